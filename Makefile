@@ -1,0 +1,35 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+UV_VERSION := 0.13.15
+
+.PHONY: run test setup lint lock
+
+run: setup
+	$(BIN)/snakemake --cores $(CORES) --quiet rules host
+
+test: setup
+	$(BIN)/pytest --numprocesses 2
+
+setup: .venv/installed
+
+lint: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv==$(UV_VERSION)
+
+# Compiled bytecode takes seconds off every start of Snakemake.
+.venv/installed: requirements.lock pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
+		--requirement requirements.lock --editable .
+	touch $@

@@ -1,0 +1,1 @@
+"""One BPE trainer and one encoder, for every alphabet."""
