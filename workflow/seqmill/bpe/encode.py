@@ -1,0 +1,119 @@
+"""BPE encoding in one pass: guess the next token, and repair the seam if the guess was wrong.
+
+A row of tokens that BPE can reach is the encoding of its letters exactly when no merge crosses a
+seam between two of them. The encoder keeps such a row for the text so far, and appends guesses.
+Where a merge crosses the new seam, it undoes the later merges that stood in the way, makes that
+one, and appends the loose parts in turn. With the merges `b c`, `a b` and `c d`, in that order:
+
+    ab | cd   ->   a, bc, d
+
+Each repair trades later merges for an earlier one, so the repairs come to an end. Long tokens
+grow by the same step, and are never spelled out.
+"""
+
+import numpy as np
+
+from seqmill.arrays import Array, Ragged
+from seqmill.bpe.guesses import Guesser, guess_tokens, make_guesser
+from seqmill.bpe.seams import NO_MERGE, Merges, first_crossing, index_merges
+from seqmill.kernels import inline, kernel
+
+BLOCK = 2048  # positions guessed at a time
+
+
+class Encoder:
+    """Encodes with one merge list.
+
+    Ids below `alphabet_size` are letters, and `pairs[i]` holds the two earlier ids that make id
+    `alphabet_size + i`. `symbol_of` gives the letter for each value that a text may hold.
+    `first_id` is added to every id in the result.
+    """
+
+    def __init__(
+        self, pairs: Array, symbol_of: Array, *, alphabet_size: int, first_id: int
+    ) -> None:
+        pairs = np.array(pairs, np.int64, order="C")
+        self._first_id = first_id
+        self._id_type = np.uint16 if first_id + alphabet_size + len(pairs) <= 2**16 else np.uint32
+        self._merges = index_merges(pairs, alphabet_size)
+        self._guesser = make_guesser(pairs, symbol_of, alphabet_size, self._id_type)
+
+    def encode(self, pieces: Ragged) -> Ragged:
+        """The ids of each piece, encoded on its own."""
+        # Room for an id a letter. Pages that stay unwritten take no memory, and are given back.
+        ids = np.empty(len(pieces.values), self._id_type)
+        id_bounds = np.zeros(len(pieces) + 1, np.int64)
+        text, bounds = _read_only(pieces.values), _read_only(pieces.bounds)
+        _encode(self._merges, self._guesser, text, bounds, ids, id_bounds)
+        ids.resize(id_bounds[-1], refcheck=False)
+        ids += self._id_type(self._first_id)
+        return Ragged(ids, id_bounds)
+
+
+def _read_only(array: Array) -> Array:
+    """A view of one kind for all inputs, since numba compiles anew for each kind."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _encode(
+    merges: Merges, guesser: Guesser, text: Array, bounds: Array, ids: Array, id_bounds: Array
+) -> None:
+    guesses = np.empty(BLOCK, ids.dtype)
+    count = 0
+    for piece in range(len(bounds) - 1):
+        piece_start = count
+        for start in range(bounds[piece], bounds[piece + 1], BLOCK):
+            stop = min(start + BLOCK, bounds[piece + 1])
+            guess_tokens(guesser, text, start, stop, guesses)
+            offset = 0
+            while offset < stop - start:
+                token = guesses[offset]
+                offset += guesser.length[token]
+                count = _append(merges, ids, piece_start, count, token)
+        id_bounds[piece + 1] = count
+
+
+@inline
+def _append(merges: Merges, ids: Array, piece_start: int, count: int, token: int) -> int:
+    """Extend the encoding `ids[piece_start:count]` by a token's letters. Returns the new count.
+
+    Loose parts wait in `ids[loose:]`, in the order of the text. They cannot meet the encoding,
+    because `ids` has room for every letter.
+    """
+    loose = len(ids)
+    since = 0  # no merge earlier than this crosses the seam before `token`
+    while True:
+        merged = NO_MERGE
+        if count > piece_start:
+            merged = first_crossing(merges, ids[count - 1], token, since)
+        since = merged
+        if merged == NO_MERGE:
+            ids[count] = token
+            count += 1
+            if loose == len(ids):
+                break
+        else:
+            # Free the merge's right half from the start of `token`.
+            while token != merges.right[merged]:
+                loose -= 1
+                ids[loose] = merges.right[token]
+                token = merges.left[token]
+            # Free its left half from the end of the last token, and loosen what that leaves.
+            kept = count = count - 1
+            last = ids[kept]
+            while last != merges.left[merged]:
+                ids[count] = merges.left[last]
+                count += 1
+                last = merges.right[last]
+            loose -= 1
+            ids[loose] = merged
+            while count > kept:
+                count -= 1
+                loose -= 1
+                ids[loose] = ids[count]
+        token = ids[loose]
+        loose += 1
+    return count

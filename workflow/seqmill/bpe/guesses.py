@@ -1,0 +1,102 @@
+"""A guess at the token that starts at each position of a text, from the next few letters.
+
+The guess is the first token that BPE gives those letters alone. So it always spells the text and
+is a token that BPE can reach, which is all that the encoder's result depends on.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from seqmill.arrays import Array
+from seqmill.kernels import inline, kernel
+
+WORD_BITS = 20  # ten bases, four amino acids or two bytes
+UNMERGED = -1
+
+
+class Guesser(NamedTuple):
+    """The first token of every short word.
+
+    The letters that some merge uses are numbered as digits. A word's key is a 1 bit and then its
+    digits, so that words of different lengths have different keys.
+    """
+
+    digit_bits: int
+    word_length: int  # of the longest words in `first_token`
+    symbol_of: Array  # by text value: its letter's id
+    digit_of: Array  # by text value: its letter's digit, or UNMERGED
+    first_token: Array  # by key
+    length: Array  # by id: the token's letters, counted no further than word_length + 1
+
+
+def make_guesser(pairs: Array, symbol_of: Array, alphabet_size: int, id_type: type) -> Guesser:
+    letters = np.unique(pairs[pairs < alphabet_size])
+    digit_bits = max(len(letters) - 1, 1).bit_length()
+    word_length = max(WORD_BITS // digit_bits, 1)
+    digits = np.full(alphabet_size, UNMERGED, np.int32)
+    digits[letters] = np.arange(len(letters))
+    guesser = Guesser(
+        digit_bits,
+        word_length,
+        symbol_of=np.array(symbol_of, np.int32),
+        digit_of=digits.take(symbol_of, mode="clip"),  # values outside the text may map anywhere
+        first_token=np.zeros(2 << digit_bits * word_length, id_type),
+        length=np.ones(alphabet_size + len(pairs), np.uint8),
+    )
+    _encode_all_words(guesser, letters, pairs)
+    return guesser
+
+
+@inline
+def guess_tokens(guesser: Guesser, text: Array, start: int, stop: int, guesses: Array) -> None:
+    """Put a guess for each position of `text[start:stop]` in `guesses`. None reaches past `stop`."""
+    digit_bits = guesser.digit_bits
+    word_bits = digit_bits * guesser.word_length
+    word = 0  # the digits from this position on, the first one highest
+    missing_bits = word_bits  # its low bits that lie past `stop` or an unmerged letter
+    for offset in range(stop - start - 1, -1, -1):
+        value = text[start + offset]
+        digit = guesser.digit_of[value]
+        if digit == UNMERGED:
+            missing_bits = word_bits
+            guesses[offset] = guesser.symbol_of[value]
+        else:
+            word = word >> digit_bits | digit << (word_bits - digit_bits)
+            missing_bits = max(missing_bits - digit_bits, 0)
+            guesses[offset] = guesser.first_token[(1 << word_bits | word) >> missing_bits]
+
+
+@kernel
+def _encode_all_words(guesser: Guesser, letters: Array, pairs: Array) -> None:
+    """Fill `first_token` and `length` by running BPE on every word at once, a merge at a time."""
+    length, longest = guesser.length, guesser.word_length
+    spelling = np.zeros(len(length), np.int64)  # the digits of each token that fits in a word
+    for digit, letter in enumerate(letters):
+        spelling[letter] = digit
+        for tail in range(longest):
+            words = _words_from(guesser, digit, 1, tail)
+            for word in range(len(words)):
+                words[word] = letter
+
+    for rank in range(len(pairs)):
+        merged, left, right = len(length) - len(pairs) + rank, pairs[rank, 0], pairs[rank, 1]
+        length[merged] = min(length[left] + length[right], longest + 1)
+        if length[merged] > longest:
+            continue
+        spelling[merged] = spelling[left] << guesser.digit_bits * length[right] | spelling[right]
+        # Long words first: a word makes this merge at its start before its rest can.
+        for tail in range(longest - length[merged], -1, -1):
+            words = _words_from(guesser, spelling[merged], length[merged], tail)
+            rests = _words_from(guesser, spelling[right], length[right], tail)
+            for word in range(len(words)):
+                if words[word] == left and rests[word] == right:
+                    words[word] = merged
+
+
+@inline
+def _words_from(guesser: Guesser, head: int, head_length: int, tail_length: int) -> Array:
+    """The part of `first_token` for the words that have these digits and then so many more."""
+    key = 1 << guesser.digit_bits * head_length | head
+    tail_bits = guesser.digit_bits * tail_length
+    return guesser.first_token[key << tail_bits : (key + 1) << tail_bits]
