@@ -1,0 +1,107 @@
+"""The training text as one array of token ids, which merges rewrite in place."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from seqmill.arrays import Array
+from seqmill.bpe.crew import Crew
+from seqmill.kernels import kernel
+
+SEPARATOR = 0  # so inside the trainer every id is one more than the caller's
+
+
+class Corpus(NamedTuple):
+    """Pieces end to end, with a separator before the first and after each.
+
+    After `compact`, each token fills one slot. A token made since then fills the slots of both
+    its halves. Its first slot holds its id, its last holds `~id`, and any between are negative.
+    So both neighbours of a token are one read away, and a slot that holds an id starts a token.
+
+        a  b  c  d      merge a b to X, then X c to Y
+        X ~X  c  d
+        Y ~X ~Y  d
+    """
+
+    slots: Array  # int16, or int32 for more ids than that holds
+    weights: Array  # int64 and positive: for each slot, its piece's weight. Empty if all are 1.
+
+    def first(self, length: int) -> "Corpus":
+        return Corpus(self.slots[:length], self.weights[:length])
+
+
+def append(
+    corpus: Corpus, length: int, text: Array, spans: Array, weights: Array | None, symbol_of: Array
+) -> int:
+    """Write pieces after the first `length` slots, and return the new length."""
+    spans = np.ascontiguousarray(spans, np.int64).reshape(-1, 2)
+    sizes = spans[:, 1] - spans[:, 0]
+    if len(spans) and (spans.min() < 0 or spans.max() > len(text) or sizes.min() < 0):
+        raise ValueError("a span is not within its text")
+    if length + sizes.sum() + len(spans) > len(corpus.slots):
+        raise ValueError("there are more symbols or pieces than announced")
+    if weights is not None and (len(weights) != len(spans) or weights.min(initial=0) < 0):
+        raise ValueError("each span needs one weight, which is not negative")
+    id_of = np.append(symbol_of + 1, SEPARATOR).astype(np.uint32)
+    weights = np.empty(0, np.int64) if weights is None else weights.astype(np.int64, copy=False)
+    return _append(corpus, length, _read_only(text), _read_only(spans), _read_only(weights), id_of)
+
+
+def _read_only(array: Array) -> Array:
+    """numba would compile again for each mix of writable and read-only arguments."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _append(
+    corpus: Corpus, length: int, text: Array, spans: Array, weights: Array, id_of: Array
+) -> int:
+    slots = corpus.slots
+    unknown = np.uint32(len(id_of) - 1)
+    for piece in range(len(spans)):
+        if len(weights) and weights[piece] == 0:
+            continue
+        start = length
+        previous = SEPARATOR
+        for letter in text[spans[piece, 0] : spans[piece, 1]]:
+            token = id_of[min(letter, unknown)]
+            slots[np.uint64(length)] = token
+            length += (token | previous) != SEPARATOR  # one separator stands for a run of barriers
+            previous = token
+        slots[length] = SEPARATOR
+        length += previous != SEPARATOR
+        if len(weights):
+            corpus.weights[start:length] = weights[piece]
+    return length
+
+
+def compact(corpus: Corpus, crew: Crew) -> Corpus:
+    """Shrink every token to one slot, in place."""
+    stripes = crew.stripes(len(corpus.slots))
+    sizes = crew.run(partial(_compact, corpus, start, stop) for start, stop in stripes)
+    length = 0
+    for (start, _), size in zip(stripes, sizes, strict=True):
+        for array in corpus:
+            array[length : length + size] = array[start : start + size]
+        length += size
+    return corpus.first(length)
+
+
+@kernel
+def _compact(corpus: Corpus, start: int, stop: int) -> int:
+    # Here and in other scans, always writing but only sometimes advancing spares a branch that
+    # cannot be predicted, and an unsigned index spares numba's test for a negative one.
+    slots, weights = corpus.slots[start:stop], corpus.weights[start:stop]
+    size = 0
+    for position in range(len(weights)):
+        weights[np.uint64(size)] = weights[position]
+        size += slots[position] >= 0
+    size = 0
+    for position in range(len(slots)):
+        token = slots[position]
+        slots[np.uint64(size)] = token
+        size += token >= 0
+    return size

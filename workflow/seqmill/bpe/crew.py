@@ -1,0 +1,30 @@
+"""The threads that run the trainer's kernels."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import pairwise
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_REPORTS = 0.5
+
+
+class Crew(ThreadPoolExecutor):
+    """Runs jobs side by side. The calling thread stays free to report progress."""
+
+    def __init__(self, threads: int, report: Callable[[], None]) -> None:
+        super().__init__(threads)
+        self.threads = threads
+        self._report = report
+
+    def run(self, jobs: Iterable[Callable[[], Result]]) -> list[Result]:
+        futures = [self.submit(job) for job in jobs]
+        while wait(futures, _SECONDS_BETWEEN_REPORTS).not_done:
+            self._report()
+        self._report()
+        return [future.result() for future in futures]
+
+    def stripes(self, length: int) -> list[tuple[int, int]]:
+        """`range(length)` cut into a (start, stop) for each thread."""
+        return list(pairwise(length * i // self.threads for i in range(self.threads + 1)))

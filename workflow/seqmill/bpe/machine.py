@@ -1,0 +1,74 @@
+"""What numba lacks: prefetching, atomic counters and sleep. Only kernels can call these."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_INT = ir.IntType(32)
+
+
+def _instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Of `array[index]`, where those are the first two arguments."""
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+@_instruction
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into the cache. An index out of bounds does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+        for_reading, every_level, data = _INT(0), _INT(3), _INT(1)
+        builder.call(
+            function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, every_level, data]
+        )
+
+    return types.void(array, types.intp), emit
+
+
+@_instruction
+def atomic_read(_: Any, array: Any, index: Any) -> Any:
+    """Read an int64, and see all that its last writer wrote before it."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+
+    return types.int64(array, types.intp), emit
+
+
+def _atomic_update(operation: str) -> Callable[..., Any]:
+    def update(_: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            address = _address(context, builder, signature, arguments)
+            return builder.atomic_rmw(operation, address, arguments[2], "acq_rel")
+
+        return types.int64(array, types.intp, types.int64), emit
+
+    return _instruction(update)
+
+
+# Both take (array, index, value) and return the int64 that was there.
+atomic_add = _atomic_update("add")
+atomic_write = _atomic_update("xchg")
+
+
+@_instruction
+def sleep(_: Any, microseconds: Any) -> Any:
+    """Give up the core. A call through ctypes would keep the kernel out of the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        kind = ir.FunctionType(_INT, [_INT])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "usleep"), arguments)
+
+    return types.void(types.int32), emit

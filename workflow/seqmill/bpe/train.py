@@ -1,0 +1,212 @@
+"""Learn BPE merges, the same ones and in the same order as `tokenizers` does.
+
+The pair with the highest count merges first, and on a tie the one with the smallest ids. Every
+adjacent position counts, so `AAAA` holds `AA` three times; replacement goes left to right.
+
+An index of every pair's positions would take several times the memory of the text. So training
+goes in epochs, and each indexes only the pairs that are about to merge:
+
+1. `corpus`: close the gaps that earlier merges left in the array of ids.
+2. `pair_lists`: list the positions of the best pairs, as many as fit a budget.
+3. `epoch`: merge until the best pair is one without a list. Each merge walks one list
+   (`replace`), and corrects the counts (`pair_counts`) from the neighbours that it met.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from seqmill.arrays import Array, bounds_of
+from seqmill.bpe.corpus import SEPARATOR, Corpus, append, compact
+from seqmill.bpe.crew import Crew
+from seqmill.bpe.epoch import Vocabulary, run_epoch
+from seqmill.bpe.pair_counts import Ranking, best, count_pairs, fill_table, ranking_of, table_rows
+from seqmill.bpe.pair_lists import list_pairs
+from seqmill.bpe.replace import Workbench, assist, set_dismissed, workbench
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Stretches of a text. No merge crosses the edge of one."""
+
+    text: Array  # uint8 or uint32
+    spans: Array  # (n, 2) int64: start and end in the text. They may be empty, and leave gaps.
+    weights: Array | None = None  # int64, one a span. All batches have weights or none has.
+
+
+@dataclass(frozen=True)
+class Merges:
+    pairs: Array  # (m, 2) int64. The alphabet comes first; merge i makes id alphabet_size + i.
+    replaced: Array  # (m,) int64: the weighted number of replacements that each merge made
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The types and sizes of the working arrays. They decide speed and memory, never results."""
+
+    id_type: type[np.integer]
+    position_type: type[np.integer]
+    positions: int  # the space for lists
+    buckets: int
+    counted_pairs: int  # the pairs whose counts are carried into an epoch
+    counting_rows: int  # the largest table for counting the corpus afresh
+    least_share: int  # the shortest stretch of a list to hand to another thread
+    listed_fraction: float  # of the corpus; with more, most positions go stale before their turn
+    patience: float  # reading this many positions a slot in vain costs as much as a new epoch
+
+
+def plan_for(slots: int, ids: int) -> Plan:
+    return Plan(
+        id_type=np.int16 if ids <= 1 << 15 else np.int32,
+        position_type=np.uint32 if slots < 1 << 32 else np.int64,
+        positions=max(slots // 3, min(slots, 1 << 22)),
+        buckets=min(table_rows(slots // 8 + 1), 1 << 17),
+        counted_pairs=8 * ids,
+        counting_rows=table_rows(max(ids, slots // 256, min(slots, 1 << 19))),
+        least_share=1024,
+        listed_fraction=0.4,
+        patience=0.5,
+    )
+
+
+def memory_needed(symbols: int, pieces: int, vocabulary: int, weighted: bool) -> int:
+    """The most bytes that `train` takes, besides the interpreter and the caller's batch."""
+    slots, ids = symbols + pieces + 1, vocabulary + 1
+    plan = plan_for(slots, ids)
+    corpus = slots * (np.dtype(plan.id_type).itemsize + 8 * weighted)
+    lists = plan.positions * np.dtype(plan.position_type).itemsize
+    return corpus + lists + 64 * plan.counting_rows + 2048 * ids + (64 << 20)
+
+
+def train(
+    batches: Iterable[Pieces],
+    symbol_of: Array,
+    *,
+    alphabet_size: int,
+    symbols: int,
+    pieces: int,
+    max_merges: int,
+    min_frequency: int,
+    max_token_length: int | None = None,
+    forbidden: Sequence[Sequence[int]] = (),
+    threads: int = 1,
+    progress: Callable[[int], None] | None = None,
+) -> Merges:
+    """Learn up to `max_merges` merges, stopping when no pair occurs `min_frequency` times.
+
+    `symbol_of` gives each value of the text its alphabet id, or -1 for a barrier, which splits a
+    piece. `symbols` and `pieces` are upper bounds on the spans' total length and number. No merge
+    makes a token of more than `max_token_length` symbols, or one that `forbidden` spells in
+    alphabet ids. `progress` is told the number of merges so far, about twice a second or more.
+    The result depends neither on `threads` nor on how the batches are cut.
+    """
+    if symbol_of.min(initial=0) < -1 or symbol_of.max(initial=-1) >= alphabet_size:
+        raise ValueError("symbol_of holds an id outside the alphabet")
+    first_merged = 1 + alphabet_size
+    ids = first_merged + max(0, min(max_merges, symbols))
+    longest = symbols if max_token_length is None else min(max_token_length, symbols)
+    vocabulary = _vocabulary(first_merged, ids, longest, forbidden)
+    plan = plan_for(symbols + pieces + 1, ids)
+
+    def report() -> None:
+        if progress:
+            progress(int(vocabulary.size[0]) - first_merged)
+
+    corpus = _load(batches, symbol_of, symbols + pieces + 1, plan, report)
+    with Crew(threads, report) as crew:
+        _learn(corpus, vocabulary, min_frequency, plan, crew)
+    merged = slice(first_merged, vocabulary.size[0])
+    return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
+
+
+def _vocabulary(
+    size: int, ids: int, longest: int, forbidden: Sequence[Sequence[int]]
+) -> Vocabulary:
+    return Vocabulary(
+        size=np.array([size], np.int64),
+        halves=np.zeros((ids, 2), np.int64),
+        lengths=np.ones(ids, np.int64),
+        replaced=np.zeros(ids, np.int64),
+        longest=int(longest),
+        forbidden=np.array([symbol for word in forbidden for symbol in word], np.int64) + 1,
+        forbidden_bounds=bounds_of(np.array([len(word) for word in forbidden], np.int64)),
+    )
+
+
+def _load(
+    batches: Iterable[Pieces], symbol_of: Array, slots: int, plan: Plan, report: Callable[[], None]
+) -> Corpus:
+    # Pages that are never written take no memory, so loose bounds cost nothing.
+    corpus = Corpus(np.empty(slots, plan.id_type), np.empty(0, np.int64))
+    corpus.slots[0] = SEPARATOR
+    length = 1
+    for number, batch in enumerate(batches):
+        weighted = batch.weights is not None
+        if number == 0 and weighted:
+            corpus = Corpus(corpus.slots, np.empty(slots, np.int64))
+        if weighted != bool(len(corpus.weights)):
+            raise ValueError("either all batches have weights or none has")
+        length = append(corpus, length, batch.text, batch.spans, batch.weights, symbol_of)
+        report()
+    return corpus.first(length)
+
+
+def _learn(
+    corpus: Corpus, vocabulary: Vocabulary, min_frequency: int, plan: Plan, crew: Crew
+) -> None:
+    ids = len(vocabulary.lengths)
+    positions = np.empty(plan.positions, plan.position_type)
+    bench = workbench(crew.threads, ids, plan.least_share)
+    # Forbidden pairs are only found out when their turn comes, and must not crowd out the rest.
+    most = plan.counted_pairs + len(vocabulary.forbidden)
+    too_rare = (1 - max(int(min_frequency), 1), 0)
+    ranking: Ranking | None = None
+
+    while (size := int(vocabulary.size[0])) < ids:
+        if ranking is None:
+            lengths = vocabulary.lengths[:size]
+            ranking = count_pairs(
+                corpus, lengths, vocabulary.longest, too_rare, most, plan.counting_rows, crew
+            )
+        if len(ranking.pairs):
+            ranking = best(_epoch(corpus, vocabulary, ranking, positions, bench, plan, crew), most)
+            corpus = compact(corpus, crew)
+        elif ranking.floor == too_rare:
+            return
+        else:
+            ranking = None  # the best pair is now among those that were forgotten
+
+
+def _epoch(
+    corpus: Corpus,
+    vocabulary: Vocabulary,
+    ranking: Ranking,
+    positions: Array,
+    bench: Workbench,
+    plan: Plan,
+    crew: Crew,
+) -> Ranking:
+    """Make some merges, and return the ranking as it is after them."""
+    ids, length = len(vocabulary.lengths), len(corpus.slots)
+    candidates = best(ranking, 2 * (ids - int(vocabulary.size[0])))
+    budget = min(int(length * plan.listed_fraction), len(positions) * 7 // 8)
+    chosen, lists = list_pairs(corpus.slots, candidates, positions, budget, plan.buckets, crew)
+
+    rows = table_rows(len(ranking.pairs) + plan.counted_pairs // 2 + 2 * ids)
+    table = np.zeros((rows, 2), np.int64)
+    fill_table(table, ranking.pairs, ranking.counts)
+    room = rows // 2 - len(ranking.pairs)
+    patience = int(length * plan.patience)
+    arguments = (corpus, vocabulary, table, room, ranking.floor, chosen, lists, bench, patience)
+
+    set_dismissed(bench, False)
+    helpers = [crew.submit(assist, corpus, positions, bench) for _ in range(crew.threads - 1)]
+    try:
+        crew.run([partial(run_epoch, *arguments)])
+    finally:
+        set_dismissed(bench, True)
+    for helper in helpers:
+        helper.result()
+    return ranking_of(table, ranking.floor)
