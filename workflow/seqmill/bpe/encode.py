@@ -11,6 +11,7 @@ Each repair trades later merges for an earlier one, so the repairs come to an en
 grow by the same step, and are never spelled out.
 """
 
+import numba
 import numpy as np
 
 from seqmill.arrays import Array, Ragged
@@ -33,7 +34,7 @@ class Encoder:
         self, pairs: Array, symbol_of: Array, *, alphabet_size: int, first_id: int
     ) -> None:
         pairs = np.array(pairs, np.int64, order="C")
-        self._first_id = first_id
+        self._first_id = int(first_id)
         self._id_type = np.uint16 if first_id + alphabet_size + len(pairs) <= 2**16 else np.uint32
         self._merges = index_merges(pairs, alphabet_size)
         self._guesser = make_guesser(pairs, symbol_of, alphabet_size, self._id_type)
@@ -41,12 +42,12 @@ class Encoder:
     def encode(self, pieces: Ragged) -> Ragged:
         """The ids of each piece, encoded on its own."""
         # Room for an id a letter. Pages that stay unwritten take no memory, and are given back.
-        ids = np.empty(len(pieces.values), self._id_type)
+        ids: Array = np.empty(len(pieces.values), self._id_type)
         id_bounds = np.zeros(len(pieces) + 1, np.int64)
         text, bounds = _read_only(pieces.values), _read_only(pieces.bounds)
         _encode(self._merges, self._guesser, text, bounds, ids, id_bounds)
         ids.resize(id_bounds[-1], refcheck=False)
-        ids += self._id_type(self._first_id)
+        ids += self._first_id
         return Ragged(ids, id_bounds)
 
 
@@ -61,7 +62,21 @@ def _read_only(array: Array) -> Array:
 def _encode(
     merges: Merges, guesser: Guesser, text: Array, bounds: Array, ids: Array, id_bounds: Array
 ) -> None:
-    guesses = np.empty(BLOCK, ids.dtype)
+    """Fill `ids` and `id_bounds`. The loop is apart because it may not allocate."""
+    _encode_pieces(merges, guesser, text, bounds, ids, id_bounds, np.empty(BLOCK, ids.dtype))
+
+
+# Without `_nrt=False`, counting references to the arrays takes three quarters of the time.
+@numba.njit(_nrt=False, error_model="numpy")  # type: ignore[untyped-decorator]
+def _encode_pieces(
+    merges: Merges,
+    guesser: Guesser,
+    text: Array,
+    bounds: Array,
+    ids: Array,
+    id_bounds: Array,
+    guesses: Array,
+) -> None:
     count = 0
     for piece in range(len(bounds) - 1):
         piece_start = count
@@ -70,7 +85,7 @@ def _encode(
             guess_tokens(guesser, text, start, stop, guesses)
             offset = 0
             while offset < stop - start:
-                token = guesses[offset]
+                token = guesses[np.uintp(offset)]
                 offset += guesser.length[token]
                 count = _append(merges, ids, piece_start, count, token)
         id_bounds[piece + 1] = count

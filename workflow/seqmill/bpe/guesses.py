@@ -11,7 +11,9 @@ import numpy as np
 from seqmill.arrays import Array
 from seqmill.kernels import inline, kernel
 
-WORD_BITS = 20  # ten bases, four amino acids or two bytes
+# Nine bases, three amino acids or two bytes. Longer words guess better, but their table falls
+# out of the CPU's cache.
+WORD_BITS = 18
 UNMERGED = -1
 
 
@@ -50,21 +52,22 @@ def make_guesser(pairs: Array, symbol_of: Array, alphabet_size: int, id_type: ty
 
 @inline
 def guess_tokens(guesser: Guesser, text: Array, start: int, stop: int, guesses: Array) -> None:
-    """Put a guess for each position of `text[start:stop]` in `guesses`. None reaches past `stop`."""
+    """Fill `guesses` for each position of `text[start:stop]`. No guess reaches past `stop`."""
     digit_bits = guesser.digit_bits
     word_bits = digit_bits * guesser.word_length
     word = 0  # the digits from this position on, the first one highest
     missing_bits = word_bits  # its low bits that lie past `stop` or an unmerged letter
     for offset in range(stop - start - 1, -1, -1):
-        value = text[start + offset]
+        value = text[np.uintp(start + offset)]  # unsigned spares the test for a negative index
         digit = guesser.digit_of[value]
         if digit == UNMERGED:
             missing_bits = word_bits
-            guesses[offset] = guesser.symbol_of[value]
+            guess = guesser.symbol_of[value]
         else:
             word = word >> digit_bits | digit << (word_bits - digit_bits)
             missing_bits = max(missing_bits - digit_bits, 0)
-            guesses[offset] = guesser.first_token[(1 << word_bits | word) >> missing_bits]
+            guess = guesser.first_token[np.uintp((1 << word_bits | word) >> missing_bits)]
+        guesses[np.uintp(offset)] = guess
 
 
 @kernel
