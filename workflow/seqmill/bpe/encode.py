@@ -16,7 +16,7 @@ import numpy as np
 
 from seqmill.arrays import Array, Ragged
 from seqmill.bpe.guesses import Guesser, guess_tokens, make_guesser
-from seqmill.bpe.seams import NO_MERGE, Merges, first_crossing, index_merges
+from seqmill.bpe.seams import NO_MERGE, MergeIndex, first_crossing, index_merges
 from seqmill.kernels import inline, kernel
 
 BLOCK = 2048  # positions guessed at a time
@@ -60,7 +60,7 @@ def _read_only(array: Array) -> Array:
 
 @kernel
 def _encode(
-    merges: Merges, guesser: Guesser, text: Array, bounds: Array, ids: Array, id_bounds: Array
+    merges: MergeIndex, guesser: Guesser, text: Array, bounds: Array, ids: Array, id_bounds: Array
 ) -> None:
     """Fill `ids` and `id_bounds`. The loop is apart because it may not allocate."""
     _encode_pieces(merges, guesser, text, bounds, ids, id_bounds, np.empty(BLOCK, ids.dtype))
@@ -69,7 +69,7 @@ def _encode(
 # Without `_nrt=False`, counting references to the arrays takes three quarters of the time.
 @numba.njit(_nrt=False, error_model="numpy")  # type: ignore[untyped-decorator]
 def _encode_pieces(
-    merges: Merges,
+    merges: MergeIndex,
     guesser: Guesser,
     text: Array,
     bounds: Array,
@@ -92,7 +92,7 @@ def _encode_pieces(
 
 
 @inline
-def _append(merges: Merges, ids: Array, piece_start: int, count: int, token: int) -> int:
+def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token: int) -> int:
     """Extend the encoding `ids[piece_start:count]` by a token's letters. Returns the new count.
 
     Loose parts wait in `ids[loose:]`, in the order of the text. They cannot meet the encoding,
@@ -104,13 +104,14 @@ def _append(merges: Merges, ids: Array, piece_start: int, count: int, token: int
         merged = NO_MERGE
         if count > piece_start:
             merged = first_crossing(merges, ids[count - 1], token, since)
-        since = merged
         if merged == NO_MERGE:
+            since = 0
             ids[count] = token
             count += 1
             if loose == len(ids):
                 break
         else:
+            since = merged  # the repair changes nothing that came earlier
             # Free the merge's right half from the start of `token`.
             while token != merges.right[merged]:
                 loose -= 1

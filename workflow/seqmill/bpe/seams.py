@@ -14,10 +14,10 @@ from seqmill.arrays import Array
 from seqmill.kernels import inline, kernel
 
 NO_MERGE = 0  # a letter's id, so never a merge's
-TABLED = 4096  # ids below this have a row and a column in `Merges.crossed`: 2 MB in all
+TABLED = 4096  # ids below this have a row and a column in `MergeIndex.crossed`: 2 MB in all
 
 
-class Merges(NamedTuple):
+class MergeIndex(NamedTuple):
     """A merge list, indexed for `first_crossing`."""
 
     alphabet_size: int
@@ -27,22 +27,25 @@ class Merges(NamedTuple):
     crossed: Array  # bit (a, b): whether a merge below TABLED crosses the seam between a and b
 
 
-def index_merges(pairs: Array, alphabet_size: int) -> Merges:
+def index_merges(pairs: Array, alphabet_size: int) -> MergeIndex:
     left, right = np.pad(pairs, ((alphabet_size, 0), (0, 0))).T.astype(np.uint32, order="C")
     # Most look-ups miss, and a sparse table lets them end at the first slot.
     slots = np.full(8 << len(pairs).bit_length(), NO_MERGE, np.uint32)
-    merges = Merges(alphabet_size, left, right, slots, _tabulate_crossings(pairs, alphabet_size))
+    merges = MergeIndex(
+        alphabet_size, left, right, slots, _tabulate_crossings(pairs, alphabet_size)
+    )
     _fill_slots(merges)
     return merges
 
 
 @inline
-def first_crossing(merges: Merges, before: int, after: int, since: int) -> int:
+def first_crossing(merges: MergeIndex, before: int, after: int, since: int) -> int:
     """The earliest merge across the seam, or NO_MERGE, given that none is earlier than `since`."""
     first = NO_MERGE
     before_taken = after_taken = len(merges.left)  # when a merge on its own side takes each
     while True:
         newer = max(before, after)
+        # Where the table shows no crossing, only this pair can still have one, by a later merge.
         tabled_clear = newer < TABLED and not _is_crossed(merges, before, after)
         if tabled_clear and len(merges.left) <= TABLED:
             break
@@ -52,7 +55,7 @@ def first_crossing(merges: Merges, before: int, after: int, since: int) -> int:
             first = merged
         if tabled_clear or newer < max(since, merges.alphabet_size):
             break
-        if before > after:
+        if before > after:  # go back in time by undoing the newer of the two
             before_taken, before = before, merges.right[before]
         else:
             after_taken, after = after, merges.left[after]
@@ -60,18 +63,18 @@ def first_crossing(merges: Merges, before: int, after: int, since: int) -> int:
 
 
 @inline
-def _is_crossed(merges: Merges, before: int, after: int) -> bool:
+def _is_crossed(merges: MergeIndex, before: int, after: int) -> bool:
     return bool(merges.crossed[before, after >> 3] >> (after & 7) & 1)
 
 
 @inline
-def _merge_of(merges: Merges, left: int, right: int) -> int:
+def _merge_of(merges: MergeIndex, left: int, right: int) -> int:
     """The id that joins these two, or NO_MERGE."""
     return int(merges.slots[_slot_of(merges, left, right)])
 
 
 @inline
-def _slot_of(merges: Merges, left: int, right: int) -> int:
+def _slot_of(merges: MergeIndex, left: int, right: int) -> int:
     """The slot that holds this pair's merge, or the free one where it belongs."""
     mask = len(merges.slots) - 1
     slot = (left * 0x2545F4914F6CDD1D + right * 0x5851F42D4C957F2D) >> 32 & mask
@@ -84,23 +87,24 @@ def _slot_of(merges: Merges, left: int, right: int) -> int:
 
 
 @kernel
-def _fill_slots(merges: Merges) -> None:
+def _fill_slots(merges: MergeIndex) -> None:
     for merged in range(merges.alphabet_size, len(merges.left)):
         merges.slots[_slot_of(merges, merges.left[merged], merges.right[merged])] = merged
 
 
 def _tabulate_crossings(pairs: Array, alphabet_size: int) -> Array:
-    """`Merges.crossed`, a row at a time. Python's integers serve as sets of ids."""
+    """`MergeIndex.crossed`, a row at a time. Python's integers serve as sets of ids."""
     size = min(alphabet_size + len(pairs), TABLED)
-    tabled = list(zip(range(alphabet_size, size), pairs[:size].tolist(), strict=False))
+    tabled = range(alphabet_size, size)
+    lefts, rights = pairs[: len(tabled)].T.tolist()
 
     # opened_by[t]: the tokens whose letters start with t, at the time that the loops have reached.
     opened_by = [1 << token for token in range(size)]
-    for merged, (left, _) in reversed(tabled):
+    for merged, left in zip(reversed(tabled), reversed(lefts), strict=True):
         opened_by[left] |= opened_by[merged]
 
     rows = [0] * size
-    for merged, (left, right) in tabled:
+    for merged, left, right in zip(tabled, lefts, rights, strict=True):
         rows[merged] = rows[right]  # until now, this token ended in its right part
         rows[left] |= opened_by[right]
         opened_by[left] &= ~opened_by[merged]
