@@ -1,1 +1,20 @@
+"""Tokenizers and training-ready datasets from DNA, protein, glycan and text corpora."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from seqmill.errors import SeqmillError
+    from seqmill.reader import open_output
+
 __version__ = "0.1.0"
+__all__ = ["SeqmillError", "open_output"]
+
+# Loaded on first use: Snakemake imports this package in every job, and needs none of these.
+_HOMES = {"SeqmillError": "errors", "open_output": "reader"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'seqmill' has no attribute {name!r}")
+    return getattr(import_module(f"seqmill.{_HOMES[name]}"), name)

@@ -1,5 +1,32 @@
-"""The error that users see."""
+"""The errors and warnings that users see."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
 
 
 class SeqmillError(ValueError):
     """A fault in the user's input or config. Its message is all that they need to read."""
+
+
+class SeqmillWarning(UserWarning):
+    pass
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, SeqmillWarning, stacklevel=2)
+
+
+def suggestion(name: object, known: Iterable[str]) -> str:
+    """A sentence that gives the nearest known name, or else all of them."""
+    choices = list(known)
+    nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
+    if nearest:
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {listing(choices, 20)}." if choices else "None is defined."
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    items = [str(name) for name in names]
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more

@@ -43,3 +43,9 @@ def require_version(path: Path, header: dict[str, Any], newest: int) -> None:
             f"{path}: format version {header['format_version']} is newer than this seqmill "
             f"reads ({newest}). Upgrade seqmill."
         )
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Delete the scratch files of killed jobs. No job may be writing in the folder."""
+    for path in folder.glob(f".*{PARTIAL}"):
+        path.unlink(missing_ok=True)

@@ -1,0 +1,99 @@
+"""The workflow's steps, called in order in this process, with the settings that the rules give.
+
+Benchmarks use it to time steps apart from start-up, and tests to skip Snakemake's seconds.
+"""
+
+import json
+from collections.abc import Mapping
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from seqmill import indexes
+from seqmill.config import datasets
+from seqmill.config.loading import load_config
+from seqmill.files import read_json
+from seqmill.registry import EXPORTS
+from seqmill.wiring.inputs import Inputs
+from seqmill.wiring.layout import Layout
+from seqmill.wiring.settings import JobSettings
+
+
+class InProcess:
+    def __init__(self, config: Mapping[str, Any], threads: int = 1, mem_mb: int = 10**6) -> None:
+        self.config = load_config(config)
+        self.paths = Layout(self.config["outdir"])
+        self._threads = threads
+        self._mem_mb = mem_mb
+        self._settings = JobSettings(self.config)
+        self._inputs = Inputs(self.config, self.paths, checkpoints=None)
+
+    def everything(self) -> Path:
+        for dataset in self.config["datasets"]:
+            self.extract(dataset)
+        for tokenizer in self.config["tokenizers"]:
+            self.train(tokenizer)
+        for output in self.config["outputs"]:
+            self.encode(output)
+            self.export(output)
+        return Path(self.config["outdir"])
+
+    def extract(self, dataset: str) -> None:
+        entry = self.config["datasets"][dataset]
+        for source in datasets.sources(entry):
+            job = SimpleNamespace(dataset=dataset, source=source)
+            plan = Path(self.paths.plan(dataset, source))
+            self._run("plan", job, plan=plan)
+            for part in read_json(plan)["parts"]:
+                receipt = Path(self.paths.receipt(dataset, source, part))
+                self._run("extract", job, task=plan.with_name(f"{part}.json"), receipt=receipt)
+        for split in datasets.splits(entry):
+            job = SimpleNamespace(dataset=dataset, split=split)
+            plans = [Path(plan) for plan in self._inputs.plans(job)]
+            index = Path(self.paths.record_index(dataset, split))
+            self._run("index_records", job, plans=plans, index=index)
+
+    def train(self, tokenizer: str) -> None:
+        job = SimpleNamespace(tokenizer=tokenizer)
+        self._run(
+            "train",
+            job,
+            records=[Path(index) for index in self._inputs.training_indexes(job)],
+            tokenizer=Path(self.paths.tokenizer(tokenizer)),
+            threads=self._threads,
+            mem_mb=self._mem_mb,
+        )
+
+    def encode(self, name: str) -> None:
+        """To token shards, with their index and statistics."""
+        job = SimpleNamespace(name=name)
+        tokenizer = Path(self._inputs.tokenizer(job))
+        for job.split in self._splits(name):
+            records = Path(self._inputs.record_index(job))
+            for source in indexes.shard_paths(records):
+                shard = Path(self.paths.token_shard(name, job.split, source.stem))
+                self._run("encode", job, records=source, tokenizer=tokenizer, shard=shard)
+            index = Path(self.paths.token_index(name, job.split))
+            self._run("index_tokens", job, records=records, index=index)
+        splits = [Path(index) for index in self._inputs.token_indexes(job)]
+        stats = Path(self.paths.stats(name))
+        self._run("stats", job, splits=splits, tokenizer=tokenizer, stats=stats)
+
+    def export(self, name: str) -> None:
+        for export in self.config["outputs"][name]["export"]:
+            for split in self._splits(name):
+                self._run(
+                    "export",
+                    SimpleNamespace(name=name, export=export),
+                    index=Path(self.paths.token_index(name, split)),
+                    export=Path(self.paths.export(name, export, split, EXPORTS[export].suffix)),
+                )
+
+    def _splits(self, output: str) -> list[str]:
+        dataset = self.config["outputs"][output]["dataset"]
+        return list(datasets.splits(self.config["datasets"][dataset]))
+
+    def _run(self, step: str, wildcards: SimpleNamespace, **files: Any) -> None:
+        settings = json.loads(getattr(self._settings, step)(wildcards))
+        import_module(f"seqmill.steps.{step}").run(settings, **files)

@@ -1,0 +1,145 @@
+# Every key of the config, and the one home of its default. config/README.md explains them.
+$schema: https://json-schema.org/draft/2020-12/schema
+title: seqmill config
+type: object
+required: [datasets]
+additionalProperties: false
+properties:
+  outdir:
+    type: string
+    default: results
+    pattern: "^[^-{}][^{}]*$"
+    description: The folder for results. Snakemake cannot take one with braces or a leading "-".
+  shard_size: {type: integer, minimum: 1, default: 32000000}
+  datasets:
+    type: object
+    minProperties: 1
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      x-chosen-by: format
+      unevaluatedProperties: false
+      oneOf:
+        - $ref: "#/$defs/hdf5"
+        - $ref: "#/$defs/fasta"
+  tokenizers:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      type: object
+      x-chosen-by: type
+      unevaluatedProperties: false
+      oneOf:
+        - $ref: "#/$defs/kmer"
+        - $ref: "#/$defs/bpe"
+  outputs:
+    type: object
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties: {$ref: "#/$defs/output"}
+
+$defs:
+  name:
+    type: string
+    pattern: '^\w([\w.+-]{0,62}[\w+-])?(?!\n)$'
+    description: >-
+      A name becomes a folder: use up to 64 letters, digits and "_", with ".", "+" or "-" inside.
+  text: {type: string, minLength: 1}
+  list: {type: array, items: {$ref: "#/$defs/text"}}
+  seed: {type: integer, minimum: 0, default: 0}
+
+  dataset:
+    required: [format, alphabet, path]
+    properties:
+      format: {type: string}
+      alphabet: {type: string, enum: [dna, protein, glycan, text]}
+      path:
+        type: [string, array, object]
+        minLength: 1
+        minItems: 1
+        minProperties: 1
+        items: {$ref: "#/$defs/text"}
+        propertyNames: {$ref: "#/$defs/name"}
+        additionalProperties: {$ref: "#/$defs/list", minItems: 1}
+      split:
+        type: object
+        additionalProperties: false
+        properties:
+          fractions:
+            type: object
+            minProperties: 1
+            propertyNames: {$ref: "#/$defs/name"}
+            additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+          seed: {$ref: "#/$defs/seed"}
+          records:
+            type: object
+            minProperties: 1
+            propertyNames: {$ref: "#/$defs/name"}
+            additionalProperties: {$ref: "#/$defs/list", minItems: 1}
+      include: {$ref: "#/$defs/list", minItems: 1}
+      exclude: {$ref: "#/$defs/list"}
+      on_error: {type: string, enum: [fail, skip], default: fail}
+
+  hdf5:
+    allOf: [$ref: "#/$defs/dataset"]
+    properties:
+      format: {enum: [hdf5]}
+      context_label: {type: integer, minimum: -100, default: -100}
+      label_names: {$ref: "#/$defs/list", minItems: 1}
+      x: {$ref: "#/$defs/text"}
+      "y": {$ref: "#/$defs/text"}
+      channels: {$ref: "#/$defs/text", default: ACGT}
+      axes: {type: array, items: {type: string, enum: [record, position, channel]}}
+
+  fasta:
+    allOf: [$ref: "#/$defs/dataset"]
+    properties:
+      format: {enum: [fasta]}
+      window: {type: integer, minimum: 1}
+      stride: {type: integer, minimum: 1}
+      max_unknown: {type: number, minimum: 0, maximum: 1}
+
+  kmer:
+    required: [type, k]
+    properties:
+      type: {type: string, enum: [kmer]}
+      k: {type: integer, minimum: 1, maximum: 8}
+      overlapping: {type: boolean, default: true}
+
+  merging:
+    required: [type]
+    properties:
+      type: {type: string}
+      train_on: {$ref: "#/$defs/list", minItems: 1}
+      vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+      num_merges: {type: integer, minimum: 0, maximum: 1000000}
+      min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
+      max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+
+  bpe:
+    allOf: [$ref: "#/$defs/merging"]
+    properties:
+      type: {enum: [bpe]}
+      vocab_size: {default: 4096}
+      sample:
+        type: object
+        required: [fraction]
+        additionalProperties: false
+        properties:
+          fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
+          seed: {$ref: "#/$defs/seed"}
+
+  output:
+    type: object
+    required: [dataset, tokenizer]
+    additionalProperties: false
+    properties:
+      dataset: {$ref: "#/$defs/text"}
+      tokenizer: {$ref: "#/$defs/text"}
+      max_length: {type: integer, minimum: 1}
+      overflow: {type: string, enum: [window, truncate], default: window}
+      overlap: {type: integer, minimum: 0, default: 0}
+      context: {type: integer, minimum: 0, maximum: 1000000000}
+      drop_empty: {type: boolean, default: true}
+      add_special_tokens: {type: boolean, default: true}
+      label_rule: {type: string, enum: [first, center, any]}
+      export: {type: array, items: {type: string, enum: [conll]}}

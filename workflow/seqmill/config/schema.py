@@ -1,0 +1,179 @@
+"""Applying the JSON Schema: typing values, filling in defaults and wording what is wrong.
+
+A section whose keys depend on its `format` or `type` is a `oneOf`, with that key as its
+`x-chosen-by`. Each choice takes the shared keys through `allOf`.
+"""
+
+import copy
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator
+
+from seqmill.bundle import ROOT
+from seqmill.errors import suggestion
+
+Schema = dict[str, Any]
+
+_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
+_WORDS = {"true": True, "false": False}
+_TYPE_NAMES = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "a mapping of keys to values",
+}
+
+
+@cache
+def root() -> Schema:
+    text = (ROOT / "workflow" / "schemas" / "config.schema.yaml").read_text(encoding="utf-8")
+    schema: Schema = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return schema
+
+
+def definition(name: str) -> Schema:
+    return expanded(root()["$defs"][name])
+
+
+def expanded(schema: Schema) -> Schema:
+    """With `$ref` and `allOf` folded in."""
+    parents = [expanded(parent) for parent in schema.get("allOf", [])]
+    if "$ref" in schema:
+        parents.append(definition(schema["$ref"].removeprefix("#/$defs/")))
+    merged: Schema = {}
+    for part in (*parents, schema):
+        properties = merged.get("properties", {})
+        for key, own in part.get("properties", {}).items():
+            properties = properties | {key: properties.get(key, {}) | own}
+        merged |= part | ({"properties": properties} if properties else {})
+    return {key: value for key, value in merged.items() if key not in ("$ref", "allOf")}
+
+
+def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
+    """The value as the steps use it. A value with a problem becomes None."""
+    schema = expanded(schema)
+    types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+    value = _typed(value, types)
+    fault = _fault(value, schema, types)
+    if fault:
+        problems.append(f"{where}: {fault}")
+        return None
+    if isinstance(value, list):
+        items = [resolve(item, schema["items"], where, problems) for item in value]
+        return None if None in items else items
+    if not isinstance(value, dict):
+        return value
+    if "oneOf" in schema:
+        return _resolve_choice(value, schema, where, problems)
+    if "properties" in schema:
+        return _resolve_keys(value, schema, where, problems)
+    return _resolve_names(value, schema, where, problems)
+
+
+def _typed(value: Any, types: list[str]) -> Any:
+    """YAML reads `1e6` as text and `1` as a number, and `--config` gives only text."""
+    if isinstance(value, Mapping):
+        return {str(key): item for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(value)
+    if isinstance(value, str) and "string" not in types:
+        if "boolean" in types:
+            return _WORDS.get(value.lower(), value)
+        if {"integer", "number"} & set(types) and _NUMBER.fullmatch(value.strip()):
+            value = float(Decimal(value.strip().replace("_", "")))
+    if isinstance(value, float) and "integer" in types and value.is_integer():
+        return int(value)
+    if type(value) in (int, float) and "string" in types and "number" not in types:
+        return str(value)
+    if types[0] == "array" and value is not None:  # one item stands for a list of it
+        return [value]
+    return value
+
+
+def _fault(value: Any, schema: Schema, types: list[str]) -> str | None:
+    own = ("type", "enum", "minimum", "maximum", "exclusiveMinimum", "pattern", "minItems")
+    rules = {key: schema[key] for key in (*own, "minProperties", "minLength") if key in schema}
+    error = next(Draft202012Validator(rules).iter_errors(value), None)
+    if error is None:
+        return None
+    limit = error.validator_value
+    match error.validator:
+        case "type":
+            expected = " or ".join(_TYPE_NAMES[name] for name in types if name != "null")
+            return f"must be {expected}, but is {'empty' if value is None else repr(value)}."
+        case "enum":
+            return f"{value!r} is not known. {suggestion(value, filter(None, schema['enum']))}"
+        case "minimum":
+            return f"must be at least {limit:,}, but is {value:,}."
+        case "exclusiveMinimum":
+            return f"must be more than {limit:,}, but is {value:,}."
+        case "maximum":
+            return f"must be at most {limit:,}, but is {value:,}."
+        case "pattern":
+            return f"{value!r} is not allowed. {schema['description']}"
+    return "is empty."
+
+
+def _resolve_choice(value: Schema, schema: Schema, where: str, problems: list[str]) -> Any:
+    key = schema["x-chosen-by"]
+    choices = {c["properties"][key]["enum"][0]: c for c in map(expanded, schema["oneOf"])}
+    chosen = value.get(key)
+    if not isinstance(chosen, str) or chosen not in choices:
+        fault = f"`{key}` is missing." if chosen is None else f"the {key} {chosen!r} is not known."
+        problems.append(f"{where}: {fault} {suggestion(chosen or '', choices)}")
+        known = {name for choice in choices.values() for name in choice["properties"]}
+        problems += [
+            _unknown_key(where, name, sorted(known)) for name in value if name not in known
+        ]
+        return None
+    for name in [name for name in value if name not in choices[chosen]["properties"]]:
+        if owners := [other for other, choice in choices.items() if name in choice["properties"]]:
+            problems.append(
+                f"{where}: `{name}` is for the {key} {' or '.join(owners)}, not {chosen}."
+            )
+            del value[name]
+    return _resolve_keys(value, choices[chosen], where, problems)
+
+
+def _resolve_keys(value: Schema, schema: Schema, where: str, problems: list[str]) -> Schema:
+    properties = schema["properties"]
+    problems += [
+        _unknown_key(where, key, list(properties)) for key in value if key not in properties
+    ]
+    resolved = {}
+    for key, own in properties.items():
+        inner = f"{where}.{key}" if where else key
+        if value.get(key) is not None:
+            resolved[key] = resolve(value[key], own, inner, problems)
+        elif key in schema.get("required", []):
+            problems.append(f"{where or 'config'}: `{key}` is missing.")
+            resolved[key] = None
+        else:
+            resolved[key] = copy.deepcopy(expanded(own).get("default"))
+    return resolved
+
+
+def _resolve_names(value: Schema, schema: Schema, where: str, problems: list[str]) -> Schema:
+    """A mapping whose keys the user chooses. They become folders."""
+    by_case: dict[str, str] = {}
+    for name in value:
+        resolve(name, schema["propertyNames"], where, problems)
+        if by_case.setdefault(name.casefold(), name) != name:
+            problems.append(
+                f"{where}: '{name}' and '{by_case[name.casefold()]}' differ only in case."
+            )
+    return {
+        name: resolve(item, schema["additionalProperties"], f"{where}.{name}", problems)
+        for name, item in value.items()
+    }
+
+
+def _unknown_key(where: str, key: str, known: list[str]) -> str:
+    return f"{where or 'config'}: the key '{key}' is not known. {suggestion(key, known)}"

@@ -1,0 +1,1 @@
+"""From a batch of records to a token shard: rows, labels and their statistics."""

@@ -1,0 +1,1 @@
+"""From a source's batches to record shards: the part that all sources share."""

@@ -1,0 +1,41 @@
+"""Progress lines for long steps."""
+
+import logging
+import time
+
+LOG = logging.getLogger("seqmill")
+SECONDS_BETWEEN_LINES = 5.0
+
+
+class Progress:
+    """Logs how far a task is, now and then. A short task logs nothing."""
+
+    def __init__(self, unit: str, total: int) -> None:
+        self.unit = unit
+        self.total = max(total, 1)
+        self.done = 0
+        self._last_line = time.monotonic()
+        self._last_done = 0
+
+    def advance(self, amount: int) -> None:
+        self.update(self.done + amount)
+
+    def update(self, done: int, detail: str = "") -> None:
+        self.done = done
+        elapsed = time.monotonic() - self._last_line
+        if elapsed < SECONDS_BETWEEN_LINES or done <= self._last_done:
+            return
+        # The latest rate, since early merges cost far more than late ones.
+        left = max(self.total - done, 0) * elapsed / (done - self._last_done)
+        LOG.info(
+            f"{detail}{done:,} of {self.total:,} {self.unit} ({done / self.total:.0%}), "
+            f"about {_duration(left)} left"
+        )
+        self._last_line += elapsed
+        self._last_done = done
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,68 @@
+"""Reading an output's rows from Python."""
+
+import operator
+import os
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import SupportsIndex, overload
+
+from seqmill import indexes
+from seqmill.arrayfile import ArrayFile
+from seqmill.errors import SeqmillError, suggestion
+from seqmill.rows import Row, read_row
+from seqmill.token_shards import Vocabulary, open_shard
+
+
+def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
+    """The rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
+    shards = Path(path).expanduser().absolute() / "shards"
+    splits = sorted(index.parent.name for index in shards.glob(f"*/{indexes.NAME}"))
+    if not splits:
+        raise SeqmillError(
+            f"{path} is not a finished seqmill output, such as results/outputs/NAME."
+        )
+    if split not in splits:
+        raise SeqmillError(f"{path} has no split '{split}'. {suggestion(split, splits)}")
+    return Rows(shards / split / indexes.NAME)
+
+
+class Rows(Sequence[Row]):
+    """Rows in source order. It holds no open file, so it can be pickled or forked."""
+
+    def __init__(self, index_path: Path) -> None:
+        index = indexes.read_index(index_path)
+        self.label_names: list[str] | None = index["label_names"]
+        self._paths = [index_path.with_name(shard["file"]) for shard in index["shards"]]
+        self._firsts = list(accumulate((shard["rows"] for shard in index["shards"]), initial=0))
+        self._opened: dict[int, ArrayFile] = {}
+
+    def __len__(self) -> int:
+        return int(self._firsts[-1])
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Row | list[Row]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        position = operator.index(index)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"row {position} of {len(self)}")
+        position %= len(self)
+        number = bisect_right(self._firsts, position) - 1
+        return read_row(self._shard(number), self._vocabulary, position - self._firsts[number])
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._shard(0))
+
+    def _shard(self, number: int) -> ArrayFile:
+        if number not in self._opened:
+            self._opened[number] = open_shard(self._paths[number])
+        return self._opened[number]

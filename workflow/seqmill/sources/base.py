@@ -1,0 +1,73 @@
+"""What passes between a source and the extraction that drives it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from seqmill.arrays import Array
+from seqmill.errors import SeqmillError
+from seqmill.progress import Progress
+from seqmill.records import Records
+from seqmill.registry import Settings
+
+LARGEST_BATCH = 1 << 21  # symbols; small enough for its scratch arrays to stay in the cache
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A file, or some of its rows."""
+
+    path: str
+    name: str  # the path without the folders that all the split's files share; safe to store
+    size: int  # symbols where the source knows them, else bytes
+    where: dict[str, Any] = field(default_factory=dict)  # the source's own notes
+
+
+@dataclass(frozen=True)
+class Windows:
+    """Where a batch's records came from, if the source cut them from longer ones."""
+
+    names: list[str]  # of the longer records, which `include`, `exclude` and `split` match
+    numbers: Array  # of the longer records, within the file
+    starts: Array
+    digests: list[bytes] | None  # the longer records' SHA-256, where `fractions` needs it
+
+
+@dataclass(frozen=True)
+class Batch:
+    records: Records
+    place: Callable[[int], str]  # how a message names record i within its file
+    faults: dict[int, str] = field(default_factory=dict)  # why record i is bad
+    windows: Windows | None = None
+
+
+@dataclass
+class Reading:
+    """One extraction job's settings, and its account of what did not become a record."""
+
+    options: Settings
+    batch_size: int
+    progress: Progress
+    counts: Counter[str] = field(default_factory=Counter)
+    skipped: list[str] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)  # such as the number of classes
+
+    def reject(self, stretch: Stretch, place: str, reason: str) -> None:
+        """Stop at a bad record, or list it if the dataset says `on_error: skip`."""
+        if self.options["on_error"] != "skip":
+            raise SeqmillError(f"{stretch.path}, {place}: {reason}")
+        self.skipped.append(f"{stretch.name}, {place}: {reason}")
+
+
+def group_files(files: list[Stretch], shard_size: int) -> list[list[Stretch]]:
+    """The plan for formats that are read from the start: small files share a job."""
+    parts: list[list[Stretch]] = []
+    filled = shard_size
+    for file in files:
+        if filled + file.size > shard_size or not parts:
+            parts.append([])
+            filled = 0
+        parts[-1].append(file)
+        filled += file.size
+    return parts

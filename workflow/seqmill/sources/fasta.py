@@ -1,0 +1,129 @@
+"""The `fasta` source: whole records, or windows cut from them."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seqmill.alphabets import LETTERS
+from seqmill.arrays import Ragged
+from seqmill.progress import Progress
+from seqmill.records import Records
+from seqmill.registry import Settings
+from seqmill.sources import fasta_parser, streams
+from seqmill.sources.base import LARGEST_BATCH, Batch, Reading, Stretch, Windows, group_files
+from seqmill.sources.fasta_parser import Header
+
+
+def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+    return group_files(files, shard_size)
+
+
+@dataclass
+class _Gathered:
+    """A batch in the making."""
+
+    letters: bytearray = field(default_factory=bytearray)
+    ends: list[int] = field(default_factory=lambda: [0])
+    headers: list[Header] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)
+
+    def add(self, header: Header, start: int, pieces: Iterable[bytes | bytearray]) -> None:
+        for piece in pieces:
+            self.letters += piece
+        self.ends.append(len(self.letters))
+        self.headers.append(header)
+        self.starts.append(start)
+
+    def batch(self, file_name: str, windowed: bool, digests: list[bytes] | None) -> Batch:
+        sequence = Ragged(np.frombuffer(self.letters, np.uint8), np.array(self.ends))
+        headers = self.headers
+        origins = [header.name or f"{file_name}:{header.line}" for header in headers]
+
+        def place(index: int) -> str:
+            return f"record '{origins[index]}' (line {headers[index].line:,})"
+
+        if not windowed:
+            return Batch(Records.whole(Ragged.of_strings(origins), sequence), place)
+        names = [
+            f"{origin}:{start}-{start + length}"
+            for origin, start, length in zip(
+                origins, self.starts, sequence.lengths.tolist(), strict=True
+            )
+        ]
+        numbers = [header.number for header in headers]
+        windows = Windows(
+            origins,
+            np.array(numbers),
+            np.array(self.starts),
+            None if digests is None else [digests[number - 1] for number in numbers],
+        )
+        return Batch(Records.whole(Ragged.of_strings(names), sequence), place, windows=windows)
+
+
+def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
+    options = reading.options
+    window = options["window"]
+    # A record gets its split before it is cut, so its hash takes a pass of its own.
+    by_hash = window and options["split"] and options["split"]["fractions"]
+    digests = _digests(stretch, options) if by_hash else None
+
+    gathered = _Gathered()
+    for header, pieces in _records(stretch, options, reading.progress):
+        cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
+        for start, letters in cuts:
+            gathered.add(header, start, letters)
+            if len(gathered.letters) + len(gathered.headers) >= reading.batch_size:
+                yield gathered.batch(stretch.name, bool(window), digests)
+                gathered = _Gathered()
+    if gathered.headers:
+        yield gathered.batch(stretch.name, bool(window), digests)
+
+
+def _records(
+    stretch: Stretch, options: Settings, progress: Progress | None
+) -> Iterator[tuple[Header, Iterator[bytes]]]:
+    blocks = streams.blocks(stretch, LARGEST_BATCH // 2, progress)
+    for header, pieces in fasta_parser.parse(stretch.path, blocks):
+        yield header, _without_stop(pieces) if options["alphabet"] == "protein" else pieces
+
+
+def _without_stop(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Drop the `*` that ends a translated protein."""
+    last = b""
+    for piece in filter(None, pieces):
+        yield last
+        last = piece
+    yield last.removesuffix(b"*")
+
+
+def _digests(stretch: Stretch, options: Settings) -> list[bytes]:
+    table = LETTERS[options["alphabet"]].table
+    digests = []
+    for _, pieces in _records(stretch, options, None):
+        digest = hashlib.sha256()
+        for piece in pieces:
+            digest.update(piece.translate(table))
+        digests.append(digest.digest())
+    return digests
+
+
+def _windows(
+    pieces: Iterator[bytes], window: int, stride: int
+) -> Iterator[tuple[int, Iterable[bytes | bytearray]]]:
+    """Each window's start and letters. The one that reaches the record's end is the last."""
+    held = bytearray()  # the record's letters from `held_from` on
+    held_from = start = reached = 0
+    for piece in pieces:
+        held += piece
+        while start + window <= held_from + len(held):
+            yield start, [held[start - held_from : start - held_from + window]]
+            reached = start + window
+            start += stride
+        done = min(start - held_from, len(held))
+        del held[:done]
+        held_from += done
+    length = held_from + len(held)
+    if max(start, reached) < length or length == 0:
+        yield start, [held]

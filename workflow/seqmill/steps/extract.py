@@ -1,0 +1,59 @@
+"""Turn one part of a dataset into record shards, and a receipt that lists them."""
+
+import shutil
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+from seqmill import indexes
+from seqmill.extraction.admitting import Admission
+from seqmill.extraction.sharding import ShardWriter
+from seqmill.extraction.splitting import Splitter
+from seqmill.files import read_json, write_json
+from seqmill.progress import Progress
+from seqmill.registry import SOURCES, Settings
+from seqmill.sources.base import LARGEST_BATCH, Reading, Stretch
+
+
+def run(settings: Settings, task: Path, receipt: Path) -> None:
+    options, shard_size = settings["options"], settings["shard_size"]
+    dataset_folder = receipt.parents[2]
+    stretches = [Stretch(**stretch) for stretch in read_json(task)["stretches"]]
+    progress = Progress("bytes of input", sum(stretch.size for stretch in stretches))
+    reading = Reading(options, min(shard_size, LARGEST_BATCH), progress)
+    splitter = Splitter(options, settings["source"])
+    source = SOURCES[options["format"]].load()
+    whole_records: Counter[str] = Counter()
+
+    with ExitStack() as pending:
+        writers = {
+            split: ShardWriter(
+                dataset_folder / split, task.stem, options["alphabet"], shard_size, pending
+            )
+            for split in settings["splits"]
+        }
+        for stretch in stretches:
+            admission = Admission(stretch, reading, splitter)
+            for batch in source.read(stretch, reading):
+                for split, records in admission.admit(batch):
+                    writers[split].add(records)
+            whole_records += admission.whole_records
+        for split, writer in writers.items():
+            writer.flush()
+            # The old index must not vouch for a mix of old and new shards.
+            (dataset_folder / split / indexes.NAME).unlink(missing_ok=True)
+            if split != settings["source"]:  # nor receipts from when it had a path of its own
+                shutil.rmtree(dataset_folder / split / receipt.parent.name, ignore_errors=True)
+
+    write_json(
+        receipt,
+        {
+            "format_version": indexes.VERSION,
+            "shards": {split: writer.shards for split, writer in writers.items()},
+            "whole_records": dict(sorted(whole_records.items())),
+            "counts": dict(sorted((+reading.counts).items())),
+            "matched": {key: sorted(names.matched) for key, names in splitter.patterns.items()},
+            "skipped": reading.skipped,
+            "facts": reading.facts,
+        },
+    )

@@ -1,0 +1,36 @@
+"""Divide one `path` of a dataset into parts, and write a task file for each."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+from seqmill import indexes
+from seqmill.config.paths import matching_files, stamp
+from seqmill.errors import SeqmillError
+from seqmill.files import read_json, write_json
+from seqmill.registry import SOURCES, Settings
+from seqmill.sources.base import Stretch
+
+
+def run(settings: Settings, plan: Path) -> None:
+    options = settings["options"]
+    paths = matching_files(settings["patterns"])
+    common = os.path.commonpath([Path(path).absolute().parent for path in paths])
+    files = [Stretch(p, os.path.relpath(p, common), Path(p).stat().st_size) for p in paths]
+    parts = SOURCES[options["format"]].load().plan(files, options, settings["shard_size"])
+    if not parts:
+        raise SeqmillError(f"{', '.join(settings['patterns'])}: there are no records.")
+
+    stamps = {path: stamp(path) for path in paths}
+    names = [f"{number:05d}" for number in range(len(parts))]
+    for name, stretches in zip(names, parts, strict=True):
+        task = {
+            "stretches": [asdict(stretch) for stretch in stretches],
+            "stamps": [stamps[stretch.path] for stretch in stretches],
+        }
+        # A task file that stays as it is keeps its part from being extracted again.
+        path = plan.with_name(f"{name}.json")
+        if not path.exists() or read_json(path) != task:
+            write_json(path, task)
+    indexes.remove_others(plan.parent, "*.json", {f"{name}.json" for name in names})
+    write_json(plan, {"parts": names})

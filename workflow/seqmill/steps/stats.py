@@ -1,0 +1,75 @@
+"""Write an output's `stats.json`."""
+
+from collections import Counter
+from pathlib import Path
+
+from seqmill import indexes, statistics
+from seqmill.errors import SeqmillError, warn
+from seqmill.files import read_json, write_json
+from seqmill.output_folder import remove_other_splits
+from seqmill.registry import Settings
+from seqmill.statistics import Tally
+from seqmill.token_shards import indexed_shards
+
+LONG_ROW = 100_000  # tokens
+
+
+def run(settings: Settings, splits: list[Path], tokenizer: Path, stats: Path) -> None:
+    listed = {path.parent.name: indexes.read_index(path) for path in splits}
+    label_names = _common_label_names(settings, listed)
+    tallies = {path.parent.name: _tally(path) for path in splits}
+    total = Tally()
+    for tally in tallies.values():
+        total.add(tally)
+    # Splits that `split` cuts from one path share that path's account of its reading.
+    readings = {index["source"]: Counter[str](index["reading"]) for index in listed.values()}
+
+    figures = {split: tally.figures(label_names) for split, tally in tallies.items()}
+    for split, of_split in figures.items():
+        _warn(settings, split, of_split)
+    remove_other_splits(stats.parent, listed)
+    write_json(
+        stats,
+        {
+            "format_version": statistics.VERSION,
+            "dataset": settings["dataset"],
+            "tokenizer": settings["tokenizer"],
+            "vocab_size": read_json(tokenizer.with_name("tokenizer_config.json"))["seqmill"][
+                "vocab_size"
+            ],
+            "max_length": settings["max_length"],
+            "label_names": label_names,
+            "reading": dict(sorted(sum(readings.values(), Counter[str]()).items())),
+            "total": total.figures(label_names),
+            "splits": figures,
+        },
+    )
+
+
+def _tally(index: Path) -> Tally:
+    tally = Tally()
+    for shard, _ in indexed_shards(index):
+        tally.add(Tally.of_shard(shard))
+    return tally
+
+
+def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) -> list[str] | None:
+    """A split may have no labels, but those that have must agree."""
+    labelled = {
+        split: index["label_names"] for split, index in listed.items() if index["label_names"]
+    }
+    if len(set(map(len, labelled.values()))) > 1:
+        found = ", ".join(f"{split} has {len(names)}" for split, names in labelled.items())
+        raise SeqmillError(f"datasets.{settings['dataset']}: the splits' classes differ: {found}.")
+    return next(iter(labelled.values()), None)
+
+
+def _warn(settings: Settings, split: str, figures: Settings) -> None:
+    where = f"outputs.{settings['name']}, split '{split}'"
+    if settings["max_length"] is None and figures["length"]["max"] > LONG_ROW:
+        warn(
+            f"{where}: a row has {figures['length']['max']:,} tokens, since each record is one "
+            "row. Set `max_length` to cut records into rows that a model can take."
+        )
+    if figures["records"] and not figures["rows"]:
+        warn(f"{where}: no rows are left, since every record is too short or has only empty rows.")

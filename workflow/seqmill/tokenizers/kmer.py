@@ -1,0 +1,144 @@
+"""The `kmer` type: DNABERT's overlapping k-mers, or Nucleotide Transformer v2's adjacent ones."""
+
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from seqmill.alphabets import DNA
+from seqmill.arrays import Array, Ragged, bounds_of
+from seqmill.kernels import kernel
+from seqmill.registry import Settings
+from seqmill.tokenizers import spec as specs
+from seqmill.tokenizers.corpus import Corpus
+from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.model import BERT_TEMPLATE, Model
+from seqmill.tokenizers.spec import Spec
+from seqmill.tokens import Tokens
+
+# Both vocabularies count in this order, so a k-mer's id is a number in base 4.
+DIGITS = "ATCG"
+N_DIGIT = 4
+DIGIT_OF = np.array([(DIGITS + "N").find(chr(byte)) % 5 for byte in range(256)], np.uint8)
+
+OVERLAPPING_SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+ADJACENT_SPECIALS = ["<unk>", "<pad>", "<mask>", "<cls>", "<eos>", "<bos>"]
+
+
+def train(settings: Settings, corpus: Corpus | None = None) -> Trained:
+    k = settings["k"]
+    kmers = ["".join(letters) for letters in product(DIGITS, repeat=k)]
+    normalizer = specs.letter_normalizer(DNA)
+    if settings["overlapping"]:
+        spec = specs.assemble(
+            specs.lookup_model([*OVERLAPPING_SPECIALS, *kmers], "[UNK]"),
+            OVERLAPPING_SPECIALS,
+            normalizer=normalizer,
+            pre_tokenizer={"type": "WhitespaceSplit"},
+            template=BERT_TEMPLATE,
+        )
+        return Trained("kmer", spec, takes=f"overlapping {k}-mers separated by spaces")
+    # With k = 1 the k-mers are the single letters.
+    tokens = list(dict.fromkeys([*ADJACENT_SPECIALS, *kmers, *DIGITS, "N"]))
+    spec = specs.assemble(
+        specs.lookup_model(tokens, "<unk>"),
+        ADJACENT_SPECIALS,
+        normalizer=normalizer,
+        pre_tokenizer=specs.isolating(f"[ACGT]{{{k}}}|[ACGTN]"),
+        decoder={"type": "Fuse"},
+        template=(["<cls>"], []),
+    )
+    return Trained("kmer", spec)
+
+
+def load(spec: Spec) -> Model:
+    return AdjacentKmers(spec) if "N" in spec["model"]["vocab"] else OverlappingKmers(spec)
+
+
+class OverlappingKmers(Model):
+    overlapping = True
+
+    @cached_property
+    def spellings(self) -> None:
+        return None
+
+    @property
+    def k(self) -> int:
+        return len(self.tokens[-1])
+
+    def encode(self, sequence: Ragged) -> Tokens:
+        bounds = bounds_of(np.maximum(sequence.lengths - self.k + 1, 0))
+        ids = np.empty(bounds[-1], self.id_type)
+        first_id, unknown = len(self.specials), self.roles["unk"]
+        _slide(sequence.values, sequence.bounds, DIGIT_OF, self.k, first_id, unknown, ids)
+        steps = np.ones(len(self.tokens), np.int64)
+        return Tokens(Ragged(ids, bounds), steps, steps * self.k)
+
+    def file_input(self, text: str) -> str:
+        k = self.k
+        return " ".join(text[start : start + k] for start in range(len(text) - k + 1))
+
+
+class AdjacentKmers(Model):
+    def encode(self, sequence: Ragged) -> Tokens:
+        first_id = len(self.specials)
+        k = len(self.tokens[first_id])
+        first_letter_id = self.spec["model"]["vocab"][DIGITS[0]]
+        # Only the pages that get written take memory.
+        ids = np.empty(len(sequence.values), self.id_type)
+        bounds = _step(
+            sequence.values, sequence.bounds, DIGIT_OF, k, first_id, first_letter_id, ids
+        )
+        return self.tiled(Ragged(ids[: bounds[-1]], bounds))
+
+
+@kernel
+def _slide(
+    text: Array, bounds: Array, digit_of: Array, k: int, first_id: int, unknown: int, ids: Array
+) -> None:
+    mask = (1 << 2 * k) - 1
+    written = 0
+    for record in range(len(bounds) - 1):
+        letters = text[bounds[record] : bounds[record + 1]]
+        number = 0
+        last_n = -k
+        for position in range(len(letters)):
+            digit = digit_of[letters[position]]
+            number = number << 2 | digit & 3
+            last_n = position if digit == N_DIGIT else last_n
+            if position >= k - 1:
+                known = position - last_n >= k
+                ids[np.uint64(written)] = first_id + (number & mask) if known else unknown
+                written += 1
+
+
+@kernel
+def _step(
+    text: Array,
+    bounds: Array,
+    digit_of: Array,
+    k: int,
+    first_id: int,
+    first_letter_id: int,
+    ids: Array,
+) -> Array:
+    """A k-mer where the next k letters have no N, else one letter. Gives the ids' bounds."""
+    id_bounds = np.zeros(len(bounds), np.int64)
+    written = 0
+    for record in range(len(bounds) - 1):
+        position, end = bounds[record], bounds[record + 1]
+        while position < end:
+            number = 0
+            digits_seen = N_DIGIT if position + k > end else 0
+            for letter in text[position : min(position + k, end)]:
+                number = number << 2 | digit_of[letter] & 3
+                digits_seen |= digit_of[letter]
+            if digits_seen & N_DIGIT:
+                ids[written] = first_letter_id + digit_of[text[position]]
+                position += 1
+            else:
+                ids[written] = first_id + number
+                position += k
+            written += 1
+        id_bounds[record + 1] = written
+    return id_bounds

@@ -1,0 +1,53 @@
+"""The `bpe` type, for DNA and protein. The unknown letter is a token that never merges."""
+
+from functools import cached_property
+
+from seqmill.alphabets import LETTERS
+from seqmill.arrays import Ragged
+from seqmill.bpe.encode import Encoder
+from seqmill.bpe.train import Pieces
+from seqmill.registry import Settings
+from seqmill.tokenizers import merging
+from seqmill.tokenizers import spec as specs
+from seqmill.tokenizers.corpus import Corpus
+from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
+from seqmill.tokenizers.spec import Spec
+from seqmill.tokens import Tokens
+
+
+def train(settings: Settings, corpus: Corpus) -> Trained:
+    letters = LETTERS[corpus.alphabet]
+    symbols = {letter: number for number, letter in enumerate(letters.letters)}
+    del symbols[letters.unknown]
+    learned = merging.learn(
+        settings,
+        corpus,
+        (Pieces(text, spans) for text, spans in corpus.texts()),
+        specials=BERT_SPECIALS,
+        alphabet=letters.letters,
+        symbol_of=byte_table(symbols),
+    )
+    spec = specs.assemble(
+        specs.bpe_model(learned.tokens, learned.merges, "[UNK]"),
+        BERT_SPECIALS,
+        normalizer=specs.letter_normalizer(letters),
+        pre_tokenizer=specs.isolating(letters.unknown),
+        decoder={"type": "Fuse"},
+        template=BERT_TEMPLATE,
+    )
+    return Trained("bpe", spec, extra_files={"training.json": learned.record})
+
+
+def load(spec: Spec) -> Model:
+    return LetterBpe(spec)
+
+
+class LetterBpe(Model):
+    @cached_property
+    def _encoder(self) -> Encoder:
+        alphabet = [token for token in self.tokens if len(token) == 1]
+        return merging.encoder(self, byte_table({c: i for i, c in enumerate(alphabet)}))
+
+    def encode(self, sequence: Ragged) -> Tokens:
+        return self.tiled(self._encoder.encode(sequence))

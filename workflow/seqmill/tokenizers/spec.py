@@ -1,0 +1,95 @@
+"""Building blocks of `tokenizer.json`.
+
+It is written here as plain JSON, so that its bytes do not depend on a library's version.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from seqmill.alphabets import Letters
+
+Spec = dict[str, Any]
+
+
+def assemble(
+    model: Spec,
+    specials: Sequence[str],
+    *,
+    normalizer: Spec | None = None,
+    pre_tokenizer: Spec | None = None,
+    decoder: Spec | None = None,
+    template: tuple[Sequence[str], Sequence[str]] = ((), ()),
+) -> Spec:
+    """`template` gives the special tokens before and after a row."""
+    ids = model["vocab"]
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    return {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [
+            {"id": ids[token], "content": token, **flags, "special": True} for token in specials
+        ],
+        "normalizer": normalizer,
+        "pre_tokenizer": pre_tokenizer,
+        "post_processor": _template(*template, ids) if any(template) else None,
+        "decoder": decoder,
+        "model": model,
+    }
+
+
+def bpe_model(tokens: Sequence[str], merges: Sequence[Sequence[str]], unknown: str | None) -> Spec:
+    return {
+        "type": "BPE",
+        "dropout": None,
+        "unk_token": unknown,
+        "continuing_subword_prefix": None,
+        "end_of_word_suffix": None,
+        "fuse_unk": False,
+        "byte_fallback": False,
+        "ignore_merges": False,
+        "vocab": _numbered(tokens),
+        "merges": [list(pair) for pair in merges],
+    }
+
+
+def lookup_model(tokens: Sequence[str], unknown: str) -> Spec:
+    return {"type": "WordLevel", "vocab": _numbered(tokens), "unk_token": unknown}
+
+
+def replacement(pattern: str, content: str) -> Spec:
+    return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
+
+
+def isolating(pattern: str) -> Spec:
+    """Each match becomes a piece of its own, and so does the text between matches."""
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
+def letter_normalizer(letters: Letters) -> Spec:
+    """Reads lower case and ambiguous letters as extraction does."""
+    steps = []
+    for letter in letters.letters:
+        others = sorted(c for c, read in letters.readings.items() if read == letter != c)
+        steps.append(replacement(f"[{''.join(others)}]", letter))
+    return {"type": "Sequence", "normalizers": steps}
+
+
+def _numbered(tokens: Sequence[str]) -> dict[str, int]:
+    return {token: number for number, token in enumerate(tokens)}
+
+
+def _template(before: Sequence[str], after: Sequence[str], ids: dict[str, int]) -> Spec:
+    def special(tokens: Sequence[str], type_id: int) -> list[Spec]:
+        return [{"SpecialToken": {"id": token, "type_id": type_id}} for token in tokens]
+
+    single = [*special(before, 0), {"Sequence": {"id": "A", "type_id": 0}}, *special(after, 0)]
+    return {
+        "type": "TemplateProcessing",
+        "single": single,
+        "pair": [*single, {"Sequence": {"id": "B", "type_id": 1}}, *special(after, 1)],
+        "special_tokens": {
+            token: {"id": token, "ids": [ids[token]], "tokens": [token]}
+            for token in (*before, *after)
+        },
+    }

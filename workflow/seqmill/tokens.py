@@ -1,0 +1,28 @@
+"""A batch of tokens."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqmill.arrays import Array, Ragged
+
+NO_OFFSETS = np.empty((0, 2), np.int64)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Each record's tokens, with no template.
+
+    Most tokenizers imply the offsets: a record's first token starts at 0, token `id` is
+    `widths[id]` bytes long, and the next one starts `steps[id]` bytes further on.
+    """
+
+    ids: Ragged
+    steps: Array  # int64, one for each id of the vocabulary
+    widths: Array
+    offsets: Array | None = None  # (tokens, 2) int64, within the record, where not implied
+
+    @property
+    def listed_offsets(self) -> Array:
+        """For kernels, which take an empty array in place of None."""
+        return NO_OFFSETS if self.offsets is None else self.offsets

@@ -1,0 +1,1 @@
+"""What the rules need from Python. This runs in Snakemake's process, so it imports little."""

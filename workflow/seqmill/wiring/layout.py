@@ -1,0 +1,59 @@
+"""Where results go. With no arguments, each method gives the pattern that a rule declares."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Layout:
+    outdir: str
+
+    def plan(self, dataset: str = "{dataset}", source: str = "{source}") -> str:
+        return self._at("plans", dataset, source, "plan.json")
+
+    def task(self) -> str:
+        return self._at("plans", "{dataset}", "{source}", "{part}.json")
+
+    def receipt(
+        self, dataset: str = "{dataset}", source: str = "{source}", part: str = "{part}"
+    ) -> str:
+        return self._at("records", dataset, source, "parts", f"{part}.json")
+
+    def record_shard(self, dataset: str, split: str, shard: str) -> str:
+        return self._at("records", dataset, split, f"{shard}.h5")
+
+    def record_index(self, dataset: str = "{dataset}", split: str = "{split}") -> str:
+        return self._at("records", dataset, split, "index.json")
+
+    def tokenizer(self, tokenizer: str = "{tokenizer}", file: str = "tokenizer.json") -> str:
+        return self._at("tokenizers", tokenizer, file)
+
+    def token_shard(
+        self, name: str = "{name}", split: str = "{split}", shard: str = "{shard}"
+    ) -> str:
+        return self._at("outputs", name, "shards", split, f"{shard}.h5")
+
+    def token_index(self, name: str = "{name}", split: str = "{split}") -> str:
+        return self._at("outputs", name, "shards", split, "index.json")
+
+    def stats(self, name: str = "{name}") -> str:
+        return self._at("outputs", name, "stats.json")
+
+    def export(
+        self,
+        name: str = "{name}",
+        export: str = "{export}",
+        split: str = "{split}",
+        suffix: str = "{suffix}",
+    ) -> str:
+        return self._at("outputs", name, export, split + suffix)
+
+    def logs(self) -> str:
+        return self._at("logs")
+
+    def log(self, step: str, *wildcards: str) -> str:
+        # No name holds a comma, so no two jobs share a log.
+        name = ",".join(f"{{{wildcard}}}" for wildcard in wildcards) or step
+        return self._at("logs", step, f"{name}.log")
+
+    def _at(self, *parts: str) -> str:
+        return "/".join(parts if self.outdir == "." else (self.outdir, *parts))

@@ -1,0 +1,98 @@
+"""Threads, memory and time for each job, from the size of its input.
+
+Snakemake calls these before the inputs exist, too. It takes a `FileNotFoundError` on an input
+to mean "not known yet", and asks again later.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from seqmill import indexes
+from seqmill.files import read_json
+from seqmill.registry import Settings
+from seqmill.wiring.inputs import Wildcards
+
+BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
+BASE_MINUTES = 10
+UNPACKED = 5  # bytes of text for each byte of a file that may be compressed
+LONGEST_CHROMOSOME = 250_000_000
+SYMBOLS_A_THREAD = 4_000_000
+MOST_THREADS = 8
+
+Files = Any  # a job's named inputs
+
+
+@dataclass(frozen=True)
+class Demand:
+    held: float  # bytes in memory at once
+    processed: float  # bytes in all
+
+
+class Sizing:
+    """Turns a demand into the functions that a rule's `resources` takes."""
+
+    def __init__(self, demand: Callable[[Wildcards, Files], Demand]) -> None:
+        self._demand = demand
+
+    def mem_mb(self, wildcards: Wildcards, input: Files, attempt: int) -> int:
+        megabytes = BASE_MB + self._demand(wildcards, input).held / 1e6
+        return math.ceil(megabytes * 2.0 ** (attempt - 1))
+
+    def runtime(self, wildcards: Wildcards, input: Files, attempt: int) -> int:
+        """In minutes, at 1 MB a second: several times what a slow node on shared disks needs."""
+        minutes = BASE_MINUTES + self._demand(wildcards, input).processed / 60e6
+        return math.ceil(minutes * 2.0 ** (attempt - 1))
+
+
+class Resources:
+    def __init__(self, config: Settings) -> None:
+        self._config = config
+        self.extract = Sizing(self._extract)
+        self.train = Sizing(self._train)
+        self.encode = Sizing(self._encode)
+        self.export = Sizing(self._export)
+
+    def train_threads(self, wildcards: Wildcards, input: Files) -> int:
+        if not all(Path(index).exists() for index in input.records):
+            return 1
+        symbols = sum(shard["training_symbols"] for shard in _listed(input.records))
+        return min(1 + symbols // SYMBOLS_A_THREAD, MOST_THREADS)
+
+    def _extract(self, wildcards: Wildcards, input: Files) -> Demand:
+        dataset = self._config["datasets"][wildcards.dataset]
+        size = sum(stretch["size"] for stretch in read_json(Path(input.task))["stretches"])
+        if dataset["format"] == "hdf5":
+            return Demand(6 * size, size)
+        symbols = UNPACKED * size
+        longest = 0 if dataset.get("window") else LONGEST_CHROMOSOME
+        return Demand(4 * min(symbols, 2 * self._config["shard_size"] + longest), symbols)
+
+    def _train(self, wildcards: Wildcards, input: Files) -> Demand:
+        tokenizer = self._config["tokenizers"][wildcards.tokenizer]
+        shards = _listed(input.records)
+        if not shards:
+            return Demand(0, 0)
+        # Imported late, as it brings NumPy, which most starts of Snakemake do without.
+        from seqmill.bpe.train import memory_needed
+
+        share = min(1.05 * tokenizer["sample"]["fraction"], 1) if tokenizer.get("sample") else 1
+        symbols = int(share * sum(shard["training_symbols"] for shard in shards))
+        records = sum(shard["records"] for shard in shards) + symbols // 10_000
+        vocabulary = tokenizer["vocab_size"] or tokenizer["num_merges"] + 256
+        largest = max(shard["symbols"] for shard in shards)
+        return Demand(memory_needed(symbols, records, vocabulary, False) + largest, symbols)
+
+    def _encode(self, wildcards: Wildcards, input: Files) -> Demand:
+        size = Path(input.records).stat().st_size
+        return Demand(8 * size, size)
+
+    def _export(self, wildcards: Wildcards, input: Files) -> Demand:
+        sizes = [path.stat().st_size for path in indexes.shard_paths(Path(input.listing))]
+        return Demand(4 * max(sizes, default=0), sum(sizes))
+
+
+def _listed(index_paths: list[str]) -> list[Settings]:
+    return [shard for path in index_paths for shard in indexes.read_index(Path(path))["shards"]]

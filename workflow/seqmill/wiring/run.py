@@ -1,0 +1,80 @@
+"""One run of the workflow: its checked config, the command for its steps, and its last words."""
+
+import shlex
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from seqmill import indexes, notes
+from seqmill.bundle import ROOT
+from seqmill.config import datasets
+from seqmill.config.loading import load_config
+from seqmill.errors import SeqmillError
+from seqmill.files import read_json
+from seqmill.fingerprint import PACKAGE
+from seqmill.registry import EXPORTS
+from seqmill.wiring.inputs import Inputs, Wildcards
+from seqmill.wiring.layout import Layout
+from seqmill.wiring.resources import Resources
+from seqmill.wiring.settings import JobSettings
+from seqmill.wiring.summary import summary
+
+
+class Run:
+    def __init__(self, config: Mapping[str, Any], workflow: Any, checkpoints: Any) -> None:
+        try:
+            self.config = load_config(config)
+        except SeqmillError as error:
+            sys.exit(f"Error: {error}")  # raised, Snakemake would add a traceback
+        self.paths = Layout(self.config["outdir"])
+        self.inputs = Inputs(self.config, self.paths, checkpoints)
+        self.settings = JobSettings(self.config)
+        self.needs = Resources(self.config)
+        self.suffixes = "|".join(sorted({e.suffix.replace(".", "[.]") for e in EXPORTS.values()}))
+        methods = workflow.deployment_settings.deployment_method
+        self._in_conda = any(method.name == "CONDA" for method in methods)
+        if workflow.is_main_process:
+            self._forget_lost_shards()
+
+    def step(self, wildcards: Wildcards, input: Any) -> str:
+        """The command that runs a step.
+
+        Snakemake does not track a param that takes `input`, so moving the install reruns nothing.
+        """
+        python = ["python", "-I"] if self._in_conda else [sys.executable, "-P"]
+        return shlex.join([*python, str(PACKAGE / "run_step.py")])
+
+    def environment(self, name: str) -> str:
+        return str(ROOT / "envs" / f"{name}.yaml")
+
+    def started(self) -> None:
+        notes.start(Path(self.paths.logs()))
+
+    def succeeded(self) -> None:
+        _say(summary(self.config, self.paths), *notes.finish(Path(self.paths.logs())))
+
+    def failed(self) -> None:
+        messages = notes.finish(Path(self.paths.logs()))
+        errors = [message for message in messages if message.startswith("Error")]
+        # Jobs that ran side by side may each have met a fault. The first one is enough.
+        _say(*(message for message in messages if message not in errors), *errors[:1])
+
+    def _forget_lost_shards(self) -> None:
+        """Have a deleted record shard extracted again.
+
+        The rule declares only its receipt, since the number of shards is not known beforehand.
+        """
+        for name, dataset in self.config["datasets"].items():
+            for source in datasets.sources(dataset):
+                for receipt in Path(self.paths.receipt(name, source, "any")).parent.glob("*.json"):
+                    for split, shards in read_json(receipt)["shards"].items():
+                        folder = receipt.parents[2] / split
+                        if not all((folder / shard["file"]).exists() for shard in shards):
+                            (folder / indexes.NAME).unlink(missing_ok=True)
+                            receipt.unlink(missing_ok=True)
+
+
+def _say(*paragraphs: str) -> None:
+    for paragraph in filter(None, paragraphs):
+        print(f"\n{paragraph}", file=sys.stderr, flush=True)

@@ -1,0 +1,99 @@
+"""The settings that each job gets, as JSON.
+
+Snakemake reruns a job when they change. So each holds only the keys that its result depends
+on, and a hash of the code that makes that result.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+from seqmill.config import datasets
+from seqmill.config.paths import matching_files, stamp
+from seqmill.fingerprint import fingerprint
+from seqmill.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
+from seqmill.wiring.inputs import Wildcards
+
+
+class JobSettings:
+    def __init__(self, config: Settings) -> None:
+        self._config = config
+
+    def plan(self, wildcards: Wildcards) -> str:
+        dataset = self._config["datasets"][wildcards.dataset]
+        patterns = datasets.sources(dataset)[wildcards.source]
+        stamps = json.dumps([(file, stamp(file)) for file in matching_files(patterns)])
+        return _settings(
+            "plan",
+            SOURCES[dataset["format"]].module,
+            options=_without(dataset, "path"),
+            patterns=patterns,
+            files=hashlib.sha256(stamps.encode()).hexdigest()[:16],
+            shard_size=self._config["shard_size"],
+        )
+
+    def extract(self, wildcards: Wildcards) -> str:
+        dataset = self._config["datasets"][wildcards.dataset]
+        return _settings(
+            "extract",
+            SOURCES[dataset["format"]].module,
+            options=_without(dataset, "path"),
+            source=wildcards.source,
+            splits=sorted(
+                s for s, of in datasets.splits(dataset).items() if of == wildcards.source
+            ),
+            shard_size=self._config["shard_size"],
+        )
+
+    def index_records(self, wildcards: Wildcards) -> str:
+        dataset = self._config["datasets"][wildcards.dataset]
+        together = datasets.checked_together(dataset, wildcards.split)
+        return _settings(
+            "index_records",
+            name=wildcards.dataset,
+            options=_without(dataset, "path"),
+            patterns=[path for source in together for path in datasets.sources(dataset)[source]],
+            source=datasets.splits(dataset)[wildcards.split],
+            split=wildcards.split,
+        )
+
+    def train(self, wildcards: Wildcards) -> str:
+        tokenizer = self._config["tokenizers"][wildcards.tokenizer]
+        module = TOKENIZERS[tokenizer["type"]].module
+        return _settings("train", module, name=wildcards.tokenizer, **tokenizer)
+
+    def encode(self, wildcards: Wildcards) -> str:
+        output = self._config["outputs"][wildcards.name]
+        return _settings(
+            "encode",
+            TOKENIZERS[self._config["tokenizers"][output["tokenizer"]]["type"]].module,
+            alphabet=self._config["datasets"][output["dataset"]]["alphabet"],
+            **_without(output, "export"),
+        )
+
+    def index_tokens(self, wildcards: Wildcards) -> str:
+        dataset = self._config["datasets"][self._config["outputs"][wildcards.name]["dataset"]]
+        return _settings("index_tokens", label_names=dataset.get("label_names"))
+
+    def stats(self, wildcards: Wildcards) -> str:
+        output = self._config["outputs"][wildcards.name]
+        return _settings("stats", name=wildcards.name, **_without(output, "export"))
+
+    def export(self, wildcards: Wildcards) -> str:
+        output = self._config["outputs"][wildcards.name]
+        return _settings(
+            "export",
+            EXPORTS[wildcards.export].module,
+            name=wildcards.name,
+            **output | {"export": wildcards.export},
+        )
+
+
+def _settings(step: str, *modules: str, **settings: Any) -> str:
+    code = fingerprint(f"seqmill.steps.{step}", *modules)
+    # Sorted, so that moving keys around in the config reruns nothing.
+    return json.dumps({**settings, "code": code}, sort_keys=True, separators=(",", ":"))
+
+
+def _without(entry: Settings, key: str) -> Settings:
+    return {name: value for name, value in entry.items() if name != key}
