@@ -47,8 +47,9 @@ def fast(pieces, *, alphabet_size, weights=None, plan=None, batch_size=1000, **o
             spans = np.column_stack((bounds[:-1], bounds[1:] - 1))
             yield Pieces(text, spans, None if weights is None else np.array(weights[some]))
 
+    plan = {"threads": 8, **(plan or {})}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(trainer, "plan_for", lambda *sizes: replace(plan_for(*sizes), **plan or {}))
+        patch.setattr(trainer, "plan_for", lambda *sizes: replace(plan_for(*sizes), **plan))
         merges = train(
             batches(),
             np.arange(-1, alphabet_size, dtype=np.int32),

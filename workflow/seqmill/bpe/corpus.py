@@ -27,8 +27,8 @@ class Corpus(NamedTuple):
     slots: Array  # int16, or int32 for more ids than that holds
     weights: Array  # int64 and positive: for each slot, its piece's weight. Empty if all are 1.
 
-    def first(self, length: int) -> "Corpus":
-        return Corpus(self.slots[:length], self.weights[:length])
+    def part(self, start: int, stop: int) -> "Corpus":
+        return Corpus(self.slots[start:stop], self.weights[start:stop])
 
 
 def append(
@@ -81,20 +81,20 @@ def _append(
 def compact(corpus: Corpus, crew: Crew) -> Corpus:
     """Shrink every token to one slot, in place."""
     stripes = crew.stripes(len(corpus.slots))
-    sizes = crew.run(partial(_compact, corpus, start, stop) for start, stop in stripes)
+    sizes = crew.run(partial(_compact, corpus.part(start, stop)) for start, stop in stripes)
     length = 0
     for (start, _), size in zip(stripes, sizes, strict=True):
         for array in corpus:
             array[length : length + size] = array[start : start + size]
         length += size
-    return corpus.first(length)
+    return corpus.part(0, length)
 
 
 @kernel
-def _compact(corpus: Corpus, start: int, stop: int) -> int:
+def _compact(corpus: Corpus) -> int:
     # Here and in other scans, always writing but only sometimes advancing spares a branch that
     # cannot be predicted, and an unsigned index spares numba's test for a negative one.
-    slots, weights = corpus.slots[start:stop], corpus.weights[start:stop]
+    slots, weights = corpus
     size = 0
     for position in range(len(weights)):
         weights[np.uint64(size)] = weights[position]

@@ -25,6 +25,7 @@ class Crew(ThreadPoolExecutor):
         self._report()
         return [future.result() for future in futures]
 
-    def stripes(self, length: int) -> list[tuple[int, int]]:
-        """`range(length)` cut into a (start, stop) for each thread."""
-        return list(pairwise(length * i // self.threads for i in range(self.threads + 1)))
+    def stripes(self, length: int, most: int | None = None) -> list[tuple[int, int]]:
+        """`range(length)` cut into a (start, stop) for each thread, or for `most` if fewer."""
+        count = self.threads if most is None else max(1, min(self.threads, most))
+        return list(pairwise(length * i // count for i in range(count + 1)))

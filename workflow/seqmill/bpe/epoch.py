@@ -7,9 +7,10 @@ import numpy as np
 
 from seqmill.arrays import Array
 from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.machine import atomic_read
 from seqmill.bpe.pair_counts import COUNT, PAIR, Rank, Ranking, halves, hash_of, pair_of, row_of
 from seqmill.bpe.pair_lists import PairLists
-from seqmill.bpe.replace import AFTER, BEFORE, NOWHERE, Workbench, is_dismissed, replace
+from seqmill.bpe.replace import AFTER, BEFORE, NOWHERE, RUNNING, Workbench, replace
 from seqmill.kernels import inline, kernel
 
 
@@ -52,9 +53,9 @@ def run_epoch(
     queue = [(-chosen.counts[i], chosen.pairs[i]) for i in range(len(chosen.pairs))]
     job = bench.shares[0]
 
-    while queue and vocabulary.size[0] < ids and patience >= 0 and not is_dismissed(bench):
+    while queue and vocabulary.size[0] < ids and atomic_read(bench.signals, RUNNING):
         token = vocabulary.size[0]
-        if room < 2 * token:
+        if room < 2 * token or patience < 0:
             break
         queued, pair = heapq.heappop(queue)
         row = row_of(table, pair)

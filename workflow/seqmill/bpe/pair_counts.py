@@ -5,6 +5,7 @@ only falls. So a rare pair can be forgotten, and most pairs are rare. Should tra
 down to counts that low, the corpus is counted afresh.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ Rank = tuple[int, int]
 # A table is a hash table of such rows, a power of two of them, with linear probing.
 PAIR, COUNT = 0, 1
 EMPTY = 0
+
+_UNSEEN = (0, 0)  # a floor that keeps every pair that occurs
 
 
 class Ranking(NamedTuple):
@@ -50,11 +53,11 @@ hash_of = inline(hashed)
 
 
 @inline
-def row_of(table: Array, pair: int) -> int:
+def row_of(table: Array, pair: int) -> np.uint64:
     """The pair's row, or else the empty row where it belongs."""
-    row: int = hash_of(pair, len(table))
+    row = np.uint64(hash_of(pair, len(table)))
     while table[row, PAIR] != pair and table[row, PAIR] != EMPTY:
-        row = (row + 1) & (len(table) - 1)
+        row = (row + np.uint64(1)) & np.uint64(len(table) - 1)
     return row
 
 
@@ -63,12 +66,21 @@ def table_rows(pairs: int) -> int:
     return 1 << (2 * pairs - 1).bit_length()
 
 
+def table_of(rankings: Sequence[Ranking], room: int = 0) -> Array:
+    """The sums of these counts, with room for so many more pairs."""
+    rows = table_rows(sum(len(ranking.pairs) for ranking in rankings) + room)
+    table = np.zeros((rows, 2), np.int64)
+    for ranking in rankings:
+        _add(table, ranking.pairs, ranking.counts)
+    return table
+
+
 @kernel
-def fill_table(table: Array, pairs: Array, counts: Array) -> None:
+def _add(table: Array, pairs: Array, counts: Array) -> None:
     for i in range(len(pairs)):
         row = row_of(table, pairs[i])
         table[row, PAIR] = pairs[i]
-        table[row, COUNT] = counts[i]
+        table[row, COUNT] += counts[i]
 
 
 def ranking_of(table: Array, floor: Rank) -> Ranking:
@@ -104,8 +116,9 @@ def count_pairs(
     rows = min(table_rows(most), max_rows)
     start, step = SEPARATOR + 1, len(lengths)
     while start < len(lengths):
-        table = np.zeros((rows, 2), np.int64)
-        if crew.run([partial(_count, corpus, start, start + step, table)])[0]:
+        stripes = crew.stripes(len(corpus.slots) - 1, most=max_rows // (2 * rows))
+        table = _count_stripes(corpus, stripes, range(start, start + step), rows, crew)
+        if table is not None:
             pairs, counts, _ = ranking_of(table, ranking.floor)
             left, right = np.divmod(pairs, 1 << 32)
             allowed = (right != SEPARATOR) & (lengths[left] + lengths[right] <= longest)
@@ -120,6 +133,19 @@ def count_pairs(
     return ranking
 
 
+def _count_stripes(
+    corpus: Corpus, stripes: list[tuple[int, int]], lefts: range, rows: int, crew: Crew
+) -> Array | None:
+    tables = np.zeros((len(stripes), rows, 2), np.int64)
+    fitted = crew.run(
+        partial(_count, corpus.part(start, stop + 1), lefts.start, lefts.stop, tables[i])
+        for i, (start, stop) in enumerate(stripes)
+    )
+    if not all(fitted):
+        return None
+    return tables[0] if len(tables) == 1 else table_of([ranking_of(t, _UNSEEN) for t in tables])
+
+
 @kernel
 def _count(corpus: Corpus, start: int, stop: int, table: Array) -> bool:
     """Count the pairs whose left token is in `range(start, stop)`. False if they do not fit."""
@@ -128,7 +154,7 @@ def _count(corpus: Corpus, start: int, stop: int, table: Array) -> bool:
     for position in range(len(slots) - 1):
         if start <= slots[position] < stop:
             pair = pair_of(slots[position], slots[position + 1])
-            row = np.uint64(row_of(table, pair))
+            row = row_of(table, pair)
             if table[row, PAIR] == EMPTY:
                 if room == 0:
                     return False

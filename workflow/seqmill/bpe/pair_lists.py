@@ -7,10 +7,12 @@ import numpy as np
 
 from seqmill.arrays import Array, bounds_of
 from seqmill.bpe.crew import Crew
+from seqmill.bpe.machine import prefetch
 from seqmill.bpe.pair_counts import Ranking, hash_of, hashed, pair_of
 from seqmill.kernels import kernel
 
 _BLOCK = 1024
+_PREFETCH_AHEAD = 16  # there are too many lists for the processor to foresee the writes
 
 
 class PairLists(NamedTuple):
@@ -89,5 +91,6 @@ def _fill(slots: Array, offset: int, wanted: Array, cursors: Array, positions: A
         for i in range(found):
             bucket = buckets[hits[i]]
             cursor = cursors[bucket]
+            prefetch(positions, cursor + _PREFETCH_AHEAD)
             positions[cursor] = offset + start + hits[i]
             cursors[bucket] = cursor + 1

@@ -33,9 +33,11 @@ SHARE = np.dtype(
     ]
 )
 
-_UNCLAIMED, _UNFINISHED, _DISMISSED = 0, 1, 2
-_BLOCK = 128
-_PREFETCH_AHEAD = 48
+# Signals: whether the epoch is to go on, and two counts of the shares after the leader's own.
+RUNNING, _UNCLAIMED, _UNFINISHED = 0, 1, 2
+
+_BLOCK = 32
+_PREFETCH_AHEAD = 64
 _SPINS = 200_000  # about 50 microseconds
 _NAP_MICROSECONDS = 50
 
@@ -71,42 +73,27 @@ def replace(corpus: Corpus, positions: Array, bench: Workbench) -> None:
         atomic_write(bench.signals, _UNFINISHED, shares - 1)
         atomic_write(bench.signals, _UNCLAIMED, shares - 1)
     _walk(corpus, positions, bench, np.int64(0))  # a literal 0 would compile a second copy
-    idle = 0
-    while atomic_read(bench.signals, _UNFINISHED):
-        idle = _claim_or_wait(corpus, positions, bench, idle)
+    if shares > 1:
+        assist(corpus, positions, bench, np.int64(_UNFINISHED))
     for row in range(1, shares):
         _gather(positions, bench, row)
 
 
 @kernel
-def assist(corpus: Corpus, positions: Array, bench: Workbench) -> None:
-    """A helper's whole job: walk shares until dismissed."""
+def assist(corpus: Corpus, positions: Array, bench: Workbench, signal: int | np.int64) -> None:
+    """Walk the shares that are posted, until the signal is zero."""
+    signals = bench.signals
     idle = 0
-    while not atomic_read(bench.signals, _DISMISSED):
-        idle = _claim_or_wait(corpus, positions, bench, idle)
-
-
-def set_dismissed(bench: Workbench, dismissed: bool) -> None:
-    bench.signals[_DISMISSED] = dismissed
-
-
-@inline
-def is_dismissed(bench: Workbench) -> bool:
-    return bool(atomic_read(bench.signals, _DISMISSED))
-
-
-@inline
-def _claim_or_wait(corpus: Corpus, positions: Array, bench: Workbench, idle: int) -> int:
-    """Returns the number of calls in a row that have found no work."""
-    if atomic_read(bench.signals, _UNCLAIMED) > 0:
-        row = atomic_add(bench.signals, _UNCLAIMED, -1)
+    while atomic_read(signals, signal):
+        row = atomic_add(signals, _UNCLAIMED, -1) if atomic_read(signals, _UNCLAIMED) > 0 else 0
         if row > 0:
             _walk(corpus, positions, bench, row)
-            atomic_add(bench.signals, _UNFINISHED, -1)
-            return 0
-    if idle > _SPINS:
-        sleep(_NAP_MICROSECONDS)
-    return idle + 1
+            atomic_add(signals, _UNFINISHED, -1)
+            idle = 0
+        elif idle < _SPINS:
+            idle += 1
+        else:
+            sleep(_NAP_MICROSECONDS)
 
 
 @inline

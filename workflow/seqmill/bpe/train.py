@@ -22,9 +22,9 @@ from seqmill.arrays import Array, bounds_of
 from seqmill.bpe.corpus import SEPARATOR, Corpus, append, compact
 from seqmill.bpe.crew import Crew
 from seqmill.bpe.epoch import Vocabulary, run_epoch
-from seqmill.bpe.pair_counts import Ranking, best, count_pairs, fill_table, ranking_of, table_rows
+from seqmill.bpe.pair_counts import Ranking, best, count_pairs, ranking_of, table_of, table_rows
 from seqmill.bpe.pair_lists import list_pairs
-from seqmill.bpe.replace import Workbench, assist, set_dismissed, workbench
+from seqmill.bpe.replace import RUNNING, Workbench, assist, workbench
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Plan:
     buckets: int
     counted_pairs: int  # the pairs whose counts are carried into an epoch
     counting_rows: int  # the largest table for counting the corpus afresh
+    threads: int  # the most that pay
     least_share: int  # the shortest stretch of a list to hand to another thread
     listed_fraction: float  # of the corpus; with more, most positions go stale before their turn
     patience: float  # reading this many positions a slot in vain costs as much as a new epoch
@@ -62,12 +63,13 @@ def plan_for(slots: int, ids: int) -> Plan:
         id_type=np.int16 if ids <= 1 << 15 else np.int32,
         position_type=np.uint32 if slots < 1 << 32 else np.int64,
         positions=max(slots // 3, min(slots, 1 << 22)),
-        buckets=min(table_rows(slots // 8 + 1), 1 << 17),
+        buckets=table_rows(min(slots // 8 + 1, max(4 * ids, 1 << 12), 1 << 17)),
         counted_pairs=8 * ids,
         counting_rows=table_rows(max(ids, slots // 256, min(slots, 1 << 19))),
+        threads=min(1 + slots // (1 << 22), 16),
         least_share=1024,
-        listed_fraction=0.4,
-        patience=0.5,
+        listed_fraction=0.55,
+        patience=1.0,
     )
 
 
@@ -77,7 +79,11 @@ def memory_needed(symbols: int, pieces: int, vocabulary: int, weighted: bool) ->
     plan = plan_for(slots, ids)
     corpus = slots * (np.dtype(plan.id_type).itemsize + 8 * weighted)
     lists = plan.positions * np.dtype(plan.position_type).itemsize
-    return corpus + lists + 64 * plan.counting_rows + 2048 * ids + (64 << 20)
+    # These factors cover a table and numpy's temporary arrays. Counting and lists take turns.
+    counting = 72 * plan.counting_rows
+    per_token = (3072 + 24 * plan.threads) * ids
+    per_bucket = (64 + 16 * plan.threads) * plan.buckets
+    return corpus + max(lists, counting) + per_token + per_bucket + 8 * pieces + (32 << 20)
 
 
 def train(
@@ -115,7 +121,7 @@ def train(
             progress(int(vocabulary.size[0]) - first_merged)
 
     corpus = _load(batches, symbol_of, symbols + pieces + 1, plan, report)
-    with Crew(threads, report) as crew:
+    with Crew(max(1, min(threads, plan.threads)), report) as crew:
         _learn(corpus, vocabulary, min_frequency, plan, crew)
     merged = slice(first_merged, vocabulary.size[0])
     return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
@@ -142,41 +148,44 @@ def _load(
     corpus = Corpus(np.empty(slots, plan.id_type), np.empty(0, np.int64))
     corpus.slots[0] = SEPARATOR
     length = 1
-    for number, batch in enumerate(batches):
-        weighted = batch.weights is not None
-        if number == 0 and weighted:
-            corpus = Corpus(corpus.slots, np.empty(slots, np.int64))
-        if weighted != bool(len(corpus.weights)):
+    weighted = None
+    for batch in batches:
+        if weighted is None:
+            weighted = batch.weights is not None
+            corpus = Corpus(corpus.slots, np.empty(slots * weighted, np.int64))
+        if weighted != (batch.weights is not None):
             raise ValueError("either all batches have weights or none has")
         length = append(corpus, length, batch.text, batch.spans, batch.weights, symbol_of)
+        del batch  # before the next is read
         report()
-    return corpus.first(length)
+    return corpus.part(0, length)
 
 
 def _learn(
     corpus: Corpus, vocabulary: Vocabulary, min_frequency: int, plan: Plan, crew: Crew
 ) -> None:
-    ids = len(vocabulary.lengths)
-    positions = np.empty(plan.positions, plan.position_type)
-    bench = workbench(crew.threads, ids, plan.least_share)
+    bench = workbench(crew.threads, len(vocabulary.lengths), plan.least_share)
     # Forbidden pairs are only found out when their turn comes, and must not crowd out the rest.
     most = plan.counted_pairs + len(vocabulary.forbidden)
     too_rare = (1 - max(int(min_frequency), 1), 0)
-    ranking: Ranking | None = None
 
-    while (size := int(vocabulary.size[0])) < ids:
-        if ranking is None:
-            lengths = vocabulary.lengths[:size]
-            ranking = count_pairs(
-                corpus, lengths, vocabulary.longest, too_rare, most, plan.counting_rows, crew
-            )
-        if len(ranking.pairs):
+    # This loop seldom turns twice: only if the best pair comes to be one that was forgotten.
+    while _merges_left(vocabulary):
+        lengths = vocabulary.lengths[: vocabulary.size[0]]
+        ranking = count_pairs(
+            corpus, lengths, vocabulary.longest, too_rare, most, plan.counting_rows, crew
+        )
+        positions = np.empty(plan.positions, plan.position_type)
+        while len(ranking.pairs) and _merges_left(vocabulary):
             ranking = best(_epoch(corpus, vocabulary, ranking, positions, bench, plan, crew), most)
             corpus = compact(corpus, crew)
-        elif ranking.floor == too_rare:
+        if ranking.floor == too_rare:
             return
-        else:
-            ranking = None  # the best pair is now among those that were forgotten
+        del positions  # counting needs its memory
+
+
+def _merges_left(vocabulary: Vocabulary) -> int:
+    return len(vocabulary.lengths) - int(vocabulary.size[0])
 
 
 def _epoch(
@@ -190,23 +199,23 @@ def _epoch(
 ) -> Ranking:
     """Make some merges, and return the ranking as it is after them."""
     ids, length = len(vocabulary.lengths), len(corpus.slots)
-    candidates = best(ranking, 2 * (ids - int(vocabulary.size[0])))
+    candidates = best(ranking, 2 * _merges_left(vocabulary))
+    # The rest of the space is for the lists of new tokens.
     budget = min(int(length * plan.listed_fraction), len(positions) * 7 // 8)
     chosen, lists = list_pairs(corpus.slots, candidates, positions, budget, plan.buckets, crew)
 
-    rows = table_rows(len(ranking.pairs) + plan.counted_pairs // 2 + 2 * ids)
-    table = np.zeros((rows, 2), np.int64)
-    fill_table(table, ranking.pairs, ranking.counts)
-    room = rows // 2 - len(ranking.pairs)
+    table = table_of([ranking], room=plan.counted_pairs // 2 + 2 * ids)
+    room = len(table) // 2 - len(ranking.pairs)
     patience = int(length * plan.patience)
     arguments = (corpus, vocabulary, table, room, ranking.floor, chosen, lists, bench, patience)
 
-    set_dismissed(bench, False)
-    helpers = [crew.submit(assist, corpus, positions, bench) for _ in range(crew.threads - 1)]
+    bench.signals[RUNNING] = True
+    helper_job = partial(assist, corpus, positions, bench, RUNNING)
+    helpers = [crew.submit(helper_job) for _ in range(crew.threads - 1)]
     try:
         crew.run([partial(run_epoch, *arguments)])
     finally:
-        set_dismissed(bench, True)
+        bench.signals[RUNNING] = False
     for helper in helpers:
         helper.result()
     return ranking_of(table, ranking.floor)
