@@ -44,7 +44,7 @@ $defs:
     description: >-
       A name becomes a folder: use up to 64 letters, digits and "_", with ".", "+" or "-" inside.
   text: {type: string, minLength: 1}
-  list: {type: array, items: {$ref: "#/$defs/text"}}
+  list: {type: [array, string], items: {$ref: "#/$defs/text"}}
   seed: {type: integer, minimum: 0, default: 0}
 
   dataset:
@@ -142,4 +142,4 @@ $defs:
       drop_empty: {type: boolean, default: true}
       add_special_tokens: {type: boolean, default: true}
       label_rule: {type: string, enum: [first, center, any]}
-      export: {type: array, items: {type: string, enum: [conll]}}
+      export: {type: [array, string], items: {type: string, enum: [conll]}}

@@ -1,0 +1,85 @@
+"""The rules, through real Snakemake."""
+
+import sys
+
+import numpy as np
+
+from helpers import (
+    LETTERS,
+    fasta,
+    hdf5,
+    one_hot,
+    plain,
+    result_bytes,
+    rows_of,
+    run,
+    snakemake,
+    stats_of,
+)
+from shared_data import REPOSITORY
+
+
+def test_rows_are_the_same_for_any_shard_size_and_cores(tmp_path):
+    def built(name, shard_size, cores):
+        config = {
+            "outdir": name,
+            "shard_size": shard_size,
+            "datasets": {
+                "d": {
+                    "format": "hdf5",
+                    "alphabet": "dna",
+                    "path": str(REPOSITORY / "config/example/splice_train.h5"),
+                }
+            },
+            "tokenizers": {"t": {"type": "bpe", "vocab_size": 300}},
+            "outputs": {
+                "o": {"dataset": "d", "tokenizer": "t", "max_length": 99, "export": ["conll"]}
+            },
+        }
+        return snakemake(tmp_path, config, cores=cores).stdout, tmp_path / name
+
+    said, whole = built("whole", 10**7, cores=1)
+    _, sharded = built("sharded", 70_000, cores=2)
+    assert len(list(sharded.glob("logs/extract/*"))) == 3
+    assert plain(rows_of(whole)) == plain(rows_of(sharded))
+    assert stats_of(whole) == stats_of(sharded)
+    for name in ("tokenizers/t/tokenizer.json", "outputs/o/conll/train.txt"):
+        assert result_bytes(whole)[name] == result_bytes(sharded)[name]
+    assert "whole/outputs/o, exported as conll" in said
+    assert "train with vocab_size 300, max_length 99" in said
+
+
+def test_bad_input_gives_one_message_in_the_terminal(tmp_path):
+    y = one_hot([[[0] * 4] * 2])
+    y[0, :, 3, 1] = 1
+    config = {
+        "shard_size": 1,
+        "datasets": {"d": hdf5(tmp_path, X0=np.array(["ACGT"] * 2, "S"), Y0=y)},
+        "tokenizers": {"t": {"type": "bpe"}},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t"}},
+    }
+    done = snakemake(tmp_path, config, check=False)
+    assert done.returncode != 0
+    assert done.stdout.count("has 2 ones") == 1
+    assert "in.h5, record X0:" in done.stdout
+    assert "Traceback" not in done.stdout
+    assert result_bytes(tmp_path / "results") == {}
+
+
+def test_a_bad_config_stops_before_any_job(tmp_path):
+    config = {
+        "datasets": {"d": fasta(tmp_path, {"a": "AC"}, windw=5)},
+        "tokenizers": {"t": LETTERS},
+    }
+    done = snakemake(tmp_path, config, check=False)
+    assert done.returncode != 0
+    assert "'windw' is not known. Did you mean 'window'?" in done.stdout
+    assert "Traceback" not in done.stdout
+    assert not (tmp_path / "results").exists()
+
+
+def test_reading_loads_neither_snakemake_nor_numba(tmp_path):
+    code = (
+        "import sys, seqmill; seqmill.open_output; print({'snakemake', 'numba'} & set(sys.modules))"
+    )
+    assert run(tmp_path, sys.executable, "-c", code).stdout == "set()\n"
