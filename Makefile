@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 UV_VERSION := 0.13.15
 
-.PHONY: run test setup lint lock
+.PHONY: run test setup lint lock bench
 
 run: setup
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host
@@ -19,6 +19,11 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+# make bench FASTA=genome.fa.gz [WINDOWS=windows.h5] [ONLY=case,case] [OPTIONS=--help]
+bench: setup
+	@$(BIN)/python benchmarks/bench.py $(if $(FASTA),--fasta "$(FASTA)") \
+		$(if $(WINDOWS),--windows "$(WINDOWS)") $(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \

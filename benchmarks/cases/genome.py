@@ -1,0 +1,36 @@
+"""A genome's worth of DNA, from FASTA to token shards through Snakemake."""
+
+import shutil
+
+import dna
+from measuring import Bench
+from report import Row, Table
+from runs import ROOT, dna_bpe
+
+NEEDS = ["fasta"]
+# Relative lengths, much like a human's: the longest is 250 Mb of 3.1 Gb.
+SHARES = [254, *range(203, 48, -7)]
+
+
+def run(bench: Bench) -> list[Table]:
+    lengths = [int(bench.options.genome_mb * 1e6 * share / sum(SHARES)) for share in SHARES]
+    source = b"".join(dna.read_fasta(bench.options.fasta))
+    fasta = dna.write_fasta(bench.scratch / "genome.fa", dna.repeated(source, lengths))
+    ours = dna_bpe(bench, "genome", fasta, whole=True)
+    try:
+        timed = ours.snakemake("--profile", ROOT / "profiles" / "laptop")
+    finally:
+        fasta.unlink()
+        shutil.rmtree(ours.outdir, ignore_errors=True)
+    together = f"{timed.details['together'] / 1e6:,.0f} MB for all processes together"
+    return [
+        Table(
+            f"A genome of {sum(lengths) / 1e6:,.0f} Mb, from FASTA to token shards, 2 cores",
+            f"Not a real genome: the FASTA is repeated with seeded changes, in {len(lengths)} "
+            f"records of up to {max(lengths) / 1e6:,.0f} Mb, which stay whole. The time is the "
+            "whole `snakemake` command with the laptop profile, at vocabulary 4,096, with kernels "
+            "already compiled. Peak memory is the largest process's; the sum over processes is "
+            "sampled five times a second.",
+            [Row("seqmill through Snakemake", timed, sum(lengths), remark=together)],
+        )
+    ]

@@ -1,0 +1,71 @@
+"""Reading and making DNA, without seqmill's help, so that equal results mean something."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from xopen import xopen
+
+WINDOW = 10_000
+LINE = 60
+CHANGED = 0.01  # the share of bases that a copy draws anew
+ACGT = np.frombuffer(b"ACGT", np.uint8)
+READINGS = bytes.maketrans(b"URYSWKMBDHV", b"T" + b"N" * 10)
+
+
+@cache
+def read_fasta(path: Path) -> list[bytes]:
+    """Each record, in the letters A, C, G, T and N."""
+    with xopen(path, "rb") as stream:
+        entries = (b"\n" + stream.read()).split(b"\n>")[1:]
+    records = (entry.partition(b"\n")[2].upper().translate(READINGS, b" \r\n") for entry in entries)
+    return [record for record in records if record]
+
+
+def write_fasta(path: Path, records: Iterable[bytes]) -> Path:
+    with path.open("wb") as stream:
+        for number, record in enumerate(records, 1):
+            stream.write(b">chr%d\n" % number)
+            stream.writelines(line + b"\n" for line in cut([record], LINE))
+    return path
+
+
+def write_lines(path: Path, lines: Iterable[bytes]) -> Path:
+    with path.open("wb") as stream:
+        stream.writelines(line + b"\n" for line in lines)
+    return path
+
+
+def cut(records: Iterable[bytes], size: int = WINDOW) -> Iterator[bytes]:
+    return (record[at : at + size] for record in records for at in range(0, len(record), size))
+
+
+def pieces(records: Iterable[bytes]) -> Iterator[bytes]:
+    """What BPE learns from: the windows, cut at each N."""
+    return (piece for window in cut(records) for piece in window.split(b"N") if piece)
+
+
+def random_bases(length: int, seed: int = 0) -> bytes:
+    return np.random.default_rng(seed).choice(ACGT, length).tobytes()
+
+
+def repeated(source: bytes, lengths: Iterable[int], seed: int = 0) -> Iterator[bytes]:
+    """Records of these lengths, cut from the source followed by changed copies of it."""
+    copies = (_changed(source, seed, copy) if copy else source for copy in count())
+    pending = bytearray()
+    for length in lengths:
+        while len(pending) < length:
+            pending += next(copies)
+        yield bytes(pending[:length])
+        del pending[:length]
+
+
+def _changed(source: bytes, seed: int, copy: int) -> bytes:
+    random = np.random.default_rng([seed, copy])
+    bases = np.frombuffer(source, np.uint8).copy()
+    places = random.integers(len(bases), size=int(len(bases) * CHANGED))
+    places = places[bases[places] != ord("N")]
+    bases[places] = random.choice(ACGT, len(places))
+    return bases.tobytes()

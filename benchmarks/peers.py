@@ -1,0 +1,28 @@
+"""The peers' environments, each made on first use."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+NUMPY = "numpy==2.3.5"  # the fastest way for ids out of `tokenizers` and into a file
+
+# By the name that the tables show.
+REQUIREMENTS = {
+    "tokenizers 0.23.3": ["tokenizers==0.23.3", NUMPY],
+    "tokenizers 1.0.0": ["tokenizers==1.0.0", NUMPY],
+    "rustbpe 0.1.0": ["rustbpe==0.1.0"],
+    "gigabpe 0.1.0": ["gigabpe==0.1.0"],
+    "sentencepiece 0.2.3": ["sentencepiece==0.2.3"],
+}
+
+
+def python(peer: str, environments: Path) -> Path:
+    folder = environments / peer.replace(" ", "-")
+    interpreter, installed = folder / "bin" / "python", folder / "installed"
+    wanted = REQUIREMENTS[peer]
+    if not installed.exists() or installed.read_text().split() != wanted:
+        uv: list[str | Path] = [Path(sys.executable).with_name("uv"), "--quiet"]
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
+        subprocess.run([*uv, "pip", "install", "--python", interpreter, *wanted], check=True)
+        installed.write_text("\n".join(wanted))
+    return interpreter

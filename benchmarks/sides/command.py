@@ -1,0 +1,29 @@
+"""A command from its start to its end, with the memory of every process under it."""
+
+import resource
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+import psutil  # type: ignore[import-untyped]
+
+SECONDS_BETWEEN_SAMPLES = 0.2
+
+
+def run(command: list[str]) -> dict[str, int]:
+    totals = [0]
+    ended = threading.Event()
+
+    def sample() -> None:
+        while not ended.wait(SECONDS_BETWEEN_SAMPLES):
+            with suppress(psutil.Error):  # a process ended meanwhile
+                processes = psutil.Process().children(recursive=True)
+                totals.append(sum(process.memory_info().rss for process in processes))
+
+    threading.Thread(target=sample, daemon=True).start()
+    subprocess.run(command, check=True)
+    ended.set()
+    unit = 1 if sys.platform == "darwin" else 1024
+    largest = unit * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    return {"peak": largest, "together": max(largest, *totals)}
