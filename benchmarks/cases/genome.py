@@ -27,7 +27,7 @@ def run(bench: Bench) -> list[Table]:
         Table(
             f"A genome of {sum(lengths) / 1e6:,.0f} Mb, from FASTA to token shards, 2 cores",
             f"Not a real genome: the FASTA is repeated with seeded changes, in {len(lengths)} "
-            f"records of up to {max(lengths) / 1e6:,.0f} Mb, which stay whole. The time is the "
+            f"records of up to {max(lengths) / 1e6:.3g} Mb, which stay whole. The time is the "
             "whole `snakemake` command with the laptop profile, at vocabulary 4,096, with kernels "
             "already compiled. Peak memory is the largest process's; the sum over processes is "
             "sampled five times a second.",

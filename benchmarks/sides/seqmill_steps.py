@@ -2,22 +2,30 @@
 
 import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
-
-from numba.core import event
 
 from in_process import InProcess
 from seqmill import indexes
 from seqmill.token_shards import open_shard
 from sides import results
 
-# Loading a cached kernel is no such event. A measurement that saw one is made again.
-COMPILATIONS = event.RecordingListener()
-event.register("numba:compile", COMPILATIONS)
+
+@cache
+def _compilations() -> list[object]:
+    """A list that grows whenever numba compiles a kernel, but not when it loads a cached one."""
+    from numba.core import event
+
+    listener = event.RecordingListener()
+    event.register("numba:compile", listener)
+    events: list[object] = listener.buffer
+    return events
 
 
 def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any]:
+    # Extraction does without numba, whose import would add to its memory.
+    compilations = [] if steps == ["extract"] else _compilations()
     mill = InProcess(config, threads)
     (name,) = config["outputs"]
     seconds = {}
@@ -25,7 +33,7 @@ def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any
         started = time.perf_counter()
         getattr(mill, step)(name)
         seconds[step] = time.perf_counter() - started
-    return {"steps": seconds, "compiled": bool(COMPILATIONS.buffer)}
+    return {"steps": seconds, "compiled": bool(compilations)}
 
 
 def result(config: dict[str, Any], steps: list[str], threads: int) -> Iterator[bytes]:
