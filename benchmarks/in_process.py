@@ -14,7 +14,7 @@ from seqmill import indexes
 from seqmill.config import datasets
 from seqmill.config.loading import load_config
 from seqmill.files import read_json
-from seqmill.registry import EXPORTS
+from seqmill.registry import EXPORTS, TOKENIZERS
 from seqmill.wiring.inputs import Inputs
 from seqmill.wiring.layout import Layout
 from seqmill.wiring.settings import JobSettings
@@ -55,11 +55,20 @@ class InProcess:
             self._run("index_records", job, plans=plans, index=index)
 
     def train(self, tokenizer: str) -> None:
-        job = SimpleNamespace(tokenizer=tokenizer)
+        """With the counting of words, where the type has that."""
+        job = SimpleNamespace(
+            tokenizer=tokenizer, type=self.config["tokenizers"][tokenizer]["type"]
+        )
+        records = [Path(index) for index in self._inputs.training_indexes(job)]
+        for index in records if TOKENIZERS[job.type].counts_words else []:
+            for shard in indexes.shard_paths(index):
+                dataset, split = index.parts[-3:-1]
+                words = Path(self.paths.words(job.type, dataset, split, shard.stem))
+                self._run("count", job, records=shard, words=words)
         self._run(
             "train",
             job,
-            records=[Path(index) for index in self._inputs.training_indexes(job)],
+            records=records,
             tokenizer=Path(self.paths.tokenizer(tokenizer)),
             threads=self._threads,
             mem_mb=self._mem_mb,
@@ -69,13 +78,16 @@ class InProcess:
         """To token shards, with their index and statistics."""
         job = SimpleNamespace(name=name)
         tokenizer = Path(self._inputs.tokenizer(job))
+        labels = [Path(index) for index in self._inputs.label_indexes(job)]
         for job.split in self._splits(name):
             records = Path(self._inputs.record_index(job))
             for source in indexes.shard_paths(records):
                 shard = Path(self.paths.token_shard(name, job.split, source.stem))
-                self._run("encode", job, records=source, tokenizer=tokenizer, shard=shard)
+                self._run(
+                    "encode", job, records=source, labels=labels, tokenizer=tokenizer, shard=shard
+                )
             index = Path(self.paths.token_index(name, job.split))
-            self._run("index_tokens", job, records=records, index=index)
+            self._run("index_tokens", job, records=records, labels=labels, index=index)
         splits = [Path(index) for index in self._inputs.token_indexes(job)]
         stats = Path(self.paths.stats(name))
         self._run("stats", job, splits=splits, tokenizer=tokenizer, stats=stats)

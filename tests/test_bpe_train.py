@@ -16,7 +16,8 @@ import plain_bpe
 from plain_bpe import BARRIER
 from seqmill.arrays import Ragged, bounds_of
 from seqmill.bpe import train as trainer
-from seqmill.bpe.train import Pieces, memory_needed, plan_for, train
+from seqmill.bpe.plan import memory_needed, plan_for
+from seqmill.bpe.train import Pieces, train
 from shared_data import shared_file
 
 # Each forces, on a small input, paths that otherwise only a huge or odd one takes.

@@ -1,6 +1,7 @@
 rule encode:
     input:
         records=inputs.record_shard,
+        labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
     output:
         shard=paths.token_shard(),
@@ -16,12 +17,14 @@ rule encode:
         settings=settings.encode,
     shell:
         "{params.step} encode {params.settings:q} --records {input.records:q}"
-        " --tokenizer {input.tokenizer:q} --shard {output.shard:q} --log {log:q}"
+        " --labels {input.labels:q} --tokenizer {input.tokenizer:q} --shard {output.shard:q}"
+        " --log {log:q}"
 
 
 rule index_tokens:
     input:
         records=inputs.record_index,
+        labels=inputs.label_indexes,
         shards=inputs.token_shards,
     output:
         listing=paths.token_index(),
@@ -35,7 +38,7 @@ rule index_tokens:
         settings=settings.index_tokens,
     shell:
         "{params.step} index_tokens {params.settings:q} --records {input.records:q}"
-        " --index {output.listing:q} --log {log:q}"
+        " --labels {input.labels:q} --index {output.listing:q} --log {log:q}"
 
 
 rule stats:

@@ -11,7 +11,7 @@ checkpoint plan:
     priority: 3
     localrule: True
     conda:
-        mill.environment("extract")
+        mill.source_environment
     params:
         step=mill.step,
         settings=settings.plan,
@@ -28,7 +28,7 @@ rule extract:
         paths.log("extract", "dataset", "source", "part"),
     priority: 2
     conda:
-        mill.environment("extract")
+        mill.source_environment
     resources:
         mem_mb=needs.extract.mem_mb,
         runtime=needs.extract.runtime,
@@ -51,7 +51,7 @@ checkpoint index_records:
     priority: 1
     localrule: True
     conda:
-        mill.environment("extract")
+        mill.source_environment
     params:
         step=mill.step,
         settings=settings.index_records,

@@ -1,3 +1,23 @@
+rule count:
+    input:
+        records=paths.record_shard(),
+    output:
+        words=paths.words(),
+    log:
+        paths.log("count", "type", "dataset", "split", "shard"),
+    conda:
+        mill.environment("tokenize")
+    resources:
+        mem_mb=needs.count.mem_mb,
+        runtime=needs.count.runtime,
+    params:
+        step=mill.step,
+        settings=settings.count,
+    shell:
+        "{params.step} count {params.settings:q} --records {input.records:q}"
+        " --words {output.words:q} --log {log:q}"
+
+
 rule train:
     input:
         records=inputs.training_indexes,

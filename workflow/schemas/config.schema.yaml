@@ -22,6 +22,8 @@ properties:
       oneOf:
         - $ref: "#/$defs/hdf5"
         - $ref: "#/$defs/fasta"
+        - $ref: "#/$defs/table"
+        - $ref: "#/$defs/pickle"
   tokenizers:
     type: object
     propertyNames: {$ref: "#/$defs/name"}
@@ -32,10 +34,16 @@ properties:
       oneOf:
         - $ref: "#/$defs/kmer"
         - $ref: "#/$defs/bpe"
+        - $ref: "#/$defs/wurcs_bpe"
   outputs:
     type: object
     propertyNames: {$ref: "#/$defs/name"}
     additionalProperties: {$ref: "#/$defs/output"}
+
+# These take the place of a key's own default, in a dataset of that alphabet and its outputs.
+x-defaults-by-alphabet:
+  glycan: {sequence_column: wurcs, sequence_field: wurcs, max_length: 256, overflow: truncate}
+  text: {sequence_column: text, sequence_field: text}
 
 $defs:
   name:
@@ -98,6 +106,21 @@ $defs:
       stride: {type: integer, minimum: 1}
       max_unknown: {type: number, minimum: 0, maximum: 1}
 
+  table:
+    allOf: [$ref: "#/$defs/dataset"]
+    properties:
+      format: {enum: [table]}
+      sequence_column: {$ref: "#/$defs/text", default: sequence}
+      id_column: {type: string}
+      label_column: {type: string}
+      encoding: {$ref: "#/$defs/text", default: utf-8}
+
+  pickle:
+    allOf: [$ref: "#/$defs/dataset"]
+    properties:
+      format: {enum: [pickle]}
+      sequence_field: {$ref: "#/$defs/text", default: sequence}
+
   kmer:
     required: [type, k]
     properties:
@@ -128,6 +151,13 @@ $defs:
           fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
           seed: {$ref: "#/$defs/seed"}
 
+  wurcs_bpe:
+    allOf: [$ref: "#/$defs/merging"]
+    properties:
+      type: {enum: [wurcs_bpe]}
+      num_merges: {default: 500}
+      max_token_length: {default: 20}
+
   output:
     type: object
     required: [dataset, tokenizer]
@@ -135,11 +165,11 @@ $defs:
     properties:
       dataset: {$ref: "#/$defs/text"}
       tokenizer: {$ref: "#/$defs/text"}
-      max_length: {type: integer, minimum: 1}
+      max_length: {type: [integer, "null"], minimum: 1}
       overflow: {type: string, enum: [window, truncate], default: window}
       overlap: {type: integer, minimum: 0, default: 0}
       context: {type: integer, minimum: 0, maximum: 1000000000}
       drop_empty: {type: boolean, default: true}
       add_special_tokens: {type: boolean, default: true}
       label_rule: {type: string, enum: [first, center, any]}
-      export: {type: [array, string], items: {type: string, enum: [conll]}}
+      export: {type: [array, string], items: {type: string, enum: [conll, pickle]}}

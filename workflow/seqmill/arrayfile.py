@@ -71,6 +71,7 @@ class ArrayFile(Arrays):
                 layout = {
                     name: (data.id.get_offset(), data.dtype, data.shape)
                     for name, data in file.items()
+                    if name != "header"
                 }
         except (OSError, KeyError) as error:
             raise SeqmillError(f"{path}: cannot read this shard ({error})") from error
@@ -78,6 +79,10 @@ class ArrayFile(Arrays):
             raise SeqmillError(f"{path}: holds {header['format']}, not {format_name}")
         require_version(path, header, newest)
         super().__init__(header, layout)
+
+    def in_memory(self) -> Arrays:
+        """For reading all of it in small slices."""
+        return Arrays(self.header, {name: self.read(name) for name in self.arrays})
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
         offset, dtype, (length, *inner) = self.arrays[name]

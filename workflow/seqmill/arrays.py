@@ -84,3 +84,13 @@ def narrowed(values: Array) -> Array:
     least, greatest = int(values.min(initial=0)), int(values.max(initial=0))
     extreme = min(least, -greatest - 1) if least < 0 else greatest
     return values.astype(np.min_scalar_type(extreme), copy=False)
+
+
+def unaligned_words(text: Array) -> Array:
+    """A view of bytes in which item i is the eight of them from byte i on, as one number."""
+    return np.ndarray((len(text) - 7,), "<u8", text.data, strides=(1,))
+
+
+def machine_words(text: Array) -> Array:
+    """`unaligned_words` of a copy that is padded, so that every byte starts one."""
+    return unaligned_words(np.concatenate((text, np.zeros(8, np.uint8))))

@@ -29,6 +29,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def hot_loop(function: Function) -> Function:
+    """A helper that only kernels call, and that may not allocate.
+
+    It counts no references to its arrays, which can otherwise take most of a loop's time.
+    """
+    return cast(Function, numba.njit(_nrt=False, error_model="numpy")(function))
+
+
 def inline(function: Function) -> Function:
     """A helper that only kernels call, and that is compiled into them."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))

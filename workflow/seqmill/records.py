@@ -25,7 +25,9 @@ class Records:
     core: Array
     base_labels: Ragged | None = None  # as long as `sequence`
     label: Array | None = None
+    label_text: Ragged | None = None  # a table's cells, until encoding gives them their values
     metadata: Ragged | None = None  # JSON objects
+    pickle_keys: Ragged | None = None  # the `repr` of a key that is no string; else empty
 
     @classmethod
     def whole(cls, names: Ragged, sequence: Ragged, **others: Any) -> "Records":

@@ -12,6 +12,7 @@ from typing import Any
 Settings = dict[str, Any]  # a part of the config, with its defaults filled in
 
 LETTERED = ("dna", "protein")
+ANY = (*LETTERED, "glycan", "text")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Entry:
 @dataclass(frozen=True)
 class Source(Entry):
     alphabets: tuple[str, ...]
+    environment: str = "extract"
 
 
 @dataclass(frozen=True)
@@ -32,24 +34,35 @@ class TokenizerType(Entry):
     alphabets: tuple[str, ...]
     template_length: Callable[[Settings], int] = lambda settings: 0
     base_size: dict[str, int] = field(default_factory=dict)  # tokens before any merge, by alphabet
+    counts_words: bool = False
 
 
 @dataclass(frozen=True)
 class Export(Entry):
     suffix: str  # follows the split's name
-    # Given the dataset and the tokenizer: why the format cannot express them, if it cannot.
-    refusal: Callable[[Settings, Settings], str | None] = lambda dataset, tokenizer: None
+    # Given an output, its dataset and its tokenizer: why the format cannot express it, if so.
+    refusal: Callable[[Settings, Settings, Settings], str | None] = lambda *entries: None
 
 
-def _needs_base_labels(dataset: Settings, tokenizer: Settings) -> str | None:
+def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
     if dataset["format"] != "hdf5" or dataset["x"] is not None:
         return "needs a label for each base, which only HDF5 chunks (X0, Y0, ...) give."
+    return None
+
+
+def _needs_a_row_a_glycan(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if dataset["alphabet"] != "glycan":
+        return "is for glycans."
+    if output["overflow"] == "window" and output["max_length"]:
+        return "has one row under each key, so it needs `overflow: truncate`."
     return None
 
 
 SOURCES = {
     "hdf5": Source("seqmill.sources.hdf5", LETTERED),
     "fasta": Source("seqmill.sources.fasta", LETTERED),
+    "table": Source("seqmill.sources.table", ANY, "tables"),
+    "pickle": Source("seqmill.sources.pickled", ANY, "tables"),
 }
 
 TOKENIZERS = {
@@ -59,8 +72,16 @@ TOKENIZERS = {
     "bpe": TokenizerType(
         "seqmill.tokenizers.letter_bpe", LETTERED, lambda settings: 2, {"dna": 10, "protein": 26}
     ),
+    "wurcs_bpe": TokenizerType(
+        "seqmill.tokenizers.wurcs_bpe",
+        ("glycan",),
+        lambda settings: 2,
+        {"glycan": 100},
+        counts_words=True,
+    ),
 }
 
 EXPORTS = {
     "conll": Export("seqmill.exports.conll", ".txt", _needs_base_labels),
+    "pickle": Export("seqmill.exports.pickled", ".pkl", _needs_a_row_a_glycan),
 }

@@ -1,6 +1,7 @@
 """Building one row from a token shard."""
 
 import json
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,13 @@ from seqmill.arrays import IGNORE, Array
 from seqmill.token_shards import Vocabulary
 
 Row = dict[str, Any]
+
+# The glycan features that have one value a token, each with its value for "none".
+NO_FEATURE = {"residue_ids": -1, "unique_res_ids": -1, "branch_depths": -1, "linkage_types": 0}
+
+
+def padding_id(roles: dict[str, int]) -> int:
+    return roles.get("pad", roles.get("eos", 0))
 
 
 def read_row(shard: Arrays, vocabulary: Vocabulary, index: int) -> Row:
@@ -63,7 +71,22 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int) -> Row:
         row["base_labels"] = spanned("base_labels").astype(np.int64)
     if "label" in shard:
         row["label"] = _record_label(shard.read("label", record, record + 1)[0])
+    if "residue_distances" in shard:
+        for name, filler in NO_FEATURE.items():
+            row[name] = wrapped(shard.read(name, first, stop), filler)
+        row |= _distances(shard.item("residue_distances", record), row["residue_ids"])
     return row
+
+
+def _distances(flat: Array, residue_ids: Array) -> Row:
+    count = math.isqrt(len(flat))
+    # A last row and column of -1, which the tokens with no residue index.
+    bordered = np.full((count + 1, count + 1), -1, np.int64)
+    bordered[:count, :count] = flat.reshape(count, count)
+    return {
+        "residue_distances": bordered[:count, :count].copy(),
+        "distance_matrix": bordered[residue_ids][:, residue_ids].copy(),
+    }
 
 
 def _record_label(label: Array) -> Any:

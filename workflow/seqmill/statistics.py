@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from seqmill.arrayfile import Arrays
+from seqmill.arrays import IGNORE
 from seqmill.token_shards import RowTable
 
 VERSION = 1
+MOST_LISTED_CLASSES = 1000
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     by_class: Counter[tuple[str, int]] = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)  # rows, by their length
+    labels: Counter[int] = field(default_factory=Counter)  # records, by their class
     ids: Any = 0  # an array once there are shards: how often each id occurs, the template aside
 
     @classmethod
@@ -32,6 +35,12 @@ class Tally:
         unknown = shard.header["roles"].get("unk")
         tally.counts["unknown_tokens"] = 0 if unknown is None else int(tally.ids[unknown])
         rows = RowTable.of_matrix(shard.read("rows"))
+        if (
+            "label" in shard
+            and (label := shard.read("label")).ndim == 1
+            and label.dtype.kind != "f"
+        ):
+            tally.labels.update(label.tolist())
         added = sum(map(len, shard.header["template"]))
         lengths, counts = np.unique(rows.stop_token - rows.first_token + added, return_counts=True)
         tally.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
@@ -41,6 +50,7 @@ class Tally:
         self.counts.update(other.counts)
         self.by_class.update(other.by_class)
         self.lengths.update(other.lengths)
+        self.labels.update(other.labels)
         self.ids = self.ids + other.ids
 
     def figures(self, label_names: list[str] | None) -> dict[str, Any]:
@@ -68,6 +78,11 @@ class Tally:
             figures["sites"] = {name: self._sites(label) for label, name in classes[1:]}
             figures["tokens_per_class"] = {
                 name: self.by_class["labelled_tokens", label] for label, name in classes
+            }
+        if 0 < len(self.labels) <= MOST_LISTED_CLASSES:
+            names = {IGNORE: "(no label)"} | dict(enumerate(label_names or []))
+            figures["records_per_class"] = {
+                names.get(label, str(label)): count for label, count in sorted(self.labels.items())
             }
         return figures
 

@@ -82,6 +82,12 @@ class Vocabulary:
         text: Array = self.spellings.values[shifts + np.arange(len(shifts))]
         return text
 
+    def record_text(self, shard: Arrays, record: int) -> str:
+        """The whole record, whatever its rows hold of it."""
+        if "sequence" in shard:
+            return shard.item("sequence", record).tobytes().decode()
+        return self.spell(shard.item("input_ids", record)).tobytes().decode()
+
 
 def read_tokens(shard: Arrays, vocabulary: Vocabulary) -> Tokens:
     offsets = shard.optional("offsets")

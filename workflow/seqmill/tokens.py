@@ -6,6 +6,8 @@ import numpy as np
 
 from seqmill.arrays import Array, Ragged
 
+Placing = tuple[Array, Array, Array, Array]  # ids, steps, widths, offsets
+
 NO_OFFSETS = np.empty((0, 2), np.int64)
 
 
@@ -23,6 +25,7 @@ class Tokens:
     offsets: Array | None = None  # (tokens, 2) int64, within the record, where not implied
 
     @property
-    def listed_offsets(self) -> Array:
-        """For kernels, which take an empty array in place of None."""
-        return NO_OFFSETS if self.offsets is None else self.offsets
+    def placing(self) -> Placing:
+        """For kernels, which take empty offsets in place of None."""
+        offsets = NO_OFFSETS if self.offsets is None else self.offsets
+        return self.ids.values, self.steps, self.widths, offsets

@@ -11,13 +11,12 @@ Each repair trades later merges for an earlier one, so the repairs come to an en
 grow by the same step, and are never spelled out.
 """
 
-import numba
 import numpy as np
 
 from seqmill.arrays import Array, Ragged
 from seqmill.bpe.guesses import Guesser, guess_tokens, make_guesser
 from seqmill.bpe.seams import NO_MERGE, MergeIndex, first_crossing, index_merges
-from seqmill.kernels import inline, kernel
+from seqmill.kernels import hot_loop, inline, kernel
 
 BLOCK = 2048  # positions guessed at a time
 
@@ -66,8 +65,7 @@ def _encode(
     _encode_pieces(merges, guesser, text, bounds, ids, id_bounds, np.empty(BLOCK, ids.dtype))
 
 
-# Without `_nrt=False`, counting references to the arrays takes three quarters of the time.
-@numba.njit(_nrt=False, error_model="numpy")  # type: ignore[untyped-decorator]
+@hot_loop
 def _encode_pieces(
     merges: MergeIndex,
     guesser: Guesser,

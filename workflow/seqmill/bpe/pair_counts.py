@@ -14,6 +14,7 @@ import numpy as np
 from seqmill.arrays import Array
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.crew import Crew
+from seqmill.bpe.plan import table_rows
 from seqmill.kernels import inline, kernel
 
 # (-count, pair). Of two ranks, the lesser merges first.
@@ -59,11 +60,6 @@ def row_of(table: Array, pair: int) -> np.uint64:
     while table[row, PAIR] != pair and table[row, PAIR] != EMPTY:
         row = (row + np.uint64(1)) & np.uint64(len(table) - 1)
     return row
-
-
-def table_rows(pairs: int) -> int:
-    """Enough for this many pairs to fill at most half."""
-    return 1 << (2 * pairs - 1).bit_length()
 
 
 def table_of(rankings: Sequence[Ranking], room: int = 0) -> Array:

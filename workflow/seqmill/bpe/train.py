@@ -22,8 +22,9 @@ from seqmill.arrays import Array, bounds_of
 from seqmill.bpe.corpus import SEPARATOR, Corpus, append, compact
 from seqmill.bpe.crew import Crew
 from seqmill.bpe.epoch import Vocabulary, run_epoch
-from seqmill.bpe.pair_counts import Ranking, best, count_pairs, ranking_of, table_of, table_rows
+from seqmill.bpe.pair_counts import Ranking, best, count_pairs, ranking_of, table_of
 from seqmill.bpe.pair_lists import list_pairs
+from seqmill.bpe.plan import Plan, plan_for
 from seqmill.bpe.replace import RUNNING, Workbench, assist, workbench
 
 
@@ -40,50 +41,6 @@ class Pieces:
 class Merges:
     pairs: Array  # (m, 2) int64. The alphabet comes first; merge i makes id alphabet_size + i.
     replaced: Array  # (m,) int64: the weighted number of replacements that each merge made
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The types and sizes of the working arrays. They decide speed and memory, never results."""
-
-    id_type: type[np.integer]
-    position_type: type[np.integer]
-    positions: int  # the space for lists
-    buckets: int
-    counted_pairs: int  # the pairs whose counts are carried into an epoch
-    counting_rows: int  # the largest table for counting the corpus afresh
-    threads: int  # the most that pay
-    least_share: int  # the shortest stretch of a list to hand to another thread
-    listed_fraction: float  # of the corpus; with more, most positions go stale before their turn
-    patience: float  # reading this many positions a slot in vain costs as much as a new epoch
-
-
-def plan_for(slots: int, ids: int) -> Plan:
-    return Plan(
-        id_type=np.int16 if ids <= 1 << 15 else np.int32,
-        position_type=np.uint32 if slots < 1 << 32 else np.int64,
-        positions=max(slots // 3, min(slots, 1 << 22)),
-        buckets=table_rows(min(slots // 8 + 1, max(4 * ids, 1 << 12), 1 << 17)),
-        counted_pairs=8 * ids,
-        counting_rows=table_rows(max(ids, slots // 256, min(slots, 1 << 19))),
-        threads=min(1 + slots // (1 << 22), 16),
-        least_share=1024,
-        listed_fraction=0.55,
-        patience=1.0,
-    )
-
-
-def memory_needed(symbols: int, pieces: int, vocabulary: int, weighted: bool) -> int:
-    """The most bytes that `train` takes, besides the interpreter and the caller's batch."""
-    slots, ids = symbols + pieces + 1, vocabulary + 1
-    plan = plan_for(slots, ids)
-    corpus = slots * (np.dtype(plan.id_type).itemsize + 8 * weighted)
-    lists = plan.positions * np.dtype(plan.position_type).itemsize
-    # These factors cover a table and numpy's temporary arrays. Counting and lists take turns.
-    counting = 72 * plan.counting_rows
-    per_token = (3072 + 24 * plan.threads) * ids
-    per_bucket = (64 + 16 * plan.threads) * plan.buckets
-    return corpus + max(lists, counting) + per_token + per_bucket + 8 * pieces + (32 << 20)
 
 
 def train(

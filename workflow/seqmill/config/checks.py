@@ -3,11 +3,13 @@
 A value that the schema has refused is None here, and draws no second complaint.
 """
 
+import codecs
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from seqmill.alphabets import LETTERS
+from seqmill.config import schema
 from seqmill.config.datasets import TRAIN, sources
 from seqmill.config.paths import files_of
 from seqmill.errors import SeqmillError, listing, suggestion
@@ -44,6 +46,12 @@ def _dataset(dataset: Settings, written: Settings, config: Settings) -> Problems
     alphabet, allowed = dataset["alphabet"], SOURCES[dataset["format"]].alphabets
     if alphabet and alphabet not in allowed:
         yield f"the format {dataset['format']} holds {' or '.join(allowed)}, not {alphabet}."
+    _default_by_alphabet(dataset, written, alphabet)
+    for key in ("sequence_column", "id_column", "label_column", "sequence_field"):
+        if dataset.get(key):
+            dataset[key] = dataset[key].strip().lower()
+    if dataset.get("encoding"):
+        yield from _encoding(dataset)
     if dataset["path"]:
         yield from _paths(dataset)
     if dataset["split"]:
@@ -52,6 +60,25 @@ def _dataset(dataset: Settings, written: Settings, config: Settings) -> Problems
         yield from _hdf5(dataset, written)
     if dataset.get("stride") and written.get("window") is None:
         yield "`stride` needs `window`."
+
+
+def _default_by_alphabet(entry: Settings, written: Settings, alphabet: str | None) -> None:
+    """A key that is written as null stays unset, unless it must have a value."""
+    for key, value in schema.root()["x-defaults-by-alphabet"].get(alphabet, {}).items():
+        if (
+            key in entry
+            and written.get(key) is None
+            and (key != "max_length" or key not in written)
+        ):
+            entry[key] = value
+
+
+def _encoding(dataset: Settings) -> Problems:
+    try:
+        "".encode(dataset["encoding"])
+        dataset["encoding"] = codecs.lookup(dataset["encoding"]).name
+    except (LookupError, ValueError):
+        yield f"the encoding '{dataset['encoding']}' is not known. Try cp1252, latin-1 or utf-16."
 
 
 def _paths(dataset: Settings) -> Problems:
@@ -162,6 +189,7 @@ def _output(output: Settings, written: Settings, config: Settings) -> Problems:
     dataset = config["datasets"].get(output["dataset"])
     tokenizer = config["tokenizers"].get(output["tokenizer"])
     output["export"] = list(dict.fromkeys(output["export"] or []))
+    _default_by_alphabet(output, written, dataset and dataset["alphabet"])
     yield from _row_length(output, written, tokenizer)
     if not dataset:
         return
@@ -177,7 +205,7 @@ def _output(output: Settings, written: Settings, config: Settings) -> Problems:
     if dataset["alphabet"] and dataset["alphabet"] not in suits:
         yield _unsuited(tokenizer["type"], suits, output["dataset"], dataset)
     for export in output["export"]:
-        if reason := EXPORTS[export].refusal(dataset, tokenizer):
+        if reason := EXPORTS[export].refusal(output, dataset, tokenizer):
             yield f"the export {export} {reason}"
 
 

@@ -13,7 +13,7 @@ from seqmill.tokenizers.model import Model
 from seqmill.tokens import Tokens
 
 MOST_RECORDS = 32
-MOST_SYMBOLS = 30_000
+MOST_CHARACTERS = 30_000
 LONGEST_WHOLE_RECORD = 16_000
 EXCERPT = 4_000
 
@@ -22,7 +22,7 @@ def check_sample(spec_path: Path, model: Model, records: Records, tokens: Tokens
     reference = tokenizers.Tokenizer.from_file(str(spec_path))
     reference.encode_special_tokens = True  # in a corpus they are plain text
     for index, text, ids in _sample(model, records, tokens):
-        expected = reference.encode(model.file_input(text), add_special_tokens=False).ids
+        expected = reference.encode(text, add_special_tokens=False).ids
         if ids != expected:
             at = next(i for i in range(len(ids) + 1) if ids[i : i + 1] != expected[i : i + 1])
             raise SeqmillError(
@@ -35,16 +35,17 @@ def check_sample(spec_path: Path, model: Model, records: Records, tokens: Tokens
 
 def _sample(model: Model, records: Records, tokens: Tokens) -> Iterator[tuple[int, str, list[int]]]:
     """Records from all over the shard. A long one gives an excerpt, which is encoded anew."""
-    budget = MOST_SYMBOLS
+    budget = MOST_CHARACTERS
     chosen = np.random.default_rng(0).choice(len(records), min(len(records), MOST_RECORDS), False)
     for index in chosen.tolist():
         letters = records.sequence[index]
-        if len(letters) <= LONGEST_WHOLE_RECORD:
+        if len(letters) <= LONGEST_WHOLE_RECORD or not model.takes_excerpts:
             text, ids = letters.tobytes().decode(), tokens.ids[index]
         else:
             # The cut may fall within a character.
             text = letters[len(letters) // 2 :][:EXCERPT].tobytes().decode(errors="ignore")
             ids = model.encode(Ragged.of_strings([text])).ids.values
+        text = model.file_input(text)
         yield index, text, ids.tolist()
         budget -= len(text)
         if budget <= 0:

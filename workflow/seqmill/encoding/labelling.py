@@ -6,9 +6,9 @@ import numpy as np
 
 from seqmill.arrays import IGNORE, Array, Ragged
 from seqmill.encoding.cutting import token_starts
-from seqmill.kernels import kernel
+from seqmill.kernels import hot_loop, inline, kernel
 from seqmill.token_shards import RowTable
-from seqmill.tokens import Tokens
+from seqmill.tokens import Placing, Tokens
 
 RULES = ["first", "center", "any"]
 FIRST, CENTER, ANY = range(3)
@@ -31,25 +31,16 @@ def label_tokens(
         np.zeros(classes, np.int64),
         np.zeros(classes, np.int64),
     )
+    record_starts = base_labels.bounds[rows.record]
+    positions = rows.start
+    if not np.array_equal(rows.first_labelled, rows.first_token):
+        positions = token_starts(tokens, rows.record, rows.first_labelled)
     _label(
-        tokens.ids.values,
-        tokens.steps,
-        tokens.widths,
-        tokens.listed_offsets,
+        tokens.placing,
         base_labels.values,
-        np.column_stack(
-            (
-                rows.first_labelled,
-                rows.stop_labelled,
-                base_labels.bounds[rows.record],
-                token_starts(tokens, rows.record, rows.first_labelled),
-            )
-        ),
+        np.column_stack((rows.first_labelled, rows.stop_labelled, record_starts, positions)),
         RULES.index(rule),
-        labelled.labels,
-        labelled.has_label,
-        labelled.tokens,
-        labelled.sites_kept,
+        (labelled.labels, labelled.has_label, labelled.tokens, labelled.sites_kept),
     )
     return labelled
 
@@ -65,45 +56,65 @@ def count_sites(base_labels: Array, classes: int) -> Array:
 
 @kernel
 def _label(
-    ids: Array,
-    steps: Array,
-    widths: Array,
-    offsets: Array,
+    placing: Placing,
     base_labels: Array,
     rows: Array,
     rule: int,
-    labels: Array,
-    has_label: Array,
-    tokens: Array,
-    sites_kept: Array,
+    out: tuple[Array, Array, Array, Array],
 ) -> None:
+    ids, steps, widths, offsets = placing
+    labels, has_label, tokens, sites_kept = out
     last_site = -1  # overlapping tokens can take their label from the same base
     for row in range(len(rows)):
-        first, stop, record_start, position = rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3]
-        position += record_start
-        zeros = others = 0
-        for index in range(first, stop):
-            token = np.uint64(index)
-            if len(offsets):
-                start, end = record_start + offsets[token, 0], record_start + offsets[token, 1]
-                if start == end:
-                    continue
-            else:
-                start, end = position, position + widths[ids[token]]
-                position += steps[ids[token]]
+        token, stop, record_start, position = rows[row]
+        bases = base_labels[record_start:]
+        while token < stop:
+            rest = (ids[token:stop], steps, widths, offsets[token:stop])
+            done, zeros, position, site = _label_to_site(
+                rest, bases, position, rule, labels[token:]
+            )
+            token += done
+            tokens[0] += zeros
+            has_label[row] |= zeros > 0 or site >= 0
+            if site >= 0:
+                tokens[bases[site]] += 1
+                sites_kept[bases[site]] += record_start + site > last_site
+                last_site = max(record_start + site, last_site)
 
-            base = start + (end - start) // 2 if rule == CENTER else start
-            label = base_labels[np.uint64(base)]
-            while rule == ANY and label <= 0 and base + 1 < end:
-                base += 1
-                label = max(label, base_labels[np.uint64(base)])
 
-            labels[token] = label
-            zeros += label == 0
-            if label > 0:
-                others += 1
-                tokens[label] += 1
-                sites_kept[label] += base > last_site
-                last_site = max(base, last_site)
-        tokens[0] += zeros
-        has_label[row] = zeros + others > 0
+@hot_loop
+def _label_to_site(
+    placing: Placing, bases: Array, position: int, rule: int, labels: Array
+) -> tuple[int, int, int, int]:
+    """Label tokens up to and including the first whose class is above 0.
+
+    Gives their number, how many got 0, where the next token starts, and that site or -1.
+    """
+    ids, steps, widths, offsets = placing
+    zeros = 0
+    for token in range(len(ids)):
+        if len(offsets):
+            start, end = offsets[token, 0], offsets[token, 1]
+            if start == end:
+                continue
+        else:
+            start, end = position, position + widths[ids[token]]
+            position += steps[ids[token]]
+        base, label = _source(bases, start, end, rule)
+        labels[token] = label
+        if label > 0:
+            return token + 1, zeros, position, base
+        zeros += label == 0
+    return len(ids), zeros, position, -1
+
+
+@inline
+def _source(bases: Array, start: int, end: int, rule: int) -> tuple[int, int]:
+    """The base that the rule picks, if its class is above 0, and the label."""
+    base = start + ((end - start) >> 1) if rule == CENTER else start
+    label = bases[np.uint64(base)]
+    if rule == ANY:
+        while label <= 0 and base + 1 < end:
+            base += 1
+            label = max(label, bases[np.uint64(base)])
+    return base, label

@@ -8,6 +8,7 @@ from seqmill.alphabets import LETTERS
 from seqmill.arrayfile import Arrays, ragged_arrays
 from seqmill.arrays import Array, Ragged, narrowed
 from seqmill.encoding.cutting import cut_rows, only_unknown
+from seqmill.encoding.glycans import feature_arrays
 from seqmill.encoding.labelling import count_sites, label_tokens
 from seqmill.errors import SeqmillError
 from seqmill.kernels import kernel
@@ -43,6 +44,8 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
         "dropped_rows": len(rows),
     }
     arrays = _record_arrays(records, model) | _token_arrays(tokens, model)
+    if output["alphabet"] == "glycan":
+        arrays |= feature_arrays(records.sequence, tokens)
     if origins is not None:
         arrays["origins"] = narrowed(origins)
 
@@ -94,6 +97,7 @@ def _record_arrays(records: Records, model: Model) -> dict[str, Array]:
         | ragged_arrays("sequence", records.sequence if model.spellings is None else None)
         | ragged_arrays("base_labels", records.base_labels)
         | ragged_arrays("metadata", records.metadata)
+        | ragged_arrays("pickle_keys", records.pickle_keys)
     )
     return arrays if records.label is None else arrays | {"label": records.label}
 

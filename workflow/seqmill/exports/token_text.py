@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmill.arrayfile import Arrays
-from seqmill.arrays import Array, Ragged
-from seqmill.kernels import kernel
+from seqmill.arrays import Array, Ragged, machine_words, unaligned_words
+from seqmill.kernels import hot_loop, kernel
 from seqmill.token_shards import RowTable, Vocabulary, read_tokens
+from seqmill.tokens import Placing
 
 WORD = 8  # bytes; text is copied a machine word at a time, even where that runs past its end
-BUFFER = 1 << 19  # bytes; small enough to stay in the cache
+UNKNOWN = 2**32 - 1
+BUFFER = 1 << 20  # bytes; small enough to stay in the cache
 
 
 def row_texts(
@@ -42,22 +44,21 @@ def row_texts(
             rows.start,
         )
     )
-    names = vocabulary.tokens
-    name_words = _words(np.concatenate((names.values, np.zeros(WORD, np.uint8))))
+    names = _names(vocabulary.tokens, unknown)
     ending_words = np.frombuffer(b"".join(e.ljust(WORD) for e in (*endings, row_end)), np.uint64)
-    ending_lengths = np.array([len(ending) for ending in (*endings, row_end)])
+    ending_lengths = np.array([len(ending) for ending in (*endings, row_end)], np.uint64)
     buffer = np.empty(BUFFER, np.uint8)
     bounds = np.zeros(len(rows) + 1, np.int64)
     done = 0
     while done < len(rows):
         written = _write_rows(
             table[done:],
-            (tokens.ids.values, tokens.steps, tokens.widths, tokens.listed_offsets),
+            tokens.placing,
             labels,
-            (sequence.values, unknown),
-            (name_words, names.bounds),
+            sequence.values,
+            names,
             (ending_words, ending_lengths),
-            (buffer, _words(buffer), bounds),
+            (buffer, unaligned_words(buffer), bounds),
         )
         if not written:
             buffer = np.empty(2 * len(buffer), np.uint8)
@@ -67,60 +68,100 @@ def row_texts(
         done += written
 
 
-def _words(text: Array) -> Array:
-    """A view in which item i is the word that starts at byte i."""
-    return np.ndarray((len(text) - WORD + 1,), np.uint64, text.data, strides=(1,))
+def _names(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Array]:
+    """By id: the name's first word, and its length or UNKNOWN. Then all names, with bounds."""
+    lengths = names.lengths.astype(np.uint32)
+    if unknown >= 0:
+        lengths[unknown] = UNKNOWN
+    return machine_words(names.values)[names.bounds[:-1]], lengths, names.values, names.bounds
 
 
 @kernel
 def _write_rows(
     rows: Array,
-    tokens: tuple[Array, Array, Array, Array],
+    placing: Placing,
     labels: Array,
-    unknowns: tuple[Array, int],
-    names: tuple[Array, Array],
+    sequence: Array,
+    names: tuple[Array, Array, Array, Array],
     endings: tuple[Array, Array],
     out: tuple[Array, Array, Array],
 ) -> int:
     """Write as many whole rows as fit, and give their number."""
-    ids, steps, widths, offsets = tokens
-    sequence, unknown = unknowns
-    name_words, name_bounds = names
+    ids, steps, widths, offsets = placing
+    heads, lengths, name_text, name_bounds = names
     ending_words, ending_lengths = endings
     text, words, bounds = out
-    room = len(text) - 3 * WORD
-    at = 0
+    at = np.uint64(0)
     for row in range(len(rows)):
-        first, stop, first_labelled, stop_labelled, record_start, position = rows[row]
-        for token in range(first, stop):
-            token_id = np.uint64(ids[np.uint64(token)])
-            if token_id == unknown:
-                start, length = position, widths[token_id]
-                if len(offsets):
-                    start, length = offsets[token, 0], offsets[token, 1] - offsets[token, 0]
-                if at + length > room:
-                    return row
-                for letter in range(length):
-                    text[at + letter] = sequence[record_start + start + letter]
-            else:
-                start = name_bounds[token_id]
-                length = name_bounds[token_id + np.uint64(1)] - start
-                if at + length > room:
-                    return row
-                words[np.uint64(at)] = name_words[np.uint64(start)]
-                copied = WORD
-                while copied < length:
-                    words[at + copied] = name_words[start + copied]
-                    copied += WORD
-            at += length
-            position += steps[token_id]
+        token, stop, first_labelled, stop_labelled, record_start, position = rows[row]
+        located = token  # `position` is where this token starts
+        while token < stop:
+            # Room for the rest of the row, if all its names are short.
+            if np.int64(at) + 2 * WORD * (stop - token + 1) > len(text):
+                return row
+            labelled = first_labelled <= token < stop_labelled
+            until = (
+                stop_labelled if labelled else first_labelled if token < first_labelled else stop
+            )
+            run_labels = labels[token:until] if labelled else labels[:0]
+            written, at = _write_short(
+                ids[token:until],
+                run_labels,
+                heads,
+                lengths,
+                ending_words,
+                ending_lengths,
+                words,
+                at,
+            )
+            token += written
+            if token == until:
+                continue
 
-            ending = np.uint64(0)
-            if first_labelled <= token < stop_labelled:
-                ending = np.uint64(max(labels[np.uint64(token)] + 1, 0))
-            words[np.uint64(at)] = ending_words[ending]
+            token_id = ids[token]
+            if lengths[token_id] != UNKNOWN:
+                name = name_text[name_bounds[token_id] : name_bounds[token_id + 1]]
+            elif len(offsets):
+                name = sequence[record_start + offsets[token, 0] : record_start + offsets[token, 1]]
+            else:
+                for earlier in ids[located:token]:
+                    position += steps[earlier]
+                located = token
+                name = sequence[record_start + position :][: widths[token_id]]
+            if np.int64(at) + len(name) + 2 * WORD > len(text):
+                return row
+            for letter in name:
+                text[at] = letter
+                at += np.uint64(1)
+            ending = max(labels[token] + 1, 0) if labelled else 0
+            words[at] = ending_words[ending]
             at += ending_lengths[ending]
+            token += 1
         words[at] = ending_words[-1]
         at += ending_lengths[-1]
         bounds[row + 1] = at
     return len(rows)
+
+
+@hot_loop
+def _write_short(
+    ids: Array,
+    labels: Array,
+    heads: Array,
+    lengths: Array,
+    ending_words: Array,
+    ending_lengths: Array,
+    words: Array,
+    at: np.uint64,
+) -> tuple[int, np.uint64]:
+    """Write tokens until one has a name of more than a word. Gives their number, and the end."""
+    for token in range(len(ids)):
+        length = lengths[ids[token]]
+        if length > WORD:
+            return token, at
+        words[at] = heads[ids[token]]
+        at += np.uint64(length)
+        ending = np.uint64(max(labels[token] + 1, 0) if len(labels) else 0)
+        words[at] = ending_words[ending]
+        at += ending_lengths[ending]
+    return len(ids), at

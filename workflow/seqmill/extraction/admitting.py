@@ -10,6 +10,7 @@ from seqmill.alphabets import LETTERS
 from seqmill.arrays import Array
 from seqmill.extraction.cleaning import cleaned, count_changes, unknown_shares
 from seqmill.extraction.splitting import Splitter
+from seqmill.labels import note_labels
 from seqmill.records import Records
 from seqmill.sources.base import Batch, Reading, Stretch, Windows
 
@@ -26,7 +27,7 @@ class Admission:
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
     def admit(self, raw: Batch) -> Iterator[tuple[str, Records]]:
-        batch = cleaned(raw, self._letters) if self._letters else raw
+        batch = cleaned(raw, self._reading.options["alphabet"])
         kept = self._kept(batch)
         records, whole = batch.records, kept
         if batch.windows:
@@ -37,6 +38,8 @@ class Admission:
             self._reading.counts += count_changes(
                 raw.records.sequence.values, records.sequence.values, spans[kept], self._letters
             )
+        if records.label_text is not None:
+            note_labels(self._reading.facts, records.label_text.select(kept).to_strings())
         for split, mask in self._splitter.assign(batch).items():
             if (mask & kept).any():
                 self.whole_records[split] += int((mask & whole).sum())

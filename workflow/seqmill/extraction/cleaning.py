@@ -1,17 +1,35 @@
-"""Reading a batch's letters as its alphabet's, and counting what that changes."""
+"""Checking a batch against its alphabet, and counting the letters that this changes."""
 
 from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from seqmill.alphabets import INVALID, Letters
+from seqmill.alphabets import INVALID, LETTERS, Letters
 from seqmill.arrays import Array, Ragged
 from seqmill.sources.base import LARGEST_BATCH, Batch
+from seqmill.wurcs.parser import WurcsError, parse
 
 
-def cleaned(batch: Batch, letters: Letters) -> Batch:
-    """The batch with standard letters, and with a fault for each record that has others."""
+def cleaned(batch: Batch, alphabet: str) -> Batch:
+    """The batch with standard letters, and with a fault for each record that is not valid."""
+    if alphabet in LETTERS:
+        return _with_standard_letters(batch, LETTERS[alphabet])
+    return _with_parse_faults(batch) if alphabet == "glycan" else batch
+
+
+def _with_parse_faults(batch: Batch) -> Batch:
+    faults = dict(batch.faults)
+    for index, text in enumerate(batch.records.sequence.to_strings()):
+        try:
+            if text:
+                parse(text)
+        except WurcsError as error:
+            faults.setdefault(index, str(error))
+    return replace(batch, faults=faults)
+
+
+def _with_standard_letters(batch: Batch, letters: Letters) -> Batch:
     raw = batch.records.sequence
     clean = np.empty_like(raw.values)
     faults = dict(batch.faults)
@@ -47,7 +65,8 @@ def count_changes(raw: Array, clean: Array, spans: Array, letters: Letters) -> C
     for run_start, run_end in zip(starts.tolist(), ends.tolist(), strict=True):
         for start in range(run_start, run_end, LARGEST_BATCH):
             block = slice(start, min(start + LARGEST_BATCH, run_end))
-            changed += np.bincount(raw[block][raw[block] != clean[block]], minlength=256)
+            if (differs := raw[block] != clean[block]).any():
+                changed += np.bincount(raw[block][differs], minlength=256)
     for byte in np.flatnonzero(changed).tolist():
         changes.update(dict.fromkeys(letters.changes(chr(byte)), int(changed[byte])))
     return changes

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +36,7 @@ def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[
                 room = shard_size
             stop = min(start + math.ceil(room / row_size), chunk.rows)
             size = (stop - start) * row_size
-            where = {"chunk": asdict(chunk), "rows": [start, stop], "one_file": len(files) == 1}
+            where = {"chunk": vars(chunk), "rows": [start, stop], "one_file": len(files) == 1}
             parts[-1].append(replace(file, size=size, where=where))
             room -= size
             start = stop
@@ -64,10 +64,11 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
         reading.facts["classes"] = chunk.classes
     row_size = stretch.size // (last - first)
     with opened(stretch.path) as file:
-        step = _rows_per_read(file[chunk.x], chunk, row_size, last - first, reading.batch_size)
+        arrays = {key: file[key] for key in (chunk.x, chunk.y) if key}
+        step = _rows_per_read(arrays[chunk.x], chunk, row_size, last - first, reading.batch_size)
         for start in range(first, last, step):
             stop = min(start + step, last)
-            yield _read_rows(file, stretch, chunk, start, stop, reading)
+            yield _read_rows(arrays, stretch, chunk, start, stop, reading)
             reading.progress.advance((stop - start) * row_size)
 
 
@@ -89,14 +90,14 @@ def _check_classes(stretch: Stretch, chunk: Chunk, options: Settings) -> None:
 
 
 def _read_rows(
-    file: Any, stretch: Stretch, chunk: Chunk, start: int, stop: int, reading: Reading
+    arrays: Any, stretch: Stretch, chunk: Chunk, start: int, stop: int, reading: Reading
 ) -> Batch:
     faults: Faults = {}
     names = [f"{chunk.x}:{row}" for row in range(start, stop)]
     if chunk.axes is None:
-        sequence = Ragged.of_bytes(file[chunk.x][start:stop].tolist())
+        sequence = Ragged.of_bytes(arrays[chunk.x][start:stop].tolist())
     else:
-        x = _rows(file[chunk.x], chunk.axes[0], start, stop)
+        x = _rows(arrays[chunk.x], chunk.axes[0], start, stop)
         sequence = _letters(x, chunk, reading.options, faults)
     records = Records.whole(Ragged.of_strings(names), sequence)
     if not stretch.where["one_file"]:  # names repeat from file to file
@@ -104,7 +105,7 @@ def _read_rows(
         records = replace(records, metadata=Ragged.of_strings([metadata] * len(names)))
 
     if chunk.y is not None:
-        y = _rows(file[chunk.y], chunk.y_axis, start, stop)
+        y = _rows(arrays[chunk.y], chunk.y_axis, start, stop)
         if chunk.classes:
             y = y.reshape(y.shape[-3:])
             records = _with_base_labels(records, y, chunk, reading.options, faults)

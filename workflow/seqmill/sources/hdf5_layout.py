@@ -193,8 +193,9 @@ def _holds_strings(array: Any) -> bool:
 
 
 def _array(file: Any, key: str) -> Any:
-    if key not in file:
+    array = file.get(key)
+    if array is None:
         raise SeqmillError(f"there is no key '{key}'. {suggestion(key, file)}")
-    if not isinstance(file[key], h5py.Dataset) or file[key].shape is None:
+    if not isinstance(array, h5py.Dataset) or array.shape is None:
         raise SeqmillError(f"'{key}' is not an array.")
-    return file[key]
+    return array

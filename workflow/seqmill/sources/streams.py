@@ -1,16 +1,18 @@
 """Reading a file from start to end, compressed or not."""
 
+import codecs
+import io
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from xopen import xopen
 
 from seqmill.errors import SeqmillError
 from seqmill.progress import Progress
-from seqmill.sources.base import Stretch
+from seqmill.sources.base import LONGEST_TEXT, Reading, Stretch
 
 # Each decompressor has an error class of its own, and not every machine has them all.
 _DECOMPRESSORS = ("zlib", "isal", "igzip", "gzip", "lzma", "zstd")
@@ -44,3 +46,45 @@ def blocks(stretch: Stretch, size: int, progress: Progress | None) -> Iterator[b
             if progress:
                 detail = f"{stretch.name}: {unpacked_bytes:,} symbols read, "
                 progress.update(before + file.tell(), detail)
+
+
+@contextmanager
+def decoded(stretch: Stretch, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
+    """As `unpacked`, but as text, in which every line ends with a line feed."""
+    with unpacked(stretch) as (content, file):
+        try:
+            # This codec is UTF-8 that drops a byte-order mark.
+            yield io.TextIOWrapper(content, "utf-8-sig" if encoding == "utf-8" else encoding), file
+        except UnicodeError as error:
+            raise SeqmillError(
+                f"{stretch.path}{_undecodable_place(stretch, encoding)}: this is not {encoding} "
+                "text. Give the file's encoding with the dataset's `encoding` key, such as "
+                "`encoding: cp1252`, `latin-1` or `utf-16`."
+            ) from error
+
+
+def lines(stretch: Stretch, reading: Reading) -> Iterator[str]:
+    before = reading.progress.done
+    with decoded(stretch, reading.options["encoding"]) as (text, file):
+        for number, line in enumerate(iter(lambda: text.readline(LONGEST_TEXT + 2), ""), 1):
+            if len(line) > LONGEST_TEXT + 1:
+                raise SeqmillError(
+                    f"{stretch.path}, line {number:,}: the limit is {LONGEST_TEXT:,} characters."
+                )
+            if number % 4096 == 0:
+                reading.progress.update(before + file.tell())
+            yield line
+
+
+def _undecodable_place(stretch: Stretch, encoding: str) -> str:
+    """Text is decoded ahead of its reader, so the line is found by reading again."""
+    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    try:
+        for block in blocks(stretch, 1 << 16, None):
+            line += decoder.decode(block).count("\n")
+    except UnicodeDecodeError as error:
+        line += error.object.count(b"\n", 0, error.start)
+        return f", line {line:,} (byte 0x{error.object[error.start]:02x})"
+    except UnicodeError:
+        return ""
+    return ", at its end"

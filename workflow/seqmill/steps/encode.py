@@ -1,19 +1,28 @@
 """Turn one record shard into a token shard."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from seqmill import indexes
 from seqmill.arrayfile import write_arrays
 from seqmill.encoding.checking import check_sample
 from seqmill.encoding.shard import build_shard
+from seqmill.labels import LabelScheme
 from seqmill.records import read_records
 from seqmill.registry import Settings
 from seqmill.tokenizers import folder
 
 
-def run(settings: Settings, records: Path, tokenizer: Path, shard: Path) -> None:
+def run(
+    settings: Settings, records: Path, labels: list[Path], tokenizer: Path, shard: Path
+) -> None:
+    """`labels` are the indexes of all the dataset's splits, if it is a table."""
     model = folder.read(tokenizer).load()
-    built, encoded, tokens = build_shard(read_records(records), model, settings)
+    source = read_records(records)
+    if source.label_text is not None:
+        scheme = LabelScheme.of_dataset(settings["dataset"], labels)
+        source = replace(source, label=scheme.values(source.label_text))
+    built, encoded, tokens = build_shard(source, model, settings)
     check_sample(tokenizer, model, encoded, tokens)
     # The old index must not vouch for a mix of old and new shards.
     shard.with_name(indexes.NAME).unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from seqmill.extraction.admitting import Admission
 from seqmill.extraction.sharding import ShardWriter
 from seqmill.extraction.splitting import Splitter
 from seqmill.files import read_json, write_json
+from seqmill.labels import merged_facts
 from seqmill.progress import Progress
 from seqmill.registry import SOURCES, Settings
 from seqmill.sources.base import LARGEST_BATCH, Reading, Stretch
@@ -54,6 +55,6 @@ def run(settings: Settings, task: Path, receipt: Path) -> None:
             "counts": dict(sorted((+reading.counts).items())),
             "matched": {key: sorted(names.matched) for key, names in splitter.patterns.items()},
             "skipped": reading.skipped,
-            "facts": reading.facts,
+            "facts": merged_facts([reading.facts]),
         },
     )

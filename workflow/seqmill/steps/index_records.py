@@ -8,6 +8,7 @@ from seqmill import indexes
 from seqmill.config.datasets import name_lists
 from seqmill.errors import SeqmillError, listing, warn
 from seqmill.files import read_json, remove_partial_files, write_text
+from seqmill.labels import merged_facts
 from seqmill.registry import Settings
 
 Receipt = dict[str, Any]
@@ -46,7 +47,7 @@ def run(settings: Settings, plans: list[Path], index: Path) -> None:
             "alphabet": settings["options"]["alphabet"],
             "source": source,
             "reading": dict(sorted(counts.items())),
-            "facts": {key: value for r in receipts for key, value in r["facts"].items()},
+            "facts": merged_facts(receipt["facts"] for receipt in receipts),
             "shards": shards,
         },
     )

@@ -4,14 +4,15 @@ from pathlib import Path
 
 from seqmill import indexes
 from seqmill.files import remove_partial_files
-from seqmill.labels import label_names
+from seqmill.labels import LabelScheme, class_names
 from seqmill.output_folder import remove_exports
 from seqmill.registry import Settings
 from seqmill.token_shards import open_shard
 
 
-def run(settings: Settings, records: Path, index: Path) -> None:
+def run(settings: Settings, records: Path, labels: list[Path], index: Path) -> None:
     source = indexes.read_index(records)
+    words = LabelScheme.of_dataset(settings["dataset"], labels).names
     shards = [
         {"file": shard["file"], "rows": open_shard(index.with_name(shard["file"])).header["rows"]}
         for shard in source["shards"]
@@ -23,7 +24,7 @@ def run(settings: Settings, records: Path, index: Path) -> None:
     indexes.write_index(
         index,
         {
-            "label_names": label_names(source["facts"], settings["label_names"]),
+            "label_names": words or class_names(source["facts"], settings["label_names"]),
             "source": source["source"],
             "reading": source["reading"],
             "shards": shards,

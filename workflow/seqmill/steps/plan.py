@@ -1,7 +1,6 @@
 """Divide one `path` of a dataset into parts, and write a task file for each."""
 
 import os
-from dataclasses import asdict
 from pathlib import Path
 
 from seqmill import indexes
@@ -25,7 +24,7 @@ def run(settings: Settings, plan: Path) -> None:
     names = [f"{number:05d}" for number in range(len(parts))]
     for name, stretches in zip(names, parts, strict=True):
         task = {
-            "stretches": [asdict(stretch) for stretch in stretches],
+            "stretches": [vars(stretch) for stretch in stretches],
             "stamps": [stamps[stretch.path] for stretch in stretches],
         }
         # A task file that stays as it is keeps its part from being extracted again.

@@ -1,19 +1,36 @@
-"""Make a tokenizer's folder, from the record shards that its type learns from."""
+"""Make a tokenizer's folder, from the record shards or word counts that its type learns from."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 from seqmill import indexes
 from seqmill.machine import usable_memory
+from seqmill.progress import Progress
 from seqmill.registry import TOKENIZERS, Settings
 from seqmill.tokenizers import folder
-from seqmill.tokenizers.corpus import shard_corpus
+from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.words import Words, add_up, read_words
 
 
 def run(
     settings: Settings, records: list[Path], tokenizer: Path, threads: int, mem_mb: int
 ) -> None:
     shards = [shard for index in records for shard in indexes.shard_paths(index)]
-    name = f"tokenizers.{settings['name']}"
-    corpus = shard_corpus(name, shards, settings, threads, usable_memory(mem_mb))
+    corpus = Corpus(
+        f"tokenizers.{settings['name']}",
+        settings["alphabet"],
+        lambda: Text.of_shards(shards, settings.get("sample")),
+        lambda: add_up(_counted_words(shards, settings["type"])),
+        threads,
+        usable_memory(mem_mb),
+    )
     trained = TOKENIZERS[settings["type"]].load().train(settings, corpus)
     folder.save(trained, tokenizer.parent)
+
+
+def _counted_words(shards: list[Path], type_name: str) -> Iterator[Words]:
+    """`records/D/S/N.h5` has its counts in `words/TYPE/D/S/N.h5`."""
+    progress = Progress("shards' counts read", len(shards))
+    for shard in shards:
+        yield read_words(shard.parents[3].joinpath("words", type_name, *shard.parts[-3:]))
+        progress.advance(1)

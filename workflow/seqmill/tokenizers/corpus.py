@@ -2,55 +2,62 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 
-from seqmill.arrays import Array, bounds_of
+from seqmill.arrays import Array, Ragged, bounds_of
 from seqmill.records import read_core_spans, read_sequence
 from seqmill.registry import Settings
+from seqmill.words import Words
 
 SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be a chromosome
 
-Text = tuple[Array, Array]  # bytes, and the (n, 2) spans of them to learn from
+
+@dataclass(frozen=True)
+class Text:
+    """Batches for the trainer, which it can read once, and their sizes."""
+
+    batches: Iterable[tuple[Array, Array, Array | None]]  # values, (n, 2) spans of them, weights
+    symbols: int  # in all spans
+    spans: int
+    largest_batch: int  # bytes
+    weighted: bool = False
+
+    @classmethod
+    def of_words(cls, words: Ragged, counts: Array | None) -> "Text":
+        batch = (words.values, words.spans, counts)
+        # Per word: its bounds, spans and count, and as much again for copies.
+        held = words.values.nbytes + 64 * len(words)
+        return cls([batch], len(words.values), len(words), held, counts is not None)
+
+    @classmethod
+    def of_shards(cls, shards: list[Path], sample: Settings | None) -> "Text":
+        """The cores of the shards' records. Only one shard is in memory at a time."""
+
+        def spans() -> Iterator[Array]:
+            every = map(read_core_spans, shards)
+            return _sampled(every, **sample) if sample else every
+
+        symbols = count = largest = 0
+        for shard_spans in spans():
+            symbols += int(np.diff(shard_spans).sum())
+            count += len(shard_spans)
+            largest = max(largest, int(shard_spans.max(initial=0)))
+        return cls(zip(map(read_sequence, shards), spans(), repeat(None)), symbols, count, largest)
 
 
 @dataclass(frozen=True)
 class Corpus:
+    """A type asks for either `text` or, if it has a `count` function, `words`."""
+
     name: str  # for messages
     alphabet: str
-    texts: Callable[[], Iterable[Text]]
-    symbols: int  # in all spans
-    spans: int
-    largest_text: int
+    text: Callable[[], Text]
+    words: Callable[[], Words]
     threads: int = 1
     memory: int | None = None  # the bytes that the process may use
-
-
-def shard_corpus(
-    name: str, shards: list[Path], settings: Settings, threads: int, memory: int | None
-) -> Corpus:
-    """The cores of the shards' records. Only one shard is in memory at a time."""
-
-    def spans() -> Iterator[Array]:
-        every = map(read_core_spans, shards)
-        return _sampled(every, **settings["sample"]) if settings.get("sample") else every
-
-    symbols = count = largest = 0
-    for shard_spans in spans():
-        symbols += int(np.diff(shard_spans).sum())
-        count += len(shard_spans)
-        largest = max(largest, int(shard_spans.max(initial=0)))
-    return Corpus(
-        name,
-        settings["alphabet"],
-        lambda: zip(map(read_sequence, shards), spans(), strict=True),
-        symbols,
-        count,
-        largest,
-        threads,
-        memory,
-    )
 
 
 def _sampled(batches: Iterable[Array], fraction: float, seed: int) -> Iterator[Array]:

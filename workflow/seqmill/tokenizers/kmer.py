@@ -96,19 +96,18 @@ class AdjacentKmers(Model):
 def _slide(
     text: Array, bounds: Array, digit_of: Array, k: int, first_id: int, unknown: int, ids: Array
 ) -> None:
-    mask = (1 << 2 * k) - 1
+    mask = np.uint32((1 << 2 * k) - 1)
     written = 0
     for record in range(len(bounds) - 1):
         letters = text[bounds[record] : bounds[record + 1]]
-        number = 0
-        last_n = -k
+        # The last 16 letters, two bits each, and likewise a 1 for each N among them.
+        digits = ns = np.uint32(0)
         for position in range(len(letters)):
             digit = digit_of[letters[position]]
-            number = number << 2 | digit & 3
-            last_n = position if digit == N_DIGIT else last_n
+            digits = np.uint32(4 * digits + (digit & 3))
+            ns = np.uint32(4 * ns + (digit >> 2))
             if position >= k - 1:
-                known = position - last_n >= k
-                ids[np.uint64(written)] = first_id + (number & mask) if known else unknown
+                ids[np.uint64(written)] = unknown if ns & mask else first_id + (digits & mask)
                 written += 1
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from seqmill.alphabets import LETTERS
 from seqmill.arrays import Ragged
 from seqmill.bpe.encode import Encoder
-from seqmill.bpe.train import Pieces
 from seqmill.registry import Settings
 from seqmill.tokenizers import merging
 from seqmill.tokenizers import spec as specs
@@ -23,7 +22,7 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
     learned = merging.learn(
         settings,
         corpus,
-        (Pieces(text, spans) for text, spans in corpus.texts()),
+        corpus.text(),
         specials=BERT_SPECIALS,
         alphabet=letters.letters,
         symbol_of=byte_table(symbols),

@@ -1,7 +1,7 @@
 """Between a BPE type and the engine: token strings on this side, plain ids on that."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,12 @@ import numpy as np
 from seqmill.arrays import Array
 from seqmill.bpe import train as engine
 from seqmill.bpe.encode import Encoder
+from seqmill.bpe.plan import memory_needed
 from seqmill.bpe.train import Pieces
 from seqmill.errors import SeqmillError, warn
 from seqmill.progress import Progress
 from seqmill.registry import Settings
-from seqmill.tokenizers.corpus import Corpus
+from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.model import Model
 
 INTERPRETER_BYTES = 250 << 20  # Python with numba and the kernels loaded
@@ -30,13 +31,12 @@ class Learned:
 def learn(
     settings: Settings,
     corpus: Corpus,
-    batches: Iterable[Pieces],
+    text: Text,
     *,
     specials: Sequence[str],
     alphabet: Sequence[str],
     symbol_of: Array,
 ) -> Learned:
-    """Train on the batches, whose sizes the corpus gives."""
     fixed = len(specials) + len(alphabet)
     wanted = (
         settings["num_merges"] if settings["vocab_size"] is None else settings["vocab_size"] - fixed
@@ -46,19 +46,19 @@ def learn(
             f"{corpus.name}: `vocab_size` is {settings['vocab_size']}, but the special tokens "
             f"and the alphabet alone take {fixed}."
         )
-    if not corpus.symbols:
+    if not text.symbols:
         raise SeqmillError(f"{corpus.name}: there is nothing to train on in the split 'train'.")
-    _require_memory(corpus, len(alphabet) + wanted)
+    _require_memory(corpus, text, len(alphabet) + min(wanted, text.symbols))
 
     ids = {symbol: number for number, symbol in enumerate(alphabet)}
-    read = Progress("symbols read", corpus.symbols)
+    read = Progress("symbols read", text.symbols)
     totals: list[int] = []
     merges = engine.train(
-        _counted(batches, read, totals),
+        _counted(text, read, totals),
         symbol_of,
         alphabet_size=len(alphabet),
-        symbols=corpus.symbols,
-        pieces=corpus.spans,
+        symbols=text.symbols,
+        pieces=text.spans,
         max_merges=wanted,
         min_frequency=settings["min_frequency"],
         max_token_length=settings["max_token_length"],
@@ -95,19 +95,20 @@ def encoder(model: Model, symbol_of: Array) -> Encoder:
     )
 
 
-def _counted(batches: Iterable[Pieces], read: Progress, totals: list[int]) -> Iterator[Pieces]:
-    for batch in batches:
-        lengths = np.diff(batch.spans).ravel()
-        totals.append(int(lengths.sum() if batch.weights is None else lengths @ batch.weights))
-        yield batch
+def _counted(text: Text, read: Progress, totals: list[int]) -> Iterator[Pieces]:
+    for values, spans, weights in text.batches:
+        lengths = np.diff(spans).ravel()
+        totals.append(int(lengths.sum() if weights is None else lengths @ weights))
+        yield Pieces(values, spans, weights)
+        del values  # before the next shard is read
         read.advance(int(lengths.sum()))
 
 
-def _require_memory(corpus: Corpus, vocabulary: int) -> None:
+def _require_memory(corpus: Corpus, text: Text, vocabulary: int) -> None:
     def needed(share: float) -> int:
-        symbols, spans = math.ceil(corpus.symbols * share), math.ceil(corpus.spans * share)
-        training = engine.memory_needed(symbols, spans, vocabulary, weighted=False)
-        return INTERPRETER_BYTES + corpus.largest_text + training
+        symbols, spans = math.ceil(text.symbols * share), math.ceil(text.spans * share)
+        training = memory_needed(symbols, spans, vocabulary, text.weighted)
+        return INTERPRETER_BYTES + text.largest_batch + training
 
     if corpus.memory is None or needed(1) <= corpus.memory:
         return
@@ -119,12 +120,13 @@ def _require_memory(corpus: Corpus, vocabulary: int) -> None:
     shares = (percent / 100 for percent in range(99, 0, -1))
     # A sample's size varies a little around its fraction.
     fitting = next((s for s in shares if needed(s * 1.05) <= corpus.memory), None)
-    remedies.append(
-        f"train on a seeded sample, with `sample: {{fraction: {fitting or 0.01}, seed: 0}}` on "
-        "the tokenizer" + ("" if fitting else ", once the job has enough to start")
-    )
+    if not text.weighted:
+        remedies.append(
+            f"train on a seeded sample, with `sample: {{fraction: {fitting or 0.01}, seed: 0}}` "
+            "on the tokenizer" + ("" if fitting else ", once the job has enough to start")
+        )
     raise SeqmillError(
-        f"{corpus.name}: training on {corpus.symbols:,} symbols needs about "
+        f"{corpus.name}: training on {text.symbols:,} symbols needs about "
         f"{needed(1) / 1e6:,.0f} MB of memory, and this job may use {corpus.memory / 1e6:,.0f} MB. "
         "You can:" + "".join(f"\n  - {remedy}" for remedy in remedies)
     )

@@ -36,6 +36,7 @@ def role_tokens(spec: Spec) -> dict[str, str]:
 
 class Model(ABC):
     overlapping = False  # whether neighbouring tokens share letters
+    takes_excerpts = True  # whether any part of a valid record is valid
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec

@@ -7,7 +7,7 @@ from seqmill import indexes
 from seqmill.config import datasets
 from seqmill.config.paths import matching_files
 from seqmill.files import read_json
-from seqmill.registry import EXPORTS, Settings
+from seqmill.registry import EXPORTS, TOKENIZERS, Settings
 from seqmill.wiring.layout import Layout
 
 Wildcards = Any
@@ -50,11 +50,22 @@ class Inputs:
         return [self._layout.record_index(*split) for split in self._learned_from(wildcards)]
 
     def training_shards(self, wildcards: Wildcards) -> list[str]:
+        """Of records or of word counts, as the type learns."""
+        type_name = self._config["tokenizers"][wildcards.tokenizer]["type"]
         return [
-            self._layout.record_shard(dataset, split, shard)
+            self._layout.words(type_name, dataset, split, shard)
+            if TOKENIZERS[type_name].counts_words
+            else self._layout.record_shard(dataset, split, shard)
             for dataset, split in self._learned_from(wildcards)
             for shard in self._shards(dataset, split)
         ]
+
+    def label_indexes(self, wildcards: Wildcards) -> list[str]:
+        """A table's labels get their values from all its splits."""
+        name = self._output(wildcards)["dataset"]
+        if self._config["datasets"][name].get("label_column", "") == "":
+            return []
+        return [self._layout.record_index(name, split) for split in self._splits(name)]
 
     def record_shard(self, wildcards: Wildcards) -> str:
         dataset = self._output(wildcards)["dataset"]

@@ -18,11 +18,22 @@ class Layout:
     ) -> str:
         return self._at("records", dataset, source, "parts", f"{part}.json")
 
-    def record_shard(self, dataset: str, split: str, shard: str) -> str:
+    def record_shard(
+        self, dataset: str = "{dataset}", split: str = "{split}", shard: str = "{shard}"
+    ) -> str:
         return self._at("records", dataset, split, f"{shard}.h5")
 
     def record_index(self, dataset: str = "{dataset}", split: str = "{split}") -> str:
         return self._at("records", dataset, split, "index.json")
+
+    def words(
+        self,
+        type: str = "{type}",
+        dataset: str = "{dataset}",
+        split: str = "{split}",
+        shard: str = "{shard}",
+    ) -> str:
+        return self._at("words", type, dataset, split, f"{shard}.h5")
 
     def tokenizer(self, tokenizer: str = "{tokenizer}", file: str = "tokenizer.json") -> str:
         return self._at("tokenizers", tokenizer, file)

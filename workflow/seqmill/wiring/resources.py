@@ -51,8 +51,9 @@ class Resources:
     def __init__(self, config: Settings) -> None:
         self._config = config
         self.extract = Sizing(self._extract)
+        self.count = Sizing(self._per_shard)
         self.train = Sizing(self._train)
-        self.encode = Sizing(self._encode)
+        self.encode = Sizing(self._per_shard)
         self.export = Sizing(self._export)
 
     def train_threads(self, wildcards: Wildcards, input: Files) -> int:
@@ -76,7 +77,7 @@ class Resources:
         if not shards:
             return Demand(0, 0)
         # Imported late, as it brings NumPy, which most starts of Snakemake do without.
-        from seqmill.bpe.train import memory_needed
+        from seqmill.bpe.plan import memory_needed
 
         share = min(1.05 * tokenizer["sample"]["fraction"], 1) if tokenizer.get("sample") else 1
         symbols = int(share * sum(shard["training_symbols"] for shard in shards))
@@ -85,7 +86,7 @@ class Resources:
         largest = max(shard["symbols"] for shard in shards)
         return Demand(memory_needed(symbols, records, vocabulary, False) + largest, symbols)
 
-    def _encode(self, wildcards: Wildcards, input: Files) -> Demand:
+    def _per_shard(self, wildcards: Wildcards, input: Files) -> Demand:
         size = Path(input.records).stat().st_size
         return Demand(8 * size, size)
 

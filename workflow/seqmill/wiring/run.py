@@ -13,7 +13,7 @@ from seqmill.config.loading import load_config
 from seqmill.errors import SeqmillError
 from seqmill.files import read_json
 from seqmill.fingerprint import PACKAGE
-from seqmill.registry import EXPORTS
+from seqmill.registry import EXPORTS, SOURCES
 from seqmill.wiring.inputs import Inputs, Wildcards
 from seqmill.wiring.layout import Layout
 from seqmill.wiring.resources import Resources
@@ -47,6 +47,10 @@ class Run:
 
     def environment(self, name: str) -> str:
         return str(ROOT / "envs" / f"{name}.yaml")
+
+    def source_environment(self, wildcards: Wildcards) -> str:
+        source = SOURCES[self.config["datasets"][wildcards.dataset]["format"]]
+        return self.environment(source.environment)
 
     def started(self) -> None:
         notes.start(Path(self.paths.logs()))

@@ -57,6 +57,9 @@ class JobSettings:
             split=wildcards.split,
         )
 
+    def count(self, wildcards: Wildcards) -> str:
+        return _settings("count", TOKENIZERS[wildcards.type].module, type=wildcards.type)
+
     def train(self, wildcards: Wildcards) -> str:
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
         module = TOKENIZERS[tokenizer["type"]].module
@@ -72,8 +75,9 @@ class JobSettings:
         )
 
     def index_tokens(self, wildcards: Wildcards) -> str:
-        dataset = self._config["datasets"][self._config["outputs"][wildcards.name]["dataset"]]
-        return _settings("index_tokens", label_names=dataset.get("label_names"))
+        name = self._config["outputs"][wildcards.name]["dataset"]
+        label_names = self._config["datasets"][name].get("label_names")
+        return _settings("index_tokens", dataset=name, label_names=label_names)
 
     def stats(self, wildcards: Wildcards) -> str:
         output = self._config["outputs"][wildcards.name]

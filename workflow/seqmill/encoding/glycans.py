@@ -1,0 +1,21 @@
+"""The arrays that a glycan's tokens add to their shard."""
+
+import numpy as np
+
+from seqmill.arrayfile import ragged_arrays
+from seqmill.arrays import Array, Ragged, narrowed
+from seqmill.tokens import Tokens
+from seqmill.wurcs.features import glycan_features
+
+
+def feature_arrays(sequence: Ragged, tokens: Tokens) -> dict[str, Array]:
+    if tokens.offsets is None:  # the tokens follow each other, from record to record too
+        steps = tokens.steps[tokens.ids.values]
+        starts = np.cumsum(steps) - steps
+    else:
+        starts = tokens.offsets[:, 0] + np.repeat(sequence.bounds[:-1], tokens.ids.lengths)
+    per_token, distances = glycan_features(sequence, starts)
+    arrays = {name: narrowed(values) for name, values in per_token.items()}
+    return arrays | ragged_arrays(
+        "residue_distances", Ragged(narrowed(distances.values), distances.bounds)
+    )

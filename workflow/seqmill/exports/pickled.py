@@ -1,0 +1,82 @@
+"""The `pickle` export: glycans as `train_wurcs_bpe.py` saves them. It is held in memory."""
+
+import ast
+import pickle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqmill.arrays import Array
+from seqmill.errors import SeqmillError
+from seqmill.files import replacing
+from seqmill.registry import Settings
+from seqmill.rows import NO_FEATURE, Row, padding_id, read_row
+from seqmill.token_shards import Vocabulary, indexed_shards
+
+PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
+FALSE = {"", "0", "false", "f", "no", "n", "na", "nan", "none"}
+
+
+def write(index_path: Path, path: Path, settings: Settings) -> None:
+    entries: dict[Any, dict[str, Any]] = {}
+    names: list[str] = []
+    for file, vocabulary in indexed_shards(index_path):
+        shard = file.in_memory()
+        names = names or vocabulary.tokens.to_strings()
+        for index, record in enumerate(shard.read("rows")[:, 0].tolist()):
+            row = read_row(shard, vocabulary, index)
+            literal = shard.item("pickle_keys", record).tobytes() if "pickle_keys" in shard else b""
+            key = ast.literal_eval(literal.decode()) if literal else row["id"]
+            if key in entries:
+                raise SeqmillError(
+                    f"outputs.{settings['name']}: two records have the id {key!r}, and the "
+                    "`pickle` export can keep only one under a key. Make the ids unique."
+                )
+            entry = _entry(row, names, vocabulary, settings["max_length"])
+            entries[key] = entry | {"wurcs": vocabulary.record_text(shard, record)} | _fields(row)
+    with replacing(path) as scratch, scratch.open("wb") as stream:
+        pickler = pickle.Pickler(stream, PROTOCOL)
+        pickler.fast = (
+            True  # no memo, which doubles the memory and ties the bytes to object identity
+        )
+        pickler.dump(entries)
+
+
+def _entry(
+    row: Row, names: list[str], vocabulary: Vocabulary, max_length: int | None
+) -> dict[str, Any]:
+    length = len(row["input_ids"])
+
+    def padded(key: str, filler: int, dtype: Any) -> Array:
+        values = np.full(max_length or length, filler, dtype)
+        values[:length] = row[key]
+        return values
+
+    small = np.int8 if len(row["residue_distances"]) <= 128 else np.int16
+    id_type = np.int16 if len(names) <= 1 << 15 else np.int32
+    return {
+        "tokens": [names[token_id] for token_id in row["input_ids"].tolist()],
+        "token_ids": padded("input_ids", padding_id(vocabulary.roles), id_type),
+        **{
+            key: padded(key, NO_FEATURE[key], small)
+            for key in ("residue_ids", "branch_depths", "linkage_types")
+        },
+        "attention_mask": padded("attention_mask", 0, np.int8),
+        "distance_matrix": row["distance_matrix"].astype(small),
+        "length": length,
+    }
+
+
+def _fields(row: Row) -> dict[str, Any]:
+    def field(name: str, default: str) -> Any:
+        value = row["metadata"].get(name)
+        return default if value is None or value == "" else value
+
+    return {
+        "source": field("source", "unknown"),
+        # A table gives these as text.
+        "has_ms": str(field("has_ms", "")).strip().lower().removesuffix(".0") not in FALSE,
+        "has_3d": str(field("has_3d", "")).strip().lower().removesuffix(".0") not in FALSE,
+        "iupac_name": field("iupac_name", ""),
+    }

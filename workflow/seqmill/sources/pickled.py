@@ -1,0 +1,80 @@
+"""The `pickle` source: a dict of dicts, as `sequences.pkl`."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+from seqmill import safe_pickle
+from seqmill.errors import SeqmillError
+from seqmill.registry import Settings
+from seqmill.sources import fields, streams
+from seqmill.sources.base import LARGEST_BATCH, Batch, Reading, Stretch, group_files
+from seqmill.sources.fields import Entry
+
+
+def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+    return group_files(files, shard_size)
+
+
+def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
+    content = safe_pickle.load(_whole(stretch), stretch.path)
+    if not isinstance(content, dict):
+        raise SeqmillError(
+            f"{stretch.path}: the pickle must hold a dict of dicts, as in "
+            f"{{key: {{'wurcs': ...}}}}, but it holds a {type(content).__name__.lstrip('_')}."
+        )
+    entries = (
+        _entry(number, key, value, reading)
+        for number, (key, value) in enumerate(content.items(), 1)
+    )
+    yield from fields.batches(entries, reading)
+
+
+def _whole(stretch: Stretch) -> io.BytesIO:
+    """Counted first, so that one past the limit is refused without being held."""
+    size = stretch.size
+    if size <= safe_pickle.LARGEST:
+        size = 0
+        for block in streams.blocks(stretch, LARGEST_BATCH, None):
+            if (size := size + len(block)) > safe_pickle.LARGEST:
+                break
+    if size > safe_pickle.LARGEST:
+        raise SeqmillError(
+            f"{stretch.path}: a pickle is read whole, so the limit is {safe_pickle.LARGEST >> 30} "
+            "GB. Save it as several files, or as a table, which has no limit."
+        )
+    with streams.unpacked(stretch) as (content, _):
+        return io.BytesIO(content.read())
+
+
+def _entry(number: int, key: Any, value: Any, reading: Reading) -> Entry:
+    field = reading.options["sequence_field"]
+    entry = Entry(f"entry {number:,}", "", None, key="")
+    try:
+        key = safe_pickle.plain(key)
+        entry.name, entry.key = (key, "") if isinstance(key, str) else (str(key), repr(key))
+        entry.place += f" ({entry.name[:60]!r})"
+        if not isinstance(value, dict):
+            value = {} if value is None else {field: value}
+        values = _named(
+            safe_pickle.plain({n: v for n, v in value.items() if n not in fields.COMPUTED})
+        )
+    except SeqmillError as error:
+        entry.fault = str(error)
+        return entry
+    found = [name for name in values if name.strip().lower() == field]
+    if found:
+        entry.sequence = values.pop(found[0])
+    else:
+        entry.sequence, entry.trained_on = key, False
+        entry.place += f", whose key is read since it has no `{field}`"
+        reading.counts["keys_as_sequences"] += 1
+    entry.metadata = values
+    return entry
+
+
+def _named(value: Any) -> Any:
+    """With text for every key, as JSON needs."""
+    if isinstance(value, dict):
+        return {fields.as_text(key): _named(item) for key, item in value.items()}
+    return list(map(_named, value)) if isinstance(value, list | tuple) else value

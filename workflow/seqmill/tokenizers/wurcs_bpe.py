@@ -1,0 +1,85 @@
+"""The `wurcs_bpe` type. No merge crosses a unit of the notation, so each token has one owner."""
+
+from array import array
+from functools import cached_property
+
+import numpy as np
+
+from seqmill.arrays import Ragged, bounds_of
+from seqmill.bpe.encode import Encoder
+from seqmill.records import Records
+from seqmill.registry import Settings
+from seqmill.tokenizers import merging
+from seqmill.tokenizers import spec as specs
+from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
+from seqmill.tokenizers.spec import Spec
+from seqmill.tokenizers.word_model import Cuts, WordModel, count_cut_words
+from seqmill.tokens import Tokens
+from seqmill.words import Words
+from seqmill.wurcs import linkage_types
+from seqmill.wurcs.parser import UNIT_PATTERN, UNITS
+
+ALPHABET = [chr(code) for code in range(ord(" "), ord("~") + 1)]
+SYMBOL_OF = byte_table({character: number for number, character in enumerate(ALPHABET)})
+
+
+def cut(sequence: Ragged) -> Cuts:
+    lengths, counts = array("q"), array("q")
+    for text in sequence.to_strings():
+        units = UNITS.findall(text)
+        lengths.extend(map(len, units))
+        counts.append(len(units))
+    edges = bounds_of(np.asarray(lengths))
+    return Cuts(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
+
+
+def count(records: Records) -> Words:
+    return count_cut_words(records, cut)
+
+
+def train(settings: Settings, corpus: Corpus) -> Trained:
+    words = corpus.words()
+    learned = merging.learn(
+        settings,
+        corpus,
+        Text.of_words(words.text, words.counts),
+        specials=BERT_SPECIALS,
+        alphabet=ALPHABET,
+        symbol_of=SYMBOL_OF,
+    )
+    spec = specs.assemble(
+        specs.bpe_model(learned.tokens, learned.merges, "[UNK]"),
+        BERT_SPECIALS,
+        pre_tokenizer=specs.isolating(UNIT_PATTERN),
+        decoder={"type": "Fuse"},
+        template=BERT_TEMPLATE,
+    )
+    vocabulary = {
+        "vocab_size": len(learned.tokens),
+        "special_tokens": BERT_SPECIALS,
+        "token_to_id": spec["model"]["vocab"],
+        "merges": spec["model"]["merges"],
+        "linkage_types": linkage_types.IDS,
+    }
+    files = {"training.json": learned.record, "bpe_vocabulary.json": vocabulary}
+    return Trained("wurcs_bpe", spec, extra_files=files)
+
+
+def load(spec: Spec) -> Model:
+    return WurcsBpe(spec)
+
+
+class WurcsBpe(WordModel):
+    takes_excerpts = False
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        return merging.encoder(self, SYMBOL_OF)
+
+    def encode_words(self, words: Ragged) -> Ragged:
+        return self._encoder.encode(words)
+
+    def encode(self, sequence: Ragged) -> Tokens:
+        return self.tiled(self.word_ids(sequence, cut(sequence)))

@@ -1,0 +1,55 @@
+"""What each token knows of its glycan. A token belongs to the unit in which it starts."""
+
+from array import array
+
+import numpy as np
+
+from seqmill.arrays import Array, Ragged, bounds_of
+from seqmill.wurcs import linkage_types
+from seqmill.wurcs.parser import UNITS, parse
+from seqmill.wurcs.topology import NO_PATH, NO_RESIDUE, topology
+
+
+def glycan_features(sequence: Ragged, token_starts: Array) -> tuple[dict[str, Array], Ragged]:
+    """The features that have one value a token, and each glycan's flattened residue distances.
+
+    `token_starts` index `sequence.values`.
+    """
+    # A unit's residue indexes the tables of the whole batch, whose first entry stands for none.
+    unit_lengths, unit_residues, unit_types = array("i"), array("i"), array("h")
+    numbers, depths, incoming = (
+        array("h", [NO_RESIDUE]),
+        array("h", [NO_PATH]),
+        array("h", [linkage_types.NONE]),
+    )
+    distances = [np.empty(0, np.int16)]
+    for text in sequence.to_strings():
+        glycan = parse(text)
+        graph = topology(glycan)
+        first, residues = len(numbers), range(len(glycan.residues))
+        lengths = list(map(len, UNITS.findall(text)))
+        # A final slash with no linkage after it is a unit too.
+        children = graph.children or [NO_RESIDUE] * text.endswith("/")
+
+        unit_lengths.extend(lengths)
+        unit_residues.extend([0] * (1 + len(glycan.types)))
+        unit_residues.extend(range(first, first + len(residues)))
+        unit_residues.extend([0 if child < 0 else first + child for child in children])
+        unit_types.extend(range(-1, len(glycan.types)))
+        unit_types.extend(glycan.residues)
+        unit_types.extend([-1 if child < 0 else glycan.residues[child] for child in children])
+        numbers.extend(residues)
+        depths.extend(graph.distances[0].tolist())
+        incoming.extend(graph.incoming)
+        distances.append(graph.distances.ravel())
+
+    units = np.searchsorted(np.cumsum(unit_lengths), token_starts, "right")
+    owners = np.asarray(unit_residues)[units]
+    per_token = {
+        "residue_ids": np.asarray(numbers)[owners],
+        "unique_res_ids": np.asarray(unit_types)[units],
+        "branch_depths": np.asarray(depths)[owners],
+        "linkage_types": np.asarray(incoming)[owners],
+    }
+    sizes = np.array([len(matrix) for matrix in distances[1:]], np.int64)
+    return per_token, Ragged(np.concatenate(distances), bounds_of(sizes))

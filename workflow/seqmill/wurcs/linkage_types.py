@@ -1,0 +1,8 @@
+"""The ids of `linkage_types`. They are stored in shards: add to the end, and never reorder."""
+
+NONE, OTHER, UNCERTAIN_PARENT, REPEAT, BRIDGE = range(5)
+
+NAMES = ["none", "other", "uncertain parent", "repeat", "bridge"] + [
+    f"{anomer}{child}-{parent}" for anomer in "ab?" for child in "12?" for parent in "123456789?"
+]
+IDS = {name: number for number, name in enumerate(NAMES)}

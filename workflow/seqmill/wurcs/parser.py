@@ -1,0 +1,207 @@
+"""A WURCS 2.0 parser. It gives a whole structure or an error, never a part.
+
+WURCS=2.0/2,2,1/[a2122h-1x_1-5][a2112h-1b_1-5]/1-2/a4-b1
+          counts residue types                  residues, linkages
+"""
+
+import re
+from functools import lru_cache
+from string import ascii_letters
+from typing import NamedTuple
+
+# Real glycans reach about 40,000 characters, 100 residues, 100 linkages and five ends.
+MOST_CHARACTERS = 500_000
+MOST_RESIDUES = 1_000
+MOST_LINKAGES = 2_000
+MOST_ENDS = 16
+
+# Cuts a valid string into its units: the header, each residue type, each residue and each
+# linkage, the last two with the separator before them. `tokenizer.json` holds this pattern too.
+UNIT_PATTERN = r"WURCS=[^/]*/[^/]*/|\[[^\]]*\]|[/-][0-9]+|[/_][^_]*"
+UNITS = re.compile(UNIT_PATTERN)
+
+_PREFIX = "WURCS=2.0/"
+_UNPRINTABLE = re.compile(r"[^!-~]")
+_COUNTS = re.compile(r"(\d{1,9}),(\d{1,9}),(\d{1,9})\+?/")
+_TYPE = re.compile(r"\[([^\[\]]+)\]")
+_ANOMER = re.compile(r"[^_]*-(\d+|\?)([a-z])(?:_|$)")
+_RESIDUES = re.compile(r"/(\d{1,9}(?:-\d{1,9})*)")
+_PROBABILITY = r"(?:%(?:\?|[\d.]+)(?:[-:](?:\?|[\d.]+))?%)?"
+_SITE = re.compile(
+    rf"{_PROBABILITY}([a-zA-Z]{{1,4}}|\?)(\d+|\?)(?:[a-zA-Z](?:\d+|\?)?)?{_PROBABILITY}"
+)
+_BRIDGE = re.compile(r"\*[^~]*")
+_REPEAT = re.compile(r"~(?:n|\d+)(?:[-:](?:n|\d+))?")
+_IUPAC = re.compile(r"Glc|Gal|Man|Fuc|Neu|Xyl|Rha|Ara|Ido|Fru|Rib|Kd[no]|Hex|Sia")
+
+
+class WurcsError(ValueError):
+    def __init__(self, position: int, cause: str) -> None:
+        super().__init__(f"bad WURCS at position {position + 1:,}: {cause}")
+        self.position = position
+        self.cause = cause
+
+
+class End(NamedTuple):
+    residue: int | None  # None where it names several, or `?`
+    position: str  # the carbon's number, or `?` where it is unknown or one of several
+
+
+class Linkage(NamedTuple):
+    ends: tuple[End, ...]
+    bridge: bool
+    repeat: bool
+
+
+class ResidueType(NamedTuple):
+    anomeric_position: str | None
+    anomer: str  # `a`, `b` or `?`
+
+
+class Glycan(NamedTuple):
+    types: list[ResidueType]
+    residues: list[int]  # each one's type, from 0
+    linkages: list[Linkage]
+
+
+def parse(text: str) -> Glycan:
+    _check_notation(text)
+    at = len(_PREFIX)
+    if not (counts := _COUNTS.match(text, at)):
+        raise _expected(text, at, "three counts and a slash, as in 2,3,2/")
+    type_count, residue_count, linkage_count = map(int, counts.groups())
+    if max(type_count, residue_count) > MOST_RESIDUES or linkage_count > MOST_LINKAGES:
+        raise WurcsError(
+            at, f"the limits are {MOST_RESIDUES:,} residues and {MOST_LINKAGES:,} linkages."
+        )
+    types, at = _types(text, counts.end(), type_count)
+    residues, at = _residues(text, at, residue_count, type_count)
+    return Glycan(types, residues, _linkages(text, at, linkage_count, residue_count))
+
+
+def _check_notation(text: str) -> None:
+    if len(text) > MOST_CHARACTERS:
+        raise WurcsError(MOST_CHARACTERS, f"the limit is {MOST_CHARACTERS:,} characters.")
+    if text.startswith(_PREFIX):
+        if found := _UNPRINTABLE.search(text):
+            raise WurcsError(found.start(), f"the character {found[0]!r} is not allowed.")
+        return
+    convert = "Convert it to WURCS 2.0 first, with GlycanFormatConverter for example."
+    if text.startswith("WURCS="):
+        raise WurcsError(6, f"only WURCS=2.0/ is read, and this has {text[6:10]!r}. {convert}")
+    if re.match(r"RES\b", text):
+        raise WurcsError(0, f"this is GlycoCT. {convert}")
+    if _IUPAC.search(text):
+        raise WurcsError(0, f"this looks like IUPAC notation. {convert}")
+    raise _expected(text, 0, _PREFIX)
+
+
+def _types(text: str, at: int, count: int) -> tuple[list[ResidueType], int]:
+    start, types = at, []
+    while found := _TYPE.match(text, at):
+        types.append(_residue_type(found[1]))
+        at = found.end()
+    if not types or text.startswith("[", at):
+        raise _expected(text, at, "a residue type in square brackets")
+    _check_count(start, "residue types", count, len(types))
+    return types, at
+
+
+@lru_cache(maxsize=4096)
+def _residue_type(text: str) -> ResidueType:
+    found = _ANOMER.match(text)
+    if not found:
+        return ResidueType(None, "?")
+    return ResidueType(None if found[1] == "?" else found[1], found[2] if found[2] in "ab" else "?")
+
+
+def _residues(text: str, at: int, count: int, type_count: int) -> tuple[list[int], int]:
+    if not (found := _RESIDUES.match(text, at)):
+        raise _expected(text, at, "the list of residues, as in /1-2-2")
+    if text[found.end() : found.end() + 1] not in ("/", ""):
+        raise _expected(text, found.end(), "a slash after the list of residues")
+    entries = found[1].split("-")
+    _check_count(at + 1, "residues", count, len(entries))
+    residues = []
+    for entry in entries:
+        if not 1 <= int(entry) <= type_count:
+            raise WurcsError(at + 1, f"there is no residue type {entry}, of {type_count}.")
+        residues.append(int(entry) - 1)
+        at += len(entry) + 1
+    return residues, at + 1
+
+
+def _linkages(text: str, at: int, count: int, residue_count: int) -> list[Linkage]:
+    entries = text[at:].split("_") if at < len(text) else []
+    _check_count(min(at, len(text)), "linkages", count, len(entries))
+    linkages = []
+    for entry in entries:
+        try:
+            linkages.append(_linkage(entry, residue_count))
+        except WurcsError as error:
+            raise WurcsError(at + error.position, error.cause) from None
+        at += len(entry) + 1
+    return linkages
+
+
+@lru_cache(maxsize=8192)  # a few linkages make up most of any corpus
+def _linkage(text: str, residue_count: int) -> Linkage:
+    end, at = _end(text, 0, residue_count)
+    ends = [end]
+    while text.startswith("-", at):
+        if len(ends) == MOST_ENDS:
+            raise WurcsError(at, f"the limit is {MOST_ENDS} ends in a linkage.")
+        end, at = _end(text, at + 1, residue_count)
+        ends.append(end)
+    bridge = _BRIDGE.match(text, at)
+    at = bridge.end() if bridge else at
+    repeat = _REPEAT.match(text, at)
+    at = repeat.end() if repeat else at
+    if at < len(text):
+        raise _expected(text, at, "the end of the linkage")
+    if len(ends) == 1 and not bridge and end.residue is not None:
+        raise _expected(text, at, "the linkage's other end")
+    return Linkage(tuple(ends), bool(bridge), bool(repeat))
+
+
+def _end(text: str, at: int, residue_count: int) -> tuple[End, int]:
+    """One site, or several between `|`. Braces mark uncertainty, and need not pair."""
+    at += text.startswith("{", at)
+    residues, positions = set(), set()
+    while True:
+        if not (site := _SITE.match(text, at)):
+            raise _expected(text, at, "a residue and its position, as in a4")
+        residue = _residue_index(site[1])
+        if residue is not None and residue >= residue_count:
+            raise WurcsError(site.start(1), f"there is no residue '{site[1]}', of {residue_count}.")
+        residues.add(residue)
+        positions.add(site[2])
+        at = site.end()
+        if not text.startswith("|", at):
+            break
+        at += 1
+    end = End(
+        residues.pop() if len(residues) == 1 else None,
+        positions.pop() if len(positions) == 1 else "?",
+    )
+    return end, at + text.startswith("}", at)
+
+
+def _residue_index(name: str) -> int | None:
+    """From 0: `a` to `z`, `A` to `Z`, then `aa`, `ab`, ..."""
+    if name == "?":
+        return None
+    number = 0
+    for letter in name:
+        number = number * len(ascii_letters) + ascii_letters.index(letter) + 1
+    return number - 1
+
+
+def _check_count(at: int, what: str, stated: int, found: int) -> None:
+    if stated != found:
+        raise WurcsError(at, f"the header counts {stated:,} {what}, but the string has {found:,}.")
+
+
+def _expected(text: str, at: int, what: str) -> WurcsError:
+    found = repr(text[at : at + 20]) if at < len(text) else "nothing more"
+    return WurcsError(at, f"expected {what}, but found {found}.")
