@@ -59,6 +59,8 @@ class InProcess:
         job = SimpleNamespace(
             tokenizer=tokenizer, type=self.config["tokenizers"][tokenizer]["type"]
         )
+        for source in self._inputs.download(job):
+            self._run("fetch", job, source=Path(source))
         records = [Path(index) for index in self._inputs.training_indexes(job)]
         for index in records if TOKENIZERS[job.type].counts_words else []:
             for shard in indexes.shard_paths(index):

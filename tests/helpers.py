@@ -108,4 +108,10 @@ def fasta(folder, records, name="in.fa", **keys):
     return {"format": "fasta", "alphabet": "dna", "path": str(folder / name), **keys}
 
 
+def source(folder, name, content, format, alphabet, **keys):
+    """A dataset entry for a new file with this text or these bytes."""
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return {"format": format, "alphabet": alphabet, "path": str(folder / name), **keys}
+
+
 LETTERS = {"type": "kmer", "k": 1}  # one token a letter, to look at records through rows

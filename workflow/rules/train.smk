@@ -28,6 +28,8 @@ rule train:
         vocabulary=paths.tokenizer(file="vocab.txt"),
     log:
         paths.log("train", "tokenizer"),
+    wildcard_constraints:
+        tokenizer=mill.tokenizer_names(learned=True),
     conda:
         mill.environment("tokenize")
     threads: needs.train_threads
@@ -41,3 +43,41 @@ rule train:
         "{params.step} train {params.settings:q} --records {input.records:q}"
         " --tokenizer {output.tokenizer:q} --threads {threads} --mem_mb {resources.mem_mb}"
         " --log {log:q}"
+
+
+rule fetch:
+    output:
+        source=paths.download(),
+    log:
+        paths.log("fetch", "tokenizer"),
+    localrule: True
+    conda:
+        mill.environment("tokenize")
+    params:
+        step=mill.step,
+        settings=settings.fetch,
+    shell:
+        "{params.step} fetch {params.settings:q} --source {output.source:q} --log {log:q}"
+
+
+# K-mers and pretrained tokenizers learn nothing, which is not worth a wait in the queue.
+rule define:
+    input:
+        inputs.download,
+    output:
+        tokenizer=paths.tokenizer(),
+        config=paths.tokenizer(file="tokenizer_config.json"),
+        vocabulary=paths.tokenizer(file="vocab.txt"),
+    log:
+        paths.log("define", "tokenizer"),
+    wildcard_constraints:
+        tokenizer=mill.tokenizer_names(learned=False),
+    localrule: True
+    conda:
+        mill.environment("tokenize")
+    params:
+        step=mill.step,
+        settings=settings.train,
+    shell:
+        "{params.step} train {params.settings:q} --records --tokenizer {output.tokenizer:q}"
+        " --threads 1 --mem_mb 0 --log {log:q}"

@@ -23,6 +23,7 @@ properties:
         - $ref: "#/$defs/hdf5"
         - $ref: "#/$defs/fasta"
         - $ref: "#/$defs/table"
+        - $ref: "#/$defs/documents"
         - $ref: "#/$defs/pickle"
   tokenizers:
     type: object
@@ -35,6 +36,10 @@ properties:
         - $ref: "#/$defs/kmer"
         - $ref: "#/$defs/bpe"
         - $ref: "#/$defs/wurcs_bpe"
+        - $ref: "#/$defs/byte_bpe"
+        - $ref: "#/$defs/word_bpe"
+        - $ref: "#/$defs/char"
+        - $ref: "#/$defs/pretrained"
   outputs:
     type: object
     propertyNames: {$ref: "#/$defs/name"}
@@ -115,6 +120,14 @@ $defs:
       label_column: {type: string}
       encoding: {$ref: "#/$defs/text", default: utf-8}
 
+  documents:
+    allOf: [$ref: "#/$defs/dataset"]
+    properties:
+      format: {enum: [text]}
+      document: {type: string, enum: [line, paragraph, file], default: line}
+      separator: {$ref: "#/$defs/text"}
+      encoding: {$ref: "#/$defs/text", default: utf-8}
+
   pickle:
     allOf: [$ref: "#/$defs/dataset"]
     properties:
@@ -157,6 +170,34 @@ $defs:
       type: {enum: [wurcs_bpe]}
       num_merges: {default: 500}
       max_token_length: {default: 20}
+
+  byte_bpe:
+    allOf: [$ref: "#/$defs/merging"]
+    properties:
+      type: {enum: [byte_bpe]}
+      vocab_size: {default: 16000}
+      min_frequency: {default: 1}
+
+  word_bpe:
+    allOf: [$ref: "#/$defs/merging"]
+    properties:
+      type: {enum: [word_bpe]}
+      num_merges: {default: 1000}
+      min_frequency: {default: 1}
+
+  char:
+    required: [type]
+    properties:
+      type: {type: string, enum: [char]}
+      train_on: {$ref: "#/$defs/list", minItems: 1}
+
+  pretrained:
+    required: [type]
+    properties:
+      type: {type: string, enum: [pretrained]}
+      path: {$ref: "#/$defs/text"}
+      model: {$ref: "#/$defs/text"}
+      revision: {$ref: "#/$defs/text"}
 
   output:
     type: object

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from seqmill.errors import SeqmillError
     from seqmill.reader import open_output
+    from seqmill.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
-__all__ = ["SeqmillError", "open_output"]
+__all__ = ["SeqmillError", "Tokenizer", "open_output"]
 
 # Loaded on first use: Snakemake imports this package in every job, and needs none of these.
-_HOMES = {"SeqmillError": "errors", "open_output": "reader"}
+_HOMES = {"SeqmillError": "errors", "Tokenizer": "tokenizer", "open_output": "reader"}
 
 
 def __getattr__(name: str) -> Any:

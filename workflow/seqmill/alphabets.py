@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from seqmill.errors import SeqmillError
+
 INVALID = 0  # what `Letters.table` makes of a byte that is no letter
 
 
@@ -48,3 +50,21 @@ DNA = Letters("DNA", "ACGNT", "N", {"U": "T"} | dict.fromkeys("BDHKMRSVWY", "N")
 PROTEIN = Letters("protein", "ACDEFGHIKLMNPQRSTVWXY", "X", dict.fromkeys("BJOUZ", "X"))
 
 LETTERS = {"dna": DNA, "protein": PROTEIN}
+
+
+def standardized(text: str, alphabet: str) -> bytes:
+    """One text as extraction would store it."""
+    if not isinstance(text, str):
+        raise SeqmillError(f"expected a string, but got {type(text).__name__}.")
+    try:
+        raw = (text if alphabet == "text" else text.strip()).encode()
+    except UnicodeEncodeError as error:
+        raise SeqmillError(f"position {error.start + 1:,} is not valid Unicode.") from None
+    if alphabet not in LETTERS:
+        return raw
+    clean = raw.removesuffix(b"*" if alphabet == "protein" else b"").translate(
+        LETTERS[alphabet].table
+    )
+    if (position := clean.find(INVALID)) >= 0:
+        raise SeqmillError(LETTERS[alphabet].complaint(raw[position], position))
+    return clean

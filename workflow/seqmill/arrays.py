@@ -1,6 +1,6 @@
 """Flat arrays with bounds: how sequences of any length travel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,9 +20,12 @@ class Ragged:
     bounds: Array  # int64, from 0 to len(values)
 
     @classmethod
+    def of_lengths(cls, values: Array, lengths: Iterable[int]) -> "Ragged":
+        return cls(values, bounds_of(np.fromiter(lengths, np.int64)))
+
+    @classmethod
     def of_bytes(cls, items: Sequence[bytes]) -> "Ragged":
-        lengths = np.fromiter(map(len, items), np.int64, len(items))
-        return cls(np.frombuffer(b"".join(items), np.uint8), bounds_of(lengths))
+        return cls.of_lengths(np.frombuffer(b"".join(items), np.uint8), map(len, items))
 
     @classmethod
     def of_strings(cls, items: Sequence[str]) -> "Ragged":
@@ -52,6 +55,14 @@ class Ragged:
         """The items that a boolean mask marks."""
         lengths = self.lengths
         return Ragged(self.values[np.repeat(wanted, lengths)], bounds_of(lengths[wanted]))
+
+    def take(self, indexes: Array) -> "Ragged":
+        """These items, in this order."""
+        starts = self.bounds[indexes]
+        lengths = self.bounds[1:][indexes] - starts
+        bounds = bounds_of(lengths)
+        shifts = np.repeat(starts - bounds[:-1], lengths)
+        return Ragged(self.values[shifts + np.arange(len(shifts))], bounds)
 
     def part(self, start: int, stop: int) -> "Ragged":
         bounds = self.bounds[start : stop + 1]

@@ -9,6 +9,17 @@ class SeqmillError(ValueError):
     """A fault in the user's input or config. Its message is all that they need to read."""
 
 
+class RecordError(SeqmillError):
+    """A fault in one record of a batch, raised where the record's name is not known."""
+
+    def __init__(self, record: int, cause: str) -> None:
+        super().__init__(record, cause)
+        self.record = record
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
 class SeqmillWarning(UserWarning):
     pass
 

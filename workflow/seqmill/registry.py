@@ -35,6 +35,7 @@ class TokenizerType(Entry):
     template_length: Callable[[Settings], int] = lambda settings: 0
     base_size: dict[str, int] = field(default_factory=dict)  # tokens before any merge, by alphabet
     counts_words: bool = False
+    every_split: bool = False  # whether it learns from more than the split "train"
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ SOURCES = {
     "hdf5": Source("seqmill.sources.hdf5", LETTERED),
     "fasta": Source("seqmill.sources.fasta", LETTERED),
     "table": Source("seqmill.sources.table", ANY, "tables"),
+    "text": Source("seqmill.sources.text", ANY),
     "pickle": Source("seqmill.sources.pickled", ANY, "tables"),
 }
 
@@ -79,6 +81,14 @@ TOKENIZERS = {
         {"glycan": 100},
         counts_words=True,
     ),
+    "byte_bpe": TokenizerType(
+        "seqmill.tokenizers.byte_bpe", ("text",), base_size={"text": 258}, counts_words=True
+    ),
+    "word_bpe": TokenizerType(
+        "seqmill.tokenizers.word_bpe", ("text",), base_size={"text": 4}, counts_words=True
+    ),
+    "char": TokenizerType("seqmill.tokenizers.char", ANY, counts_words=True, every_split=True),
+    "pretrained": TokenizerType("seqmill.tokenizers.pretrained", ANY),
 }
 
 EXPORTS = {

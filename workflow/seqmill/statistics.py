@@ -73,6 +73,8 @@ class Tally:
             "dropped_rows": self.counts["dropped_rows"],
             "records_without_tokens": self.counts["records_without_tokens"],
         }
+        if "special_tokens_as_text" in self.counts:
+            figures["special_tokens_as_text"] = self.counts["special_tokens_as_text"]
         if self.by_class and label_names:
             classes = list(enumerate(label_names))
             figures["sites"] = {name: self._sites(label) for label, name in classes[1:]}

@@ -77,10 +77,7 @@ class Vocabulary:
         return self._shard.read("widths").astype(np.int64)
 
     def spell(self, ids: Array) -> Array:
-        starts, lengths = self.spellings.bounds[ids], self.widths[ids]
-        shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-        text: Array = self.spellings.values[shifts + np.arange(len(shifts))]
-        return text
+        return self.spellings.take(ids).values
 
     def record_text(self, shard: Arrays, record: int) -> str:
         """The whole record, whatever its rows hold of it."""

@@ -11,9 +11,9 @@ from typing import Any
 from seqmill.alphabets import LETTERS
 from seqmill.config import schema
 from seqmill.config.datasets import TRAIN, sources
-from seqmill.config.paths import files_of
+from seqmill.config.paths import files_of, tokenizer_files
 from seqmill.errors import SeqmillError, listing, suggestion
-from seqmill.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
+from seqmill.registry import ANY, EXPORTS, LETTERED, SOURCES, TOKENIZERS, Settings
 
 Problems = Iterator[str]
 
@@ -46,7 +46,7 @@ def _dataset(dataset: Settings, written: Settings, config: Settings) -> Problems
     alphabet, allowed = dataset["alphabet"], SOURCES[dataset["format"]].alphabets
     if alphabet and alphabet not in allowed:
         yield f"the format {dataset['format']} holds {' or '.join(allowed)}, not {alphabet}."
-    _default_by_alphabet(dataset, written, alphabet)
+    default_by_alphabet(dataset, written, alphabet)
     for key in ("sequence_column", "id_column", "label_column", "sequence_field"):
         if dataset.get(key):
             dataset[key] = dataset[key].strip().lower()
@@ -58,11 +58,13 @@ def _dataset(dataset: Settings, written: Settings, config: Settings) -> Problems
         yield from _split(dataset, written["split"])
     if dataset["format"] == "hdf5":
         yield from _hdf5(dataset, written)
+    if dataset.get("separator") and written.get("document") is not None:
+        yield "give either `document` or `separator`, not both."
     if dataset.get("stride") and written.get("window") is None:
         yield "`stride` needs `window`."
 
 
-def _default_by_alphabet(entry: Settings, written: Settings, alphabet: str | None) -> None:
+def default_by_alphabet(entry: Settings, written: Settings, alphabet: str | None) -> None:
     """A key that is written as null stays unset, unless it must have a value."""
     for key, value in schema.root()["x-defaults-by-alphabet"].get(alphabet, {}).items():
         if (
@@ -127,11 +129,30 @@ def _tokenizer(tokenizer: Settings, written: Settings, config: Settings) -> Prob
     tokenizer["alphabet"] = suits[0] if len(suits) == 1 else None
     if "train_on" in tokenizer:
         yield from _train_on(tokenizer, written, config["datasets"])
+    yield from tokenizer_alone(tokenizer, written)
+
+
+def tokenizer_alone(tokenizer: Settings, written: Settings) -> Problems:
+    """The checks that need no dataset."""
     if "vocab_size" in tokenizer:
-        yield from bpe_size(tokenizer, written)
+        yield from _bpe_size(tokenizer, written)
+    if "model" in tokenizer:
+        yield from _pretrained(tokenizer, written)
 
 
-def bpe_size(tokenizer: Settings, written: Settings) -> Problems:
+def _pretrained(tokenizer: Settings, written: Settings) -> Problems:
+    if (written.get("path") is None) == (written.get("model") is None):
+        yield "give either `path` or `model`."
+    elif tokenizer["revision"] and tokenizer["path"]:
+        yield "`revision` goes with `model`, not `path`."
+    elif tokenizer["path"]:
+        try:
+            tokenizer_files(tokenizer["path"])
+        except SeqmillError as error:
+            yield str(error)
+
+
+def _bpe_size(tokenizer: Settings, written: Settings) -> Problems:
     """Leave only one of `vocab_size` and `num_merges` set."""
     keys = [key for key in ("vocab_size", "num_merges") if written.get(key) is not None]
     if len(keys) == 2:
@@ -166,9 +187,12 @@ def _train_on(tokenizer: Settings, written: Settings, datasets: Settings) -> Pro
             yield _unsuited(tokenizer["type"], suits, name, known[name])
         elif name in known:
             alphabets.add(known[name]["alphabet"])
-            if known[name]["path"] and TRAIN not in sources(known[name]):
+            every_split = TOKENIZERS[tokenizer["type"]].every_split
+            if known[name]["path"] and TRAIN not in sources(known[name]) and not every_split:
                 yield f"it learns from the split '{TRAIN}', which the dataset '{name}' lacks."
-    if len(alphabets) > 1:
+    if TOKENIZERS[tokenizer["type"]].alphabets == ANY and len(alphabets) > 1:
+        tokenizer["alphabet"] = "text"
+    elif len(alphabets) > 1:
         yield f"`train_on` mixes {' and '.join(sorted(alphabets))}."
     elif alphabets:
         tokenizer["alphabet"] = alphabets.pop()
@@ -189,7 +213,7 @@ def _output(output: Settings, written: Settings, config: Settings) -> Problems:
     dataset = config["datasets"].get(output["dataset"])
     tokenizer = config["tokenizers"].get(output["tokenizer"])
     output["export"] = list(dict.fromkeys(output["export"] or []))
-    _default_by_alphabet(output, written, dataset and dataset["alphabet"])
+    default_by_alphabet(output, written, dataset and dataset["alphabet"])
     yield from _row_length(output, written, tokenizer)
     if not dataset:
         return
@@ -197,11 +221,9 @@ def _output(output: Settings, written: Settings, config: Settings) -> Problems:
         yield f"`context` is for HDF5 windows, and the dataset '{output['dataset']}' has none."
     if not tokenizer:
         return
-    suits = (
-        (tokenizer["alphabet"],)
-        if tokenizer["alphabet"]
-        else TOKENIZERS[tokenizer["type"]].alphabets
-    )
+    suits = TOKENIZERS[tokenizer["type"]].alphabets
+    if tokenizer["alphabet"] in LETTERED:  # it would read other letters as its own
+        suits = (tokenizer["alphabet"],)
     if dataset["alphabet"] and dataset["alphabet"] not in suits:
         yield _unsuited(tokenizer["type"], suits, output["dataset"], dataset)
     for export in output["export"]:

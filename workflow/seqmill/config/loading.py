@@ -1,6 +1,8 @@
 """From the config that Snakemake gives to the one that the rules use."""
 
+import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +12,7 @@ from seqmill.bundle import ROOT
 from seqmill.config import checks, schema
 from seqmill.config.datasets import sources
 from seqmill.errors import SeqmillError
-from seqmill.registry import Settings
+from seqmill.registry import TOKENIZERS, Settings
 
 
 def load_config(given: Mapping[str, Any]) -> Settings:
@@ -20,12 +22,46 @@ def load_config(given: Mapping[str, Any]) -> Settings:
     problems: list[str] = []
     config: Settings = schema.resolve(given, schema.root(), "", problems)
     problems += checks.complete_and_check(config, given)
-    if len(problems) == 1:
-        raise SeqmillError(f"config: {problems[0].removeprefix('config: ')}")
-    if problems:
-        lines = "".join(f"\n  - {problem}" for problem in dict.fromkeys(problems))
-        raise SeqmillError(f"the config has these mistakes:{lines}")
+    _raise_any(problems, "the config")
     return config
+
+
+def load_tokenizer(given: Settings, alphabet: str | None) -> Settings:
+    """One tokenizer's entry, outside any config."""
+    problems: list[str] = []
+    given = {key: str(v) if isinstance(v, os.PathLike) else v for key, v in given.items()}
+    entry = schema.root()["properties"]["tokenizers"]["additionalProperties"]
+    tokenizer: Settings = schema.resolve(given, entry, "Tokenizer.train", problems)
+    if tokenizer is not None:
+        suits = TOKENIZERS[tokenizer["type"]].alphabets
+        tokenizer["alphabet"] = alphabet or suits[-1]
+        if tokenizer["alphabet"] not in suits:
+            problems.append(
+                f"the type {tokenizer['type']} is for {' or '.join(suits)}, not {alphabet}."
+            )
+        problems += checks.tokenizer_alone(tokenizer, given)
+    _raise_any(problems, "the call")
+    return tokenizer
+
+
+@lru_cache(maxsize=16)
+def load_output(alphabet: str, **keys: Any) -> Settings:
+    """One output's entry, outside any config. A key that is None gets its default."""
+    problems: list[str] = []
+    given = {key: value for key, value in keys.items() if value is not None}
+    unnamed = {"dataset": "-", "tokenizer": "-"}
+    output: Settings = schema.resolve(unnamed | given, schema.definition("output"), "", problems)
+    _raise_any(problems, "the call")
+    checks.default_by_alphabet(output, given, alphabet)
+    return output | {"alphabet": alphabet}
+
+
+def _raise_any(problems: list[str], where: str) -> None:
+    problems = list(dict.fromkeys(problems))
+    if len(problems) == 1:
+        raise SeqmillError(problems[0])
+    if problems:
+        raise SeqmillError(f"{where} has these mistakes:" + "".join(f"\n  - {p}" for p in problems))
 
 
 def _example() -> Settings:

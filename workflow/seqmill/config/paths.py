@@ -9,6 +9,12 @@ from seqmill.errors import SeqmillError
 
 LARGEST_HASHED = 1_000_000  # bytes; as for Snakemake's own checksums
 
+# The files of a tokenizer's folder.
+MAIN_FILES = ("tokenizer.json", "vocab.txt")
+ROLE_FILES = ("tokenizer_config.json", "special_tokens_map.json")
+SOURCE_FILE = "source.json"
+EXTRA_FILES = ("training.json", "bpe_vocabulary.json", SOURCE_FILE)
+
 
 def matching_files(patterns: list[str]) -> list[str]:
     """In the order of the list, each glob's files sorted, and no file twice."""
@@ -40,3 +46,15 @@ def stamp(path: str) -> str:
     if status.st_size <= LARGEST_HASHED:
         return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
     return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def tokenizer_files(path: str) -> list[Path]:
+    """The file that holds a pretrained tokenizer, then those beside it that say more about it."""
+    given = Path(path).expanduser()
+    main = next(filter(Path.is_file, [given, *(given / name for name in MAIN_FILES)]), None)
+    if main is None:
+        lacks = f"holds no {' or '.join(MAIN_FILES)}" if given.is_dir() else "does not exist"
+        raise SeqmillError(f"{path} {lacks}.")
+    # A file of another name may just share the folder with them.
+    beside = (*ROLE_FILES, *EXTRA_FILES) if main.name in MAIN_FILES else ()
+    return [main, *filter(Path.is_file, map(main.with_name, beside))]

@@ -1,5 +1,6 @@
 """Encoding a batch of records into the arrays of a token shard."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,8 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
         "dropped_rows": len(rows),
     }
     arrays = _record_arrays(records, model) | _token_arrays(tokens, model)
+    if output["alphabet"] == "text":
+        tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
     if output["alphabet"] == "glycan":
         arrays |= feature_arrays(records.sequence, tokens)
     if origins is not None:
@@ -79,6 +82,16 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
     return Arrays(header, arrays), records, tokens
 
 
+def _count_specials(sequence: Ragged, model: Model) -> int:
+    if not model.specials:
+        return 0
+    matches = re.finditer(model.special_pattern.pattern[1:-1].encode(), sequence.values.data)
+    spans = np.fromiter((match.span() for match in matches), np.dtype((np.int64, 2)))
+    # A match that runs from one record into the next is none.
+    ends = sequence.bounds[np.searchsorted(sequence.bounds, spans[:, 0], "right")]
+    return int((spans[:, 1] <= ends).sum())
+
+
 def _capacity(output: Settings, added: int) -> int | None:
     if output["max_length"] is None:
         return None
@@ -104,13 +117,12 @@ def _record_arrays(records: Records, model: Model) -> dict[str, Array]:
 
 def _token_arrays(tokens: Tokens, model: Model) -> dict[str, Array]:
     ids = tokens.ids.values.astype(np.min_scalar_type(len(model.tokens) - 1), copy=False)
-    names = Ragged.of_strings(model.tokens)
     arrays = (
         ragged_arrays("input_ids", Ragged(ids, tokens.ids.bounds))
-        | ragged_arrays("vocabulary", names)
+        | ragged_arrays("vocabulary", model.names)
         | {"steps": narrowed(tokens.steps), "widths": narrowed(tokens.widths)}
     )
-    if model.spellings is not None and not np.array_equal(model.spellings.values, names.values):
+    if model.spellings is not None and model.spellings is not model.names:
         arrays |= ragged_arrays("spellings", model.spellings)
     if tokens.offsets is not None:
         arrays["offsets"] = narrowed(tokens.offsets)

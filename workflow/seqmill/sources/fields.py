@@ -60,6 +60,13 @@ def as_text(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
+def trimmed(text: str, alphabet: str) -> str:
+    """Without the white space, and a protein's final `*`, that are no part of the sequence."""
+    if alphabet in ("text", "glycan"):
+        return text if alphabet == "text" else text.strip()
+    return "".join(text.split()).removesuffix("*" if alphabet == "protein" else "")
+
+
 def _sequence(entry: Entry, alphabet: str) -> bytes:
     value = entry.sequence
     if isinstance(value, list | tuple | dict | set):
@@ -67,11 +74,7 @@ def _sequence(entry: Entry, alphabet: str) -> bytes:
         return b""
     try:
         text = value.decode() if isinstance(value, bytes) else as_text(value)
-        if alphabet == "glycan":
-            text = text.strip()
-        elif alphabet != "text":
-            text = "".join(text.split()).removesuffix("*" if alphabet == "protein" else "")
-        return text.encode()
+        return trimmed(text, alphabet).encode()
     except UnicodeError as error:
         entry.fault = entry.fault or f"position {error.args[2] + 1:,} is not valid Unicode."
         return b""

@@ -7,6 +7,7 @@ from seqmill import indexes
 from seqmill.arrayfile import write_arrays
 from seqmill.encoding.checking import check_sample
 from seqmill.encoding.shard import build_shard
+from seqmill.errors import RecordError, SeqmillError
 from seqmill.labels import LabelScheme
 from seqmill.records import read_records
 from seqmill.registry import Settings
@@ -22,7 +23,14 @@ def run(
     if source.label_text is not None:
         scheme = LabelScheme.of_dataset(settings["dataset"], labels)
         source = replace(source, label=scheme.values(source.label_text))
-    built, encoded, tokens = build_shard(source, model, settings)
+    try:
+        built, encoded, tokens = build_shard(source, model, settings)
+    except RecordError as error:
+        raise SeqmillError(
+            f"the tokenizer '{settings['tokenizer']}' cannot take the record "
+            f"'{source.names[error.record].tobytes().decode()}' of the dataset "
+            f"'{settings['dataset']}': {error}"
+        ) from error
     check_sample(tokenizer, model, encoded, tokens)
     # The old index must not vouch for a mix of old and new shards.
     shard.with_name(indexes.NAME).unlink(missing_ok=True)

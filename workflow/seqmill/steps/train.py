@@ -22,7 +22,8 @@ def run(
         lambda: Text.of_shards(shards, settings.get("sample")),
         lambda: add_up(_counted_words(shards, settings["type"])),
         threads,
-        usable_memory(mem_mb),
+        # The rule can only guess how many words are distinct, so its figure is no limit for them.
+        usable_memory(None if TOKENIZERS[settings["type"]].counts_words else mem_mb),
     )
     trained = TOKENIZERS[settings["type"]].load().train(settings, corpus)
     folder.save(trained, tokenizer.parent)

@@ -1,8 +1,10 @@
-"""Tokenizer types. Each module has two functions:
+"""Tokenizer types. Each module has these functions:
 
 `train(settings, corpus)` gives a `Trained`, which holds the content of `tokenizer.json`.
 
 `load(spec)` turns that content into a `Model`, which encodes batches.
+
+`recognise(spec)` gives a `Trained` if this type wrote that content, for a file that comes alone.
 
 A type that learns from word counts also has `count(records)`, which runs once for each shard.
 """

@@ -33,19 +33,27 @@ class Text:
         return cls([batch], len(words.values), len(words), held, counts is not None)
 
     @classmethod
+    def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "Text":
+        return cls._sized((b.values for b in batches), lambda: (b.spans for b in batches), sample)
+
+    @classmethod
     def of_shards(cls, shards: list[Path], sample: Settings | None) -> "Text":
         """The cores of the shards' records. Only one shard is in memory at a time."""
+        return cls._sized(map(read_sequence, shards), lambda: map(read_core_spans, shards), sample)
 
+    @classmethod
+    def _sized(
+        cls, values: Iterable[Array], every: Callable[[], Iterator[Array]], sample: Settings | None
+    ) -> "Text":
         def spans() -> Iterator[Array]:
-            every = map(read_core_spans, shards)
-            return _sampled(every, **sample) if sample else every
+            return _sampled(every(), **sample) if sample else every()
 
         symbols = count = largest = 0
         for shard_spans in spans():
             symbols += int(np.diff(shard_spans).sum())
             count += len(shard_spans)
             largest = max(largest, int(shard_spans.max(initial=0)))
-        return cls(zip(map(read_sequence, shards), spans(), repeat(None)), symbols, count, largest)
+        return cls(zip(values, spans(), repeat(None)), symbols, count, largest)
 
 
 @dataclass(frozen=True)

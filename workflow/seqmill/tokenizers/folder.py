@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from seqmill.config.paths import EXTRA_FILES
 from seqmill.files import read_json, require_version, write_json, write_text
 from seqmill.registry import TOKENIZERS
-from seqmill.tokenizers.model import Model, role_tokens
+from seqmill.tokenizers.model import ROLES, Model
 from seqmill.tokenizers.spec import Spec
 
 VERSION = 1
@@ -18,43 +19,57 @@ CONFIG_FILE = "tokenizer_config.json"
 @dataclass(frozen=True)
 class Trained:
     type: str
+    alphabet: str
     spec: Spec
-    takes: str = "raw sequences"  # what `tokenizer.json` takes as input
-    extra_files: dict[str, dict[str, Any]] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)  # where the usual names do not tell them
+    extra_files: dict[str, dict[str, Any]] = field(default_factory=dict)  # among EXTRA_FILES
 
     def load(self) -> Model:
         model: Model = TOKENIZERS[self.type].load().load(self.spec)
+        model.stated_roles = self.roles
         return model
 
 
 def save(trained: Trained, folder: Path) -> None:
-    tokens = trained.load().tokens
+    model = trained.load()
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
-        **{f"{role}_token": token for role, token in role_tokens(trained.spec).items()},
+        **{f"{role}_token": model.tokens[number] for role, number in model.roles.items()},
         "model_input_names": ["input_ids", "attention_mask"],
         "clean_up_tokenization_spaces": False,
         "seqmill": {
             "format_version": VERSION,
             "type": trained.type,
-            "vocab_size": len(tokens),
-            "input": trained.takes,
+            "alphabet": trained.alphabet,
+            "vocab_size": len(model.tokens),
+            "input": "overlapping k-mers separated by spaces" if model.overlapping else "raw text",
         },
     }
+    # This file says that the folder is complete, so it goes first and comes last.
+    (folder / SPEC_FILE).unlink(missing_ok=True)
     write_json(folder / CONFIG_FILE, config)
-    write_text(folder / "vocab.txt", "".join(f"{_on_one_line(token)}\n" for token in tokens))
-    for name, content in trained.extra_files.items():
-        write_json(folder / name, {"format_version": VERSION, **content})
-    # Last, since this is the file that says the folder is complete.
+    write_text(folder / "vocab.txt", "".join(f"{_on_one_line(token)}\n" for token in model.tokens))
+    for name in EXTRA_FILES:
+        if name in trained.extra_files:
+            write_json(folder / name, {"format_version": VERSION, **trained.extra_files[name]})
+        else:
+            (folder / name).unlink(missing_ok=True)
     write_text(folder / SPEC_FILE, json.dumps(trained.spec, ensure_ascii=False) + "\n")
 
 
 def read(spec_path: Path) -> Trained:
+    """From a folder that `save` wrote."""
     config_path = spec_path.with_name(CONFIG_FILE)
-    own = read_json(config_path)["seqmill"]
+    own, config = own_config(config_path), read_json(config_path)
+    roles = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
+    return Trained(own["type"], own["alphabet"], read_json(spec_path), roles)
+
+
+def own_config(config_path: Path) -> dict[str, Any]:
+    own: dict[str, Any] = read_json(config_path)["seqmill"]
     require_version(config_path, own, VERSION)
-    return Trained(own["type"], read_json(spec_path), own["input"])
+    return own
 
 
 def _on_one_line(token: str) -> str:
-    return token if token.isprintable() else token.encode("unicode_escape").decode()
+    return token.translate({ord(c): repr(c)[1:-1] for c in "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"})

@@ -19,6 +19,7 @@ from seqmill.tokens import Tokens
 # Both vocabularies count in this order, so a k-mer's id is a number in base 4.
 DIGITS = "ATCG"
 N_DIGIT = 4
+LONGEST_KMER = 8
 DIGIT_OF = np.array([(DIGITS + "N").find(chr(byte)) % 5 for byte in range(256)], np.uint8)
 
 OVERLAPPING_SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
@@ -37,7 +38,7 @@ def train(settings: Settings, corpus: Corpus | None = None) -> Trained:
             pre_tokenizer={"type": "WhitespaceSplit"},
             template=BERT_TEMPLATE,
         )
-        return Trained("kmer", spec, takes=f"overlapping {k}-mers separated by spaces")
+        return Trained("kmer", "dna", spec)
     # With k = 1 the k-mers are the single letters.
     tokens = list(dict.fromkeys([*ADJACENT_SPECIALS, *kmers, *DIGITS, "N"]))
     spec = specs.assemble(
@@ -48,7 +49,14 @@ def train(settings: Settings, corpus: Corpus | None = None) -> Trained:
         decoder={"type": "Fuse"},
         template=(["<cls>"], []),
     )
-    return Trained("kmer", spec)
+    return Trained("kmer", "dna", spec)
+
+
+def recognise(spec: Spec) -> Trained | None:
+    vocabulary = spec["model"]["vocab"]
+    k = max((k for k in range(1, LONGEST_KMER + 1) if "A" * k in vocabulary), default=1)
+    trained = train({"k": k, "overlapping": "N" not in vocabulary})
+    return trained if trained.spec == spec else None
 
 
 def load(spec: Spec) -> Model:
@@ -73,6 +81,16 @@ class OverlappingKmers(Model):
         _slide(sequence.values, sequence.bounds, DIGIT_OF, self.k, first_id, unknown, ids)
         steps = np.ones(len(self.tokens), np.int64)
         return Tokens(Ragged(ids, bounds), steps, steps * self.k)
+
+    def decode(self, ids: Array) -> str:
+        """Overlays the k-mers. A letter that only unknown ones cover is N."""
+        ids = ids[(ids >= len(self.specials)) | (ids == self.roles["unk"])]
+        known = np.flatnonzero(ids != self.roles["unk"])
+        letters = np.full(len(ids) and len(ids) + self.k - 1, ord("N"), np.uint8)
+        letters[known[:, None] + np.arange(self.k)] = self.names.take(ids[known]).values.reshape(
+            -1, self.k
+        )
+        return letters.tobytes().decode()
 
     def file_input(self, text: str) -> str:
         k = self.k

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from seqmill.alphabets import LETTERS
+from seqmill.alphabets import LETTERS, Letters
 from seqmill.arrays import Ragged
 from seqmill.bpe.encode import Encoder
 from seqmill.registry import Settings
@@ -11,7 +11,7 @@ from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
-from seqmill.tokenizers.spec import Spec
+from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.tokens import Tokens
 
 
@@ -19,7 +19,7 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
     letters = LETTERS[corpus.alphabet]
     symbols = {letter: number for number, letter in enumerate(letters.letters)}
     del symbols[letters.unknown]
-    learned = merging.learn(
+    merges, record = merging.learn(
         settings,
         corpus,
         corpus.text(),
@@ -27,15 +27,24 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
         alphabet=letters.letters,
         symbol_of=byte_table(symbols),
     )
-    spec = specs.assemble(
-        specs.bpe_model(learned.tokens, learned.merges, "[UNK]"),
+    return Trained("bpe", corpus.alphabet, _spec(letters, merges), extra_files=record)
+
+
+def _spec(letters: Letters, merges: list[Merge]) -> Spec:
+    return specs.assemble(
+        specs.bpe_model([*BERT_SPECIALS, *letters.letters], merges, "[UNK]"),
         BERT_SPECIALS,
         normalizer=specs.letter_normalizer(letters),
         pre_tokenizer=specs.isolating(letters.unknown),
         decoder={"type": "Fuse"},
         template=BERT_TEMPLATE,
     )
-    return Trained("bpe", spec, extra_files={"training.json": learned.record})
+
+
+def recognise(spec: Spec) -> Trained | None:
+    merges = specs.merges_of(spec)
+    fitting = (name for name, letters in LETTERS.items() if spec == _spec(letters, merges))
+    return next((Trained("bpe", alphabet, spec) for alphabet in fitting), None)
 
 
 def load(spec: Spec) -> Model:

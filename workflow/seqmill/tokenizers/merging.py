@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,15 +16,9 @@ from seqmill.progress import Progress
 from seqmill.registry import Settings
 from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.model import Model
+from seqmill.tokenizers.spec import Merge
 
 INTERPRETER_BYTES = 250 << 20  # Python with numba and the kernels loaded
-
-
-@dataclass(frozen=True)
-class Learned:
-    tokens: list[str]  # by id: special tokens, the alphabet, then one for each merge
-    merges: list[tuple[str, str]]
-    record: dict[str, Any]  # the content of `training.json`
 
 
 def learn(
@@ -36,7 +29,8 @@ def learn(
     specials: Sequence[str],
     alphabet: Sequence[str],
     symbol_of: Array,
-) -> Learned:
+) -> tuple[list[Merge], dict[str, Any]]:
+    """The merges, and the file that records what each saved."""
     fixed = len(specials) + len(alphabet)
     wanted = (
         settings["num_merges"] if settings["vocab_size"] is None else settings["vocab_size"] - fixed
@@ -47,7 +41,7 @@ def learn(
             f"and the alphabet alone take {fixed}."
         )
     if not text.symbols:
-        raise SeqmillError(f"{corpus.name}: there is nothing to train on in the split 'train'.")
+        raise SeqmillError(f"{corpus.name}: there is nothing to train on.")
     _require_memory(corpus, text, len(alphabet) + min(wanted, text.symbols))
 
     ids = {symbol: number for number, symbol in enumerate(alphabet)}
@@ -79,13 +73,16 @@ def learn(
             f"({settings['min_frequency']}) times or more."
         )
     record = {"symbols": sum(totals), "replaced": merges.replaced.tolist()}
-    return Learned([*specials, *tokens], pairs, record)
+    return pairs, {"training.json": record}
 
 
-def encoder(model: Model, symbol_of: Array) -> Encoder:
-    """The engine's encoder for a saved tokenizer that `learn` numbered."""
+def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Encoder:
+    """The engine's encoder for a tokenizer that `learn` made.
+
+    `symbol_of` counts from the first letter or, `with_specials`, from id 0.
+    """
     vocabulary, merges = model.spec["model"]["vocab"], model.spec["model"]["merges"]
-    first_id = len(model.specials)
+    first_id = 0 if with_specials else len(model.specials)
     pairs = np.array([vocabulary[token] for pair in merges for token in pair], np.int64)
     return Encoder(
         pairs.reshape(-1, 2) - first_id,

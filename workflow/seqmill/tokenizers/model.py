@@ -1,37 +1,33 @@
-"""What every tokenizer type offers the encoding step."""
+"""What every tokenizer type offers the encoding step and `seqmill.Tokenizer`."""
 
+import json
+import re
 from abc import ABC, abstractmethod
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import tokenizers
 
+from seqmill.alphabets import standardized
 from seqmill.arrays import Array, Ragged
 from seqmill.tokenizers.spec import Spec
 from seqmill.tokens import Tokens
 
 BERT_SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
 BERT_TEMPLATE = (["[CLS]"], ["[SEP]"])
+TEXT_SPECIALS = ["<|endoftext|>", "<|unk|>"]
 
-# The special tokens that play each role, in order of preference.
+# The special tokens that usually play each role, in order of preference.
 ROLES = {
     "unk": ("[UNK]", "<unk>", "<|unk|>"),
     "pad": ("[PAD]", "<pad>"),
     "eos": ("<|endoftext|>", "[SEP]", "<eos>", "</s>"),
-    "bos": ("<bos>",),
+    "bos": ("<bos>", "<s>"),
     "cls": ("[CLS]", "<cls>"),
     "sep": ("[SEP]",),
     "mask": ("[MASK]", "<mask>"),
 }
-
-
-def special_tokens(spec: Spec) -> dict[str, int]:
-    return {token["content"]: token["id"] for token in spec["added_tokens"] if token["special"]}
-
-
-def role_tokens(spec: Spec) -> dict[str, str]:
-    specials = special_tokens(spec)
-    found = {role: [name for name in names if name in specials] for role, names in ROLES.items()}
-    return {role: names[0] for role, names in found.items() if names}
 
 
 class Model(ABC):
@@ -40,12 +36,25 @@ class Model(ABC):
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        self.specials = special_tokens(spec)
-        self.roles = {role: self.specials[name] for role, name in role_tokens(spec).items()}
+        self.specials = {t["content"]: t["id"] for t in spec["added_tokens"] if t["special"]}
+        self.stated_roles: dict[str, str] = {}  # the tokens that a pretrained model names
 
     @abstractmethod
     def encode(self, sequence: Ragged) -> Tokens:
-        """The tokens of records that extraction has cleaned."""
+        """The tokens of records that extraction has cleaned. Special tokens are plain text."""
+
+    def encode_text(self, text: str, alphabet: str) -> list[int]:
+        """The ids of a raw text, in which special tokens are matched."""
+        pieces = self.special_pattern.split(text) if self.specials else [text]
+        ids = self.encode(Ragged.of_bytes([standardized(p, alphabet) for p in pieces[::2]])).ids
+        joined: list[int] = ids[0].tolist()
+        for number, special in enumerate(pieces[1::2], 1):
+            joined += [self.specials[special], *ids[number].tolist()]
+        return joined
+
+    def decode(self, ids: Array) -> str:
+        assert self.spellings is not None
+        return self.spellings.take(self.plain(ids)).values.tobytes().decode(errors="replace")
 
     @cached_property
     def tokens(self) -> list[str]:
@@ -54,30 +63,71 @@ class Model(ABC):
         return sorted(ids, key=ids.get)
 
     @cached_property
+    def names(self) -> Ragged:
+        return Ragged.of_strings(self.tokens)
+
+    @cached_property
     def spellings(self) -> Ragged | None:
         """The bytes of each id, where a record's tokens always spell the record exactly."""
-        return Ragged.of_strings(self.tokens)
+        return self.names
+
+    @cached_property
+    def roles(self) -> dict[str, int]:
+        ids = {}
+        for role, usual in ROLES.items():
+            stated = self.stated_roles.get(role)
+            if stated and stated in self.tokens:
+                ids[role] = self.tokens.index(stated)
+            elif found := [name for name in usual if name in self.specials]:
+                ids[role] = self.specials[found[0]]
+        return ids
 
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
         """The ids before and after a row."""
         parts = (self.spec["post_processor"] or {}).get("single", [])
-        ids = [
-            self.specials[part["SpecialToken"]["id"]] if "SpecialToken" in part else -1
-            for part in parts
-        ]
+        ids = [self.specials[p["SpecialToken"]["id"]] if "SpecialToken" in p else -1 for p in parts]
         middle = ids.index(-1) if ids else 0
         return ids[:middle], ids[middle + 1 :]
+
+    @cached_property
+    def special_pattern(self) -> re.Pattern[str]:
+        longest_first = sorted(self.specials, key=len, reverse=True)
+        return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+
+    @cached_property
+    def reference(self) -> Any:
+        """The same tokenizer in `tokenizers`, taking special tokens for plain text."""
+        reference = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
+        reference.encode_special_tokens = True
+        return reference
+
+    def reference_ids(self, text: str) -> list[int]:
+        """From `tokenizers`, with special tokens matched."""
+        return list(self._matching_reference.encode(text, add_special_tokens=False).ids)
+
+    @cached_property
+    def _matching_reference(self) -> Any:
+        return tokenizers.Tokenizer.from_str(json.dumps(self.spec))
 
     def file_input(self, text: str) -> str:
         """The text as the saved `tokenizer.json` takes it."""
         return text
+
+    def plain(self, ids: Array) -> Array:
+        """Without special tokens."""
+        return ids[~np.isin(ids, list(self.specials.values()))]
 
     def tiled(self, ids: Ragged) -> Tokens:
         """Tokens that follow each other with no gap or overlap."""
         assert self.spellings is not None
         widths = self.spellings.lengths
         return Tokens(ids, widths, widths)
+
+    def placed(self, ids: Ragged, offsets: Array) -> Tokens:
+        """Tokens whose ids do not tell where they are."""
+        unused = np.zeros(len(self.tokens), np.int64)
+        return Tokens(ids, unused, unused, offsets)
 
     @property
     def id_type(self) -> "np.dtype[np.unsignedinteger]":

@@ -9,6 +9,7 @@ from typing import Any
 from seqmill.alphabets import Letters
 
 Spec = dict[str, Any]
+Merge = tuple[str, str]
 
 
 def assemble(
@@ -38,7 +39,8 @@ def assemble(
     }
 
 
-def bpe_model(tokens: Sequence[str], merges: Sequence[Sequence[str]], unknown: str | None) -> Spec:
+def bpe_model(base: Sequence[str], merges: Sequence[Merge], unknown: str | None) -> Spec:
+    """`base` has the special tokens and the alphabet. Each merge takes the next id."""
     return {
         "type": "BPE",
         "dropout": None,
@@ -48,9 +50,19 @@ def bpe_model(tokens: Sequence[str], merges: Sequence[Sequence[str]], unknown: s
         "fuse_unk": False,
         "byte_fallback": False,
         "ignore_merges": False,
-        "vocab": _numbered(tokens),
+        "vocab": _numbered([*base, *map("".join, merges)]),
         "merges": [list(pair) for pair in merges],
     }
+
+
+def merges_of(spec: Spec) -> list[Merge]:
+    """Older files spell a merge as one string."""
+    pairs = (m.split(" ") if isinstance(m, str) else m for m in spec["model"].get("merges", []))
+    return [(left, right) for left, right in pairs]
+
+
+def characters_of(spec: Spec) -> list[str]:
+    return sorted(token for token in spec["model"]["vocab"] if len(token) == 1)
 
 
 def lookup_model(tokens: Sequence[str], unknown: str) -> Spec:

@@ -37,15 +37,18 @@ class WordModel(Model):
     def word_ids(self, sequence: Ragged, cuts: Cuts) -> Ragged:
         """Each record's ids."""
         words, numbers = distinct(sequence.values, cuts.starts, cuts.ends)
-        ids = self.encode_words(words)
-        return Ragged(*_expand(ids.values, ids.bounds, numbers, cuts.bounds))
+        return expand(self.encode_words(words), numbers, cuts)
+
+
+def expand(per_word: Ragged, numbers: Array, cuts: Cuts) -> Ragged:
+    """From values for each distinct word to values for each record."""
+    return Ragged(*_expand(per_word.values, per_word.bounds, numbers, cuts.bounds))
 
 
 @kernel
 def _expand(
     ids: Array, id_bounds: Array, numbers: Array, record_bounds: Array
 ) -> tuple[Array, Array]:
-    """Each record's ids, from the numbers of its words."""
     total = 0
     for number in numbers:
         total += id_bounds[number + np.uint32(1)] - id_bounds[number]

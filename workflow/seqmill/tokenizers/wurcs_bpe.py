@@ -14,7 +14,7 @@ from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
-from seqmill.tokenizers.spec import Spec
+from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.tokenizers.word_model import Cuts, WordModel, count_cut_words
 from seqmill.tokens import Tokens
 from seqmill.words import Words
@@ -41,7 +41,7 @@ def count(records: Records) -> Words:
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
     words = corpus.words()
-    learned = merging.learn(
+    merges, record = merging.learn(
         settings,
         corpus,
         Text.of_words(words.text, words.counts),
@@ -49,22 +49,33 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
         alphabet=ALPHABET,
         symbol_of=SYMBOL_OF,
     )
+    return _trained(merges, record)
+
+
+def _trained(merges: list[Merge], files: dict[str, Spec]) -> Trained:
+    model = specs.bpe_model([*BERT_SPECIALS, *ALPHABET], merges, "[UNK]")
     spec = specs.assemble(
-        specs.bpe_model(learned.tokens, learned.merges, "[UNK]"),
+        model,
         BERT_SPECIALS,
         pre_tokenizer=specs.isolating(UNIT_PATTERN),
         decoder={"type": "Fuse"},
         template=BERT_TEMPLATE,
     )
     vocabulary = {
-        "vocab_size": len(learned.tokens),
+        "vocab_size": len(model["vocab"]),
         "special_tokens": BERT_SPECIALS,
-        "token_to_id": spec["model"]["vocab"],
-        "merges": spec["model"]["merges"],
+        "token_to_id": model["vocab"],
+        "merges": model["merges"],
         "linkage_types": linkage_types.IDS,
     }
-    files = {"training.json": learned.record, "bpe_vocabulary.json": vocabulary}
-    return Trained("wurcs_bpe", spec, extra_files=files)
+    return Trained(
+        "wurcs_bpe", "glycan", spec, extra_files=files | {"bpe_vocabulary.json": vocabulary}
+    )
+
+
+def recognise(spec: Spec) -> Trained | None:
+    trained = _trained(specs.merges_of(spec), {})
+    return trained if trained.spec == spec else None
 
 
 def load(spec: Spec) -> Model:
@@ -83,3 +94,7 @@ class WurcsBpe(WordModel):
 
     def encode(self, sequence: Ragged) -> Tokens:
         return self.tiled(self.word_ids(sequence, cut(sequence)))
+
+    def encode_text(self, text: str, alphabet: str) -> list[int]:
+        """This takes parts of a glycan too, which `cut` does not."""
+        return self.reference_ids(text.strip())

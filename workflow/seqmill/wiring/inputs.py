@@ -60,6 +60,10 @@ class Inputs:
             for shard in self._shards(dataset, split)
         ]
 
+    def download(self, wildcards: Wildcards) -> list[str]:
+        from_hub = self._config["tokenizers"][wildcards.tokenizer].get("model")
+        return [self._layout.download(wildcards.tokenizer)] if from_hub else []
+
     def label_indexes(self, wildcards: Wildcards) -> list[str]:
         """A table's labels get their values from all its splits."""
         name = self._output(wildcards)["dataset"]
@@ -99,7 +103,12 @@ class Inputs:
 
     def _learned_from(self, wildcards: Wildcards) -> list[tuple[str, str]]:
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
-        return [(dataset, datasets.TRAIN) for dataset in tokenizer.get("train_on", [])]
+        every_split = TOKENIZERS[tokenizer["type"]].every_split
+        return [
+            (dataset, split)
+            for dataset in tokenizer.get("train_on", [])
+            for split in (self._splits(dataset) if every_split else [datasets.TRAIN])
+        ]
 
     def _shards(self, dataset: str, split: str) -> list[str]:
         job = self._checkpoints.index_records.get(dataset=dataset, split=split)

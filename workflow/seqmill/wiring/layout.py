@@ -35,6 +35,9 @@ class Layout:
     ) -> str:
         return self._at("words", type, dataset, split, f"{shard}.h5")
 
+    def download(self, tokenizer: str = "{tokenizer}") -> str:
+        return self._at("downloads", tokenizer, "source.json")
+
     def tokenizer(self, tokenizer: str = "{tokenizer}", file: str = "tokenizer.json") -> str:
         return self._at("tokenizers", tokenizer, file)
 

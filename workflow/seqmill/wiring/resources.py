@@ -12,7 +12,7 @@ from typing import Any
 
 from seqmill import indexes
 from seqmill.files import read_json
-from seqmill.registry import Settings
+from seqmill.registry import TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards
 
 BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
@@ -21,6 +21,16 @@ UNPACKED = 5  # bytes of text for each byte of a file that may be compressed
 LONGEST_CHROMOSOME = 250_000_000
 SYMBOLS_A_THREAD = 4_000_000
 MOST_THREADS = 8
+# Memory for each byte of a record shard, while its words are counted or it is encoded.
+BYTES_A_SYMBOL = {
+    "kmer": 6,
+    "bpe": 4,
+    "char": 10,
+    "wurcs_bpe": 12,
+    "byte_bpe": 14,
+    "word_bpe": 32,
+    "pretrained": 32,
+}
 
 Files = Any  # a job's named inputs
 
@@ -51,9 +61,9 @@ class Resources:
     def __init__(self, config: Settings) -> None:
         self._config = config
         self.extract = Sizing(self._extract)
-        self.count = Sizing(self._per_shard)
+        self.count = Sizing(self._count)
         self.train = Sizing(self._train)
-        self.encode = Sizing(self._per_shard)
+        self.encode = Sizing(self._encode)
         self.export = Sizing(self._export)
 
     def train_threads(self, wildcards: Wildcards, input: Files) -> int:
@@ -81,14 +91,31 @@ class Resources:
 
         share = min(1.05 * tokenizer["sample"]["fraction"], 1) if tokenizer.get("sample") else 1
         symbols = int(share * sum(shard["training_symbols"] for shard in shards))
+        if TOKENIZERS[tokenizer["type"]].counts_words:
+            # By Heaps' law, distinct words grow about as the corpus's size to this power.
+            largest = max(Path(words).stat().st_size for words in input.shards)
+            distinct = largest * len(shards) ** 0.7
+            merges = tokenizer.get("vocab_size") or tokenizer.get("num_merges") or 0
+            return Demand(40 * distinct + 4000 * merges, distinct)
         records = sum(shard["records"] for shard in shards) + symbols // 10_000
         vocabulary = tokenizer["vocab_size"] or tokenizer["num_merges"] + 256
         largest = max(shard["symbols"] for shard in shards)
         return Demand(memory_needed(symbols, records, vocabulary, False) + largest, symbols)
 
-    def _per_shard(self, wildcards: Wildcards, input: Files) -> Demand:
+    def _count(self, wildcards: Wildcards, input: Files) -> Demand:
         size = Path(input.records).stat().st_size
-        return Demand(8 * size, size)
+        return Demand(BYTES_A_SYMBOL[wildcards.type] * size, size)
+
+    def _encode(self, wildcards: Wildcards, input: Files) -> Demand:
+        output = self._config["outputs"][wildcards.name]
+        type_name = self._config["tokenizers"][output["tokenizer"]]["type"]
+        size = Path(input.records).stat().st_size
+        held = BYTES_A_SYMBOL[type_name] * size
+        if self._config["datasets"][output["dataset"]]["alphabet"] == "glycan":
+            held += 30 * size * (type_name != "wurcs_bpe")  # features, for a token a character
+        if type_name == "pretrained":
+            held += 250 * min(size, 5_000_000)  # what `tokenizers` takes for the longest record
+        return Demand(held, size)
 
     def _export(self, wildcards: Wildcards, input: Files) -> Demand:
         sizes = [path.stat().st_size for path in indexes.shard_paths(Path(input.listing))]

@@ -1,5 +1,6 @@
 """One run of the workflow: its checked config, the command for its steps, and its last words."""
 
+import re
 import shlex
 import sys
 from collections.abc import Mapping
@@ -47,6 +48,13 @@ class Run:
 
     def environment(self, name: str) -> str:
         return str(ROOT / "envs" / f"{name}.yaml")
+
+    def tokenizer_names(self, learned: bool) -> str:
+        """A pattern for those that learn from data, or for the others."""
+        names = (
+            n for n, entry in self.config["tokenizers"].items() if ("train_on" in entry) == learned
+        )
+        return "|".join(map(re.escape, names)) or "(?!)"
 
     def source_environment(self, wildcards: Wildcards) -> str:
         source = SOURCES[self.config["datasets"][wildcards.dataset]["format"]]

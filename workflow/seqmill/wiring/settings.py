@@ -6,13 +6,16 @@ on, and a hash of the code that makes that result.
 
 import hashlib
 import json
+from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 from seqmill.config import datasets
-from seqmill.config.paths import matching_files, stamp
+from seqmill.config.paths import matching_files, stamp, tokenizer_files
 from seqmill.fingerprint import fingerprint
 from seqmill.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards
+from seqmill.wiring.layout import Layout
 
 
 class JobSettings:
@@ -22,13 +25,12 @@ class JobSettings:
     def plan(self, wildcards: Wildcards) -> str:
         dataset = self._config["datasets"][wildcards.dataset]
         patterns = datasets.sources(dataset)[wildcards.source]
-        stamps = json.dumps([(file, stamp(file)) for file in matching_files(patterns)])
         return _settings(
             "plan",
             SOURCES[dataset["format"]].module,
             options=_without(dataset, "path"),
             patterns=patterns,
-            files=hashlib.sha256(stamps.encode()).hexdigest()[:16],
+            files=_stamp(matching_files(patterns)),
             shard_size=self._config["shard_size"],
         )
 
@@ -62,14 +64,23 @@ class JobSettings:
 
     def train(self, wildcards: Wildcards) -> str:
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
-        module = TOKENIZERS[tokenizer["type"]].module
-        return _settings("train", module, name=wildcards.tokenizer, **tokenizer)
+        if tokenizer.get("model"):
+            download = Layout(self._config["outdir"]).download(wildcards.tokenizer)
+            tokenizer = tokenizer | {"path": str(Path(download).parent)}
+        elif tokenizer.get("path"):
+            tokenizer = tokenizer | {"files": _stamp(map(str, tokenizer_files(tokenizer["path"])))}
+        return _settings("train", *_modules(tokenizer), name=wildcards.tokenizer, **tokenizer)
+
+    def fetch(self, wildcards: Wildcards) -> str:
+        """With no hash of the code: a new seqmill must not fetch a newer commit."""
+        tokenizer = self._config["tokenizers"][wildcards.tokenizer]
+        return json.dumps({key: tokenizer[key] for key in ("model", "revision")})
 
     def encode(self, wildcards: Wildcards) -> str:
         output = self._config["outputs"][wildcards.name]
         return _settings(
             "encode",
-            TOKENIZERS[self._config["tokenizers"][output["tokenizer"]]["type"]].module,
+            *_modules(self._config["tokenizers"][output["tokenizer"]]),
             alphabet=self._config["datasets"][output["dataset"]]["alphabet"],
             **_without(output, "export"),
         )
@@ -101,3 +112,14 @@ def _settings(step: str, *modules: str, **settings: Any) -> str:
 
 def _without(entry: Settings, key: str) -> Settings:
     return {name: value for name, value in entry.items() if name != key}
+
+
+def _modules(tokenizer: Settings) -> list[str]:
+    """A pretrained file may turn out to be of any type."""
+    types = TOKENIZERS if tokenizer["type"] == "pretrained" else [tokenizer["type"]]
+    return [TOKENIZERS[name].module for name in types]
+
+
+def _stamp(files: Iterable[str]) -> str:
+    stamps = json.dumps([(file, stamp(file)) for file in files])
+    return hashlib.sha256(stamps.encode()).hexdigest()[:16]

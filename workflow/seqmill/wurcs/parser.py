@@ -9,6 +9,8 @@ from functools import lru_cache
 from string import ascii_letters
 from typing import NamedTuple
 
+from seqmill.errors import SeqmillError
+
 # Real glycans reach about 40,000 characters, 100 residues, 100 linkages and five ends.
 MOST_CHARACTERS = 500_000
 MOST_RESIDUES = 1_000
@@ -35,11 +37,14 @@ _REPEAT = re.compile(r"~(?:n|\d+)(?:[-:](?:n|\d+))?")
 _IUPAC = re.compile(r"Glc|Gal|Man|Fuc|Neu|Xyl|Rha|Ara|Ido|Fru|Rib|Kd[no]|Hex|Sia")
 
 
-class WurcsError(ValueError):
+class WurcsError(SeqmillError):
     def __init__(self, position: int, cause: str) -> None:
-        super().__init__(f"bad WURCS at position {position + 1:,}: {cause}")
+        super().__init__(position, cause)
         self.position = position
         self.cause = cause
+
+    def __str__(self) -> str:
+        return f"bad WURCS at position {self.position + 1:,}: {self.cause}"
 
 
 class End(NamedTuple):

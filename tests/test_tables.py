@@ -1,0 +1,151 @@
+import gzip
+import io
+import json
+import math
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import seqmill
+from helpers import LETTERS, rows_of, run_steps, source, stats_of
+from seqmill import SeqmillError
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
+PROTEIN = {"type": "bpe", "num_merges": 0}
+CELLS = [
+    ["id", "sequence", "label", "note"],
+    ["007", "NAN", "yes", "café, or not"],
+    ["NA", "MKV", "no", ""],
+]
+CSV = 'id,sequence,label,note\n007,NAN,yes,"café, or not"\nNA,MKV,no,\n'
+EXPECTED = [("007", "NAN", 1, {"note": "café, or not"}), ("NA", "MKV", 0, {"note": ""})]
+
+
+def joined(separator):
+    return "".join(separator.join(row) + "\n" for row in CELLS)
+
+
+def json_lines():
+    return "".join(json.dumps(dict(zip(CELLS[0], row, strict=True))) + "\n\n" for row in CELLS[1:])
+
+
+def parquet():
+    buffer = io.BytesIO()
+    pq.write_table(pa.table({c[0].upper(): c[1:] for c in zip(*CELLS, strict=True)}), buffer)
+    return buffer.getvalue()
+
+
+def xlsx(*sheets):
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+FORMS = {
+    "in.csv": CSV,
+    "semicolons.csv": joined(";"),
+    "in.tsv": joined("\t"),
+    "windows.csv": "\ufeff" + CSV.replace("\n", "\r\n"),
+    "title.csv": "Sequence, labels and more\nsep=,\n\n" + CSV,
+    "empty_rows.csv": "\n" + CSV.replace("\n", "\n,,,\n \n"),
+    "header.csv": CSV.replace("id,sequence,label,note", " ID , Sequence,LABEL,Note,,"),
+    "spaces.csv": CSV.replace("NAN,yes,", " nan* , yes, ").rstrip(),
+    "joined.csv": CSV.replace("NA,MKV", "id,sequence,label,note\nNA,MKV"),
+    "tokenized.tsv": joined("\t")
+    .replace("note\n", "note\ttoken_ids\n")
+    .replace("not\n", "not\t[1]\n"),
+    "in.csv.gz": gzip.compress(CSV.encode()),
+    "in.jsonl": json_lines(),
+    "in.jsonl.gz": gzip.compress(json_lines().encode()),
+    "in.parquet": parquet(),
+    "in.parquet.gz": gzip.compress(parquet()),
+    "in.xlsx": xlsx([["About"]], [["A title"], [], *([None, *row] for row in CELLS)]),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_every_form_gives_the_same_rows(tmp_path, name):
+    results = run_steps(tmp_path, source(tmp_path, name, FORMS[name], "table", "protein"), PROTEIN)
+    found = [
+        (row["id"], row["sequence"], row["label"], row["metadata"]) for row in rows_of(results)
+    ]
+    assert found == EXPECTED
+    assert stats_of(results)["label_names"] == ["no", "yes"]
+
+
+def test_another_encoding_is_asked_for(tmp_path):
+    table = source(tmp_path, "in.csv", CSV.encode("cp1252"), "table", "protein")
+    with pytest.raises(SeqmillError, match=r"in\.csv, line 2 \(byte 0xe9\).* `encoding`"):
+        run_steps(tmp_path, table)
+    rows = rows_of(run_steps(tmp_path, table | {"encoding": "cp1252"}, PROTEIN))
+    assert rows[0]["metadata"] == EXPECTED[0][3]
+
+
+def test_named_columns_empty_cells_and_ids_from_lines(tmp_path):
+    content = "DNA;Class;id\nACGT;1;x\n;0;y\nGG;;z\n"
+    keys = {"sequence_column": " dna", "label_column": "CLASS", "id_column": ""}
+    results = run_steps(
+        tmp_path, source(tmp_path, "in.csv", content, "table", "dna", **keys), LETTERS
+    )
+    found = [(row["id"], row["label"], row["metadata"]) for row in rows_of(results)]
+    assert found == [("in.csv:2", 1, {"id": "x"}), ("in.csv:4", -100, {"id": "z"})]
+    assert stats_of(results)["reading"] == {"empty_records": 1}
+
+
+def labels_of(tmp_path, separator="\t", **splits):
+    paths = {}
+    for split, cells in splits.items():
+        content = f"sequence{separator}label\n" + "".join(
+            f"AC{separator}{cell}\n" for cell in cells
+        )
+        paths[split] = source(tmp_path, split, content, "table", "dna")["path"]
+    dataset = {"format": "table", "alphabet": "dna", "path": paths}
+    results = run_steps(tmp_path, dataset, LETTERS, shard_size=2)
+    outputs = [seqmill.open_output(results / "outputs/o", split) for split in splits]
+    return [row["label"] for rows in outputs for row in rows], outputs[-1].label_names
+
+
+def test_labels_mean_the_same_in_every_split(tmp_path):
+    assert labels_of(tmp_path, train=["c", "b"], test=["a", "C"]) == ([2, 1, 0, 2], ["a", "b", "c"])
+    assert labels_of(tmp_path, train=["2", "1"], test=["X"]) == ([1, 0, 2], ["1", "2", "X"])
+    assert labels_of(tmp_path, train=["10", "-1", "2.0"], test=["NA"]) == ([10, -1, 2, -100], None)
+    assert labels_of(tmp_path, ";", train=["1,5"], test=["2"]) == ([1.5, 2.0], None)
+    (whole, fraction, missing), _ = labels_of(tmp_path, train=["1"], test=["1e-3", ""])
+    assert (type(whole), fraction, math.isnan(missing)) == (float, 0.001, True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"), [(["1,234", "5"], "a decimal or in thousands"), (["0.5", "high"], "mix")]
+)
+def test_ambiguous_labels_are_refused(tmp_path, cells, message):
+    with pytest.raises(SeqmillError, match=message):
+        labels_of(tmp_path, train=cells)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("A title\nname;seq\nx1;ACGT\n", "no column 'sequence'. There are: name, seq"),
+        ('{"seq": "AC"}\n', "no column 'sequence'. There are: seq"),
+        ("sequence,Sequence\nA,C\n", "two columns are named 'sequence'"),
+        ("id,sequence\nx,AC,GT\n", "row 2 .'x'.: the row has 3 cells, but the header has 2"),
+        ('id,sequence\nx,AC\n"y,GT\nz,TT\n', 'line 3: .* starts with "'),
+        ('{"sequence": "AC"}\n{"sequence": \n', "line 2: this is not JSON"),
+        ('{"sequence": ["A"]}\n', "must be text, but is a list"),
+        ('[{"sequence": "AC"}]', "one JSON array"),
+        (parquet()[:-20], "cannot read this Parquet file"),
+        (xlsx(CELLS)[:-20], "no xlsx file, or a damaged one"),
+        (xlsx(CELLS, CELLS), "each have a column 'sequence'"),
+        ("id,sequence\n", "holds none"),
+    ],
+    ids=range(12),
+)
+def test_what_cannot_be_read_is_named(tmp_path, content, message):
+    with pytest.raises(SeqmillError, match=rf"input.*{message}"):
+        run_steps(tmp_path, source(tmp_path, "input", content, "table", "dna"))

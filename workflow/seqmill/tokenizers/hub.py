@@ -1,0 +1,44 @@
+"""Fetching a model's tokenizer from the Hugging Face Hub."""
+
+from pathlib import Path
+
+from huggingface_hub import errors, hf_hub_download
+
+from seqmill.config.paths import MAIN_FILES, ROLE_FILES, SOURCE_FILE
+from seqmill.errors import SeqmillError
+from seqmill.files import replacing, write_json
+
+
+def fetch(model: str, revision: str | None, folder: Path) -> None:
+    """Copy its files into the folder, all from one commit, and last a record of that commit."""
+    main = next(filter(None, (_download(model, name, revision) for name in MAIN_FILES)), None)
+    if main is None:
+        raise SeqmillError(f"the model '{model}' has no {' or '.join(MAIN_FILES)}.")
+    commit = main.parent.name  # the cache keeps a folder for each
+    for name in (*MAIN_FILES, *ROLE_FILES):
+        (folder / name).unlink(missing_ok=True)
+    for path in filter(None, (main, *(_download(model, name, commit) for name in ROLE_FILES))):
+        with replacing(folder / path.name) as scratch:
+            scratch.write_bytes(path.read_bytes())
+    record = {"format_version": 1, "model": model, "revision": revision, "commit": commit}
+    write_json(folder / SOURCE_FILE, record)
+
+
+def _download(model: str, name: str, revision: str | None) -> Path | None:
+    try:
+        return Path(hf_hub_download(model, name, revision=revision))
+    except errors.LocalEntryNotFoundError as error:
+        if name in ROLE_FILES:  # offline, the cache may hold just the tokenizer
+            return None
+        raise _failure(model, error) from error
+    except errors.EntryNotFoundError:
+        return None
+    except (OSError, ValueError) as error:
+        raise _failure(model, error) from error
+
+
+def _failure(model: str, error: Exception) -> SeqmillError:
+    return SeqmillError(
+        f"cannot fetch the model '{model}': {' '.join(str(error).split())} Check its name and "
+        "revision, and that this machine is online; or download it and give its folder as `path`."
+    )

@@ -1,0 +1,77 @@
+"""Training a tokenizer on Python strings, as the workflow does on shards."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from seqmill.alphabets import standardized
+from seqmill.arrays import Ragged
+from seqmill.config.loading import load_tokenizer
+from seqmill.errors import SeqmillError
+from seqmill.machine import usable_memory
+from seqmill.records import Records
+from seqmill.registry import TOKENIZERS, Settings
+from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.folder import Trained
+from seqmill.words import add_up
+from seqmill.wurcs.parser import parse
+
+BATCH = 1 << 24  # bytes
+PROTEIN_SHARE = 0.25  # of letters other than a nucleotide's; about 0.7 in real proteins
+
+
+def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Trained:
+    keys = dict(keys)
+    alphabet = keys.pop("alphabet", None)
+    if alphabet is None and type_name == "bpe":
+        texts = list(texts)
+        alphabet = _dna_or_protein(texts)
+    settings = load_tokenizer({"type": type_name, **keys}, alphabet)
+    module = TOKENIZERS[type_name].load()
+    batches = _batches(texts, settings["alphabet"])
+    corpus = Corpus(
+        f"the {type_name} tokenizer",
+        settings["alphabet"],
+        lambda: Text.of_sequences(list(batches), settings.get("sample")),
+        lambda: add_up(module.count(_unnamed(batch)) for batch in batches),
+        os.cpu_count() or 1,
+        usable_memory(None),
+    )
+    with tempfile.TemporaryDirectory() as downloads:
+        if settings.get("model"):
+            from seqmill.tokenizers.hub import fetch  # late, as it brings an HTTP client
+
+            fetch(settings["model"], settings["revision"], Path(downloads))
+            settings["path"] = downloads
+        trained: Trained = module.train(settings, corpus)
+    return trained
+
+
+def _dna_or_protein(texts: list[str]) -> str:
+    opening = "".join(str(text)[:1000] for text in texts[:1000]).upper()
+    others = len(opening) - sum(map(opening.count, "ACGTUN"))
+    return "protein" if others > PROTEIN_SHARE * len(opening) else "dna"
+
+
+def _batches(texts: Iterable[str], alphabet: str) -> Iterator[Ragged]:
+    gathered: list[bytes] = []
+    size = 0
+    for number, text in enumerate(texts):
+        try:
+            gathered.append(standardized(text, alphabet))
+            if alphabet == "glycan" and text:
+                parse(gathered[-1].decode())
+        except SeqmillError as error:
+            raise SeqmillError(f"texts[{number}]: {error}") from None
+        size += len(text) + 64
+        if size >= BATCH:
+            yield Ragged.of_bytes(gathered)
+            gathered, size = [], 0
+    yield Ragged.of_bytes(gathered)
+
+
+def _unnamed(sequence: Ragged) -> Records:
+    return Records.whole(Ragged(sequence.values[:0], np.zeros_like(sequence.bounds)), sequence)

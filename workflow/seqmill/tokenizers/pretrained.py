@@ -1,0 +1,81 @@
+"""The `pretrained` type: a tokenizer from elsewhere, which encodes through `tokenizers`."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqmill.arrays import Array, Ragged
+from seqmill.errors import RecordError
+from seqmill.registry import Settings
+from seqmill.tokenizers.corpus import Corpus
+from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.importing import import_tokenizer
+from seqmill.tokenizers.model import Model
+from seqmill.tokenizers.spec import Spec
+from seqmill.tokens import Tokens
+
+LONGEST_RECORD = 5_000_000  # bytes; `tokenizers` takes up to 250 bytes of memory for each
+
+
+def train(settings: Settings, corpus: Corpus) -> Trained:
+    return import_tokenizer(Path(settings["path"]))
+
+
+def load(spec: Spec) -> Model:
+    return Pretrained(spec)
+
+
+class Pretrained(Model):
+    @cached_property
+    def spellings(self) -> None:
+        return None
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """An id that the file skips has no name."""
+        names = {number: token for token, number in self.reference.get_vocab().items()}
+        return [names.get(number, "") for number in range(max(names) + 1)]
+
+    @cached_property
+    def template(self) -> tuple[list[int], list[int]]:
+        """Post-processors come in many kinds, so this one is tried on a token."""
+        content = self.reference.encode("", add_special_tokens=False)
+        content.pad(1, pad_id=len(self.tokens))
+        ids = self.reference.post_process(content).ids
+        middle = ids.index(len(self.tokens))
+        return ids[:middle], ids[middle + 1 :]
+
+    def encode(self, sequence: Ragged) -> Tokens:
+        lengths = sequence.lengths
+        if lengths.max(initial=0) > LONGEST_RECORD:
+            raise RecordError(
+                int(lengths.argmax()),
+                f"it has {lengths.max():,} symbols, and a pretrained tokenizer takes at most "
+                f"{LONGEST_RECORD:,}. Cut the dataset's records with `window` or, for text, with "
+                "`document`.",
+            )
+        ids, offsets = [np.empty(0, self.id_type)], [np.empty((0, 2), np.int64)]
+        for index in range(len(sequence)):
+            text = sequence[index].tobytes().decode()
+            encoding = self._encoded(index, text)
+            ids.append(np.array(encoding.ids, self.id_type))
+            spans = np.array(encoding.offsets, np.int64).reshape(-1, 2)
+            if not text.isascii():  # from characters to bytes
+                spans = np.flatnonzero(np.append(sequence[index] & 0xC0 != 0x80, True))[spans]
+            offsets.append(spans)
+        joined = Ragged.of_lengths(np.concatenate(ids), map(len, ids[1:]))
+        return self.placed(joined, np.concatenate(offsets))
+
+    def _encoded(self, index: int, text: str) -> Any:
+        try:
+            return self.reference.encode(text, add_special_tokens=False)
+        except Exception as error:  # `tokenizers` has no class of its own
+            raise RecordError(index, f"the tokenizer cannot encode it: {error}") from error
+
+    def encode_text(self, text: str, alphabet: str) -> list[int]:
+        return self.reference_ids(text)
+
+    def decode(self, ids: Array) -> str:
+        return str(self.reference.decode(ids.tolist()))

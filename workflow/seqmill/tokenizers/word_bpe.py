@@ -1,0 +1,139 @@
+"""The `word_bpe` type: BPE within words, each closed by an end-of-word symbol.
+
+That symbol is a space, which no word can hold. So no text can pass for it, as it could for the
+customary `</w>`.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from seqmill.arrays import Array, Ragged, bounds_of
+from seqmill.bpe.encode import Encoder
+from seqmill.records import Records
+from seqmill.registry import Settings
+from seqmill.tokenizers import merging
+from seqmill.tokenizers import spec as specs
+from seqmill.tokenizers.code_points import code_points, point_table
+from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.model import TEXT_SPECIALS, Model
+from seqmill.tokenizers.spec import Spec
+from seqmill.tokenizers.word_model import Cuts, count_cut_words, expand
+from seqmill.tokens import Tokens
+from seqmill.words import Words, distinct
+
+END = " "
+UNKNOWN = "<|unk|>"
+# What `str.split` takes for white space.
+SPACES = [*range(0x9, 0xE), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680, *range(0x2000, 0x200B)]
+SPACES += [0x2028, 0x2029, 0x202F, 0x205F, 0x3000]
+
+
+def cut(sequence: Ragged) -> Cuts:
+    text = sequence.values
+    space = np.isin(np.arange(256), [point for point in SPACES if point < 0x80])[text]
+    leads = np.flatnonzero(text >= 0xC2)
+    for spelling in (chr(point).encode() for point in SPACES if point >= 0x80):
+        found = leads
+        for position, byte in enumerate(spelling):
+            found = found[text[found + position] == byte]
+        space[found[:, None] + np.arange(len(spelling))] = True
+
+    gap = np.zeros(len(text) + 1, bool)  # whether a record ends before each byte
+    gap[sequence.bounds] = True
+    starts = np.flatnonzero(~space & (gap[:-1] | np.roll(space, 1)))
+    ends = np.flatnonzero(~space & (gap[1:] | np.roll(space, -1))) + 1
+    return Cuts(starts, ends, np.searchsorted(starts, sequence.bounds))
+
+
+def count(records: Records) -> Words:
+    return count_cut_words(records, cut)
+
+
+def _closed(words: Ragged) -> tuple[Ragged, Array]:
+    """Each word's code points and END, and where in `words.values` each of these starts."""
+    points, starts = code_points(words)
+    ends = points.bounds[1:]
+    closed = Ragged(np.insert(points.values, ends, ord(END)), bounds_of(points.lengths + 1))
+    return closed, np.insert(starts, ends, starts[ends])
+
+
+def train(settings: Settings, corpus: Corpus) -> Trained:
+    words = corpus.words()
+    closed, _ = _closed(words.text)
+    alphabet = [chr(point) for point in np.flatnonzero(np.bincount(closed.values)).tolist()]
+    merges, record = merging.learn(
+        settings,
+        corpus,
+        Text.of_words(closed, words.counts),
+        specials=TEXT_SPECIALS,
+        alphabet=alphabet,
+        symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),
+    )
+    model = specs.bpe_model([*TEXT_SPECIALS, *alphabet], merges, UNKNOWN)
+    return Trained("word_bpe", "text", word_spec(model, TEXT_SPECIALS), extra_files=record)
+
+
+def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
+    """Its normalizer leaves exactly one space after each word."""
+    spaces = "".join(f"\\x{{{point:x}}}" for point in SPACES)
+    edits = ((f"[{spaces}]+", END), (rf"\A{END}", ""), (rf"(?<=[^{END}])\z", END))
+    return specs.assemble(
+        model,
+        specials,
+        normalizer={"type": "Sequence", "normalizers": [specs.replacement(*e) for e in edits]},
+        pre_tokenizer=specs.isolating(END) | {"behavior": "MergedWithPrevious"},
+        decoder={
+            "type": "Sequence",
+            "decoders": [{"type": "Fuse"}, specs.replacement(rf"{END}\z", "")],
+        },
+    )
+
+
+def recognise(spec: Spec) -> Trained | None:
+    base = [*TEXT_SPECIALS, *specs.characters_of(spec)]
+    model = specs.bpe_model(base, specs.merges_of(spec), UNKNOWN)
+    return Trained("word_bpe", "text", spec) if spec == word_spec(model, TEXT_SPECIALS) else None
+
+
+def load(spec: Spec) -> Model:
+    return WordBpe(spec)
+
+
+class WordBpe(Model):
+    @cached_property
+    def spellings(self) -> None:
+        return None
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        characters = {token: number for number, token in enumerate(self.tokens) if len(token) == 1}
+        return merging.encoder(self, point_table(characters, self.roles["unk"]), with_specials=True)
+
+    @cached_property
+    def _characters(self) -> Array:
+        """How many each id stands for."""
+        lengths = np.array(list(map(len, self.tokens)))
+        lengths[self.roles["unk"]] = 1
+        return lengths
+
+    def encode(self, sequence: Ragged) -> Tokens:
+        cuts = cut(sequence)
+        words, numbers = distinct(sequence.values, cuts.starts, cuts.ends)
+        closed, starts = _closed(words)
+        ids = self._encoder.encode(closed)
+        edges = starts[bounds_of(self._characters[ids.values])]
+
+        # From within the distinct words to within the records.
+        shifts = cuts.starts - words.bounds[numbers]
+        shifts -= np.repeat(sequence.bounds[:-1], np.diff(cuts.bounds))
+        shifts = np.repeat(shifts, ids.lengths[numbers])
+        offsets = np.empty((len(shifts), 2), np.int64)
+        for side, values in enumerate((edges[:-1], edges[1:])):
+            offsets[:, side] = expand(Ragged(values, ids.bounds), numbers, cuts).values + shifts
+        return self.placed(expand(ids, numbers, cuts), offsets)
+
+    def decode(self, ids: Array) -> str:
+        return " ".join("".join(self.tokens[i] for i in self.plain(ids).tolist()).split())
