@@ -15,6 +15,8 @@ from measuring import Bench, SideFailed
 INPUTS = {
     "fasta": "DNA, plain or compressed",
     "windows": "HDF5 with byte strings X0, X1, ... and one-hot Y0, Y1, ...; it may be gzipped",
+    "glycans": "a TSV with a column `wurcs`, plain or compressed",
+    "text": "UTF-8 text in paragraphs, plain or compressed",
 }
 
 
@@ -27,6 +29,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--conll-mb", type=float, default=60, help="the windows, once repeated")
     parser.add_argument("--repeats-mb", type=float, default=10, help="the longer repeat")
     parser.add_argument("--genome-mb", type=float, default=3100, help="the made-up genome")
+    parser.add_argument("--word-mb", type=float, default=100, help="the text with no space")
     options = parser.parse_args(arguments)
 
     usual = [name for name in CASES if name not in ON_REQUEST]

@@ -13,6 +13,8 @@ REQUIREMENTS = {
     "rustbpe 0.1.0": ["rustbpe==0.1.0"],
     "gigabpe 0.1.0": ["gigabpe==0.1.0"],
     "sentencepiece 0.2.3": ["sentencepiece==0.2.3"],
+    "datatrove 0.10.1": ["datatrove==0.10.1", "tokenizers==0.23.3", "orjson", NUMPY],
+    "glypy 1.0.17": ["glypy==1.0.17"],
 }
 
 

@@ -4,5 +4,16 @@ To add a case, write its module and list it here; a new kind of input is a line 
 To add a peer, write its module in `sides` and pin it in `peers.REQUIREMENTS`.
 """
 
-CASES = ["training", "vocabulary", "workflow", "encoding", "conll", "growth", "repeats", "genome"]
+CASES = [
+    "training",
+    "vocabulary",
+    "workflow",
+    "encoding",
+    "conll",
+    "growth",
+    "repeats",
+    "genome",
+    "glycans",
+    "text",
+]
 ON_REQUEST = {"genome"}

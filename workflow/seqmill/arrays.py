@@ -103,5 +103,5 @@ def unaligned_words(text: Array) -> Array:
 
 
 def machine_words(text: Array) -> Array:
-    """`unaligned_words` of a copy that is padded, so that every byte starts one."""
-    return unaligned_words(np.concatenate((text, np.zeros(8, np.uint8))))
+    """`unaligned_words` of a copy that is padded, so that every byte starts two."""
+    return unaligned_words(np.concatenate((text, np.zeros(16, np.uint8))))

@@ -11,12 +11,12 @@ import numpy as np
 
 from seqmill.arrayfile import ArrayFile, ragged_arrays, write_arrays
 from seqmill.arrays import Array, Ragged, bounds_of, machine_words, narrowed
-from seqmill.kernels import inline, kernel
+from seqmill.intrinsics import prefetch
+from seqmill.kernels import hot_loop, inline, kernel
 
 FORMAT = "seqmill words"
 VERSION = 1
 
-FIRST_TABLE_ROWS = 1 << 16
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -26,25 +26,46 @@ class Words:
     counts: Array  # int64
 
 
-def distinct(text: Array, starts: Array, ends: Array) -> tuple[Ragged, Array]:
-    """The distinct words among these spans of the text, and each span's number among them."""
-    chunks = machine_words(text)
-    numbers = np.empty(len(starts), np.uint32)
-    firsts = np.empty(len(starts), np.int64)  # only the pages that get written take memory
-    table = np.zeros((min(FIRST_TABLE_ROWS, 4 << len(starts).bit_length()), 2), np.uint64)
-    done = found = 0
-    while True:
-        done, found = _number(chunks, starts, ends, table, numbers, firsts, done, found)
-        if done == len(starts):
-            break
-        table = _grown(chunks, starts, ends, table, firsts)
-    return gather(text, starts[firsts[:found]], ends[firsts[:found]]), numbers
+class WordNumbers:
+    """Numbers the distinct words among spans of one text, in the order in which they turn up."""
+
+    def __init__(self, text: Array) -> None:
+        self._text = text
+        self._chunks = machine_words(text)
+        self._found = 0
+        # Room for about as many words as prose of this length has, by Heaps' law.
+        self._make_table(4 * AHEAD << int(len(text) ** 0.72 / AHEAD / 2).bit_length())
+
+    def of(self, starts: Array, ends: Array) -> Array:
+        """Each span's number."""
+        numbers = np.empty(len(starts), np.uint32)
+        done = 0
+        while True:
+            known = (self._table, self._firsts, self._found)
+            done, self._found = _number(self._chunks, starts, ends, known, numbers, done)
+            if done == len(starts):
+                return numbers
+            old_starts, old_ends = self._first_spans()
+            self._make_table(2 * len(self._table))
+            self.of(old_starts, old_ends)
+
+    def words(self) -> Ragged:
+        starts, ends = self._first_spans()
+        bounds = bounds_of(ends - starts)
+        return Ragged(_gather(self._text, starts, bounds), bounds)
+
+    def _first_spans(self) -> Array:
+        return np.ascontiguousarray(self._firsts[: self._found].T)
+
+    def _make_table(self, rows: int) -> None:
+        self._table = np.zeros((rows, 4), np.uint64)
+        self._firsts = np.empty((rows // 2, 2), np.int64)  # where each word first occurs
+        self._found = 0
 
 
-def count_words(text: Array, starts: Array, ends: Array, weights: Array | None = None) -> Words:
-    words, numbers = distinct(text, starts, ends)
+def counted(words: Ragged, numbers: Array, weights: Array | int = 1) -> Words:
     counts = np.zeros(len(words), np.int64)
-    np.add.at(counts, numbers, 1 if weights is None else weights)
+    np.add.at(counts, numbers, weights)
     return Words(words, counts)
 
 
@@ -63,14 +84,9 @@ def add_up(parts: Iterable[Words]) -> Words:
 
 def _merged(parts: list[Words]) -> Words:
     text = Ragged.join([part.text for part in parts])
-    weights = np.concatenate([part.counts for part in parts])
-    return count_words(text.values, text.bounds[:-1], text.bounds[1:], weights)
-
-
-def gather(values: Array, starts: Array, ends: Array) -> Ragged:
-    """These spans of the values, end to end."""
-    bounds = bounds_of(ends - starts)
-    return Ragged(_gather(values, starts, bounds), bounds)
+    numbering = WordNumbers(text.values)
+    numbers = numbering.of(text.bounds[:-1], text.bounds[1:])
+    return counted(numbering.words(), numbers, np.concatenate([part.counts for part in parts]))
 
 
 def write_words(path: Path, words: Words) -> None:
@@ -83,24 +99,20 @@ def read_words(path: Path) -> Words:
     return Words(file.ragged("words"), file.read("counts").astype(np.int64))
 
 
-# A row of the hash table holds a word's first eight bytes, then its length and its number plus
-# one, in 32 bits each. So most words are found without reading their first occurrence.
+# A row of the hash table holds a word's first 16 bytes, its length, and its number plus one. So
+# most words are found without reading their first occurrence.
+HEAD, TAIL, LENGTH, NUMBER = range(4)
+AHEAD = 64  # words whose rows are fetched from memory before the first of them is looked at
+# By a word's length, up to 16: the bits of its first and second eight bytes that are its own.
+MASKS = np.array(
+    [[(1 << 8 * min(n, 8)) - 1, (1 << 8 * max(n - 8, 0)) - 1] for n in range(17)], np.uint64
+)
 
 
 @inline
-def _chunk(chunks: Array, at: int, end: int) -> np.uint64:
-    """Up to eight bytes of a word, from `at` on."""
-    spare_bits = np.uint64(8 * max(8 - (end - at), 0))
-    return np.uint64(chunks[np.uint64(at)] << spare_bits)
-
-
-@inline
-def _home(chunks: Array, start: int, end: int, rows: int) -> np.uint64:
-    mixed = np.uint64(end - start)
-    for at in range(start, end, 8):
-        mixed = (mixed ^ _chunk(chunks, at, end)) * MULTIPLIER
-        mixed ^= mixed >> np.uint64(32)
-    return np.uint64((mixed * MULTIPLIER >> np.uint64(32)) & np.uint64(rows - 1))
+def _mixed(state: np.uint64, chunk: np.uint64) -> np.uint64:
+    product = (state ^ chunk) * MULTIPLIER
+    return np.uint64(product ^ product >> np.uint64(32))
 
 
 @kernel
@@ -108,53 +120,72 @@ def _number(
     chunks: Array,
     starts: Array,
     ends: Array,
-    table: Array,
+    known: tuple[Array, Array, int],
     numbers: Array,
-    firsts: Array,
     done: int,
-    found: int,
 ) -> tuple[int, int]:
-    """Number the spans from `done` on, until the table is half full. No span is empty."""
-    for span in range(done, len(starts)):
-        start, end = starts[span], ends[span]
-        head, length = _chunk(chunks, start, end), np.uint64(end - start)
-        row = _home(chunks, start, end, len(table))
-        while True:
-            entry = table[row, 1]
-            if entry == 0:
-                if 2 * found >= len(table):
-                    return span, found
-                firsts[found] = span
-                found += 1
-                entry = length << np.uint64(32) | np.uint64(found)
-                table[row, 0], table[row, 1] = head, entry
+    """Number the spans from `done` on, until the table is half full."""
+    table, firsts, found = known
+    keys = np.empty((AHEAD, 4), np.uint64)
+    while done < len(starts) and found + AHEAD <= len(firsts):
+        some = slice(done, done + AHEAD)
+        _make_keys(chunks, starts[some], ends[some], table, keys)
+        found = _look_up(chunks, starts[some], keys, table, firsts, found, numbers[some])
+        done = min(done + AHEAD, len(starts))
+    return done, found
+
+
+@hot_loop
+def _make_keys(chunks: Array, starts: Array, ends: Array, table: Array, keys: Array) -> None:
+    """Each word's row as the table would hold it, but with where to look in place of a number."""
+    for word in range(len(starts)):
+        start, end = starts[word], ends[word]
+        length = np.uint64(end - start)
+        short = min(length, np.uint64(16))
+        head = chunks[np.uint64(start)] & MASKS[short, 0]
+        tail = chunks[np.uint64(start + 8)] & MASKS[short, 1]
+        state = _mixed(_mixed(length, head), tail)
+        if length > 16:
+            for at in range(start + 16, end, 8):
+                state = _mixed(state, chunks[at] & MASKS[min(end - at, 8), 0])
+        home = (state * MULTIPLIER >> np.uint64(32)) & np.uint64(len(table) - 1)
+        prefetch(table, 4 * np.int64(home))
+        keys[word, HEAD], keys[word, TAIL] = head, tail
+        keys[word, LENGTH], keys[word, NUMBER] = length, home
+
+
+@hot_loop
+def _look_up(
+    chunks: Array,
+    starts: Array,
+    keys: Array,
+    table: Array,
+    firsts: Array,
+    found: int,
+    numbers: Array,
+) -> int:
+    for word in range(len(starts)):
+        head, tail = keys[word, HEAD], keys[word, TAIL]
+        length, row = keys[word, LENGTH], keys[word, NUMBER]
+        while table[row, NUMBER]:
+            differs = (
+                table[row, HEAD] ^ head | table[row, TAIL] ^ tail | table[row, LENGTH] ^ length
+            )
+            if length > 16 and not differs:
+                first, end = firsts[table[row, NUMBER] - np.uint64(1)]
+                for at in range(first + 16, end, 8):
+                    other = chunks[at - first + starts[word]]
+                    differs |= (chunks[at] ^ other) & MASKS[min(end - at, 8), 0]
+            if not differs:
                 break
-            if table[row, 0] == head and entry >> np.uint64(32) == length:
-                at = start + 8
-                if at < end:
-                    shift = starts[firsts[np.uint32(entry) - 1]] - start
-                    while at < end and _chunk(chunks, at, end) == _chunk(
-                        chunks, at + shift, end + shift
-                    ):
-                        at += 8
-                if at >= end:
-                    break
             row = (row + np.uint64(1)) & np.uint64(len(table) - 1)
-        numbers[span] = np.uint32(entry) - 1
-    return len(starts), found
-
-
-@kernel
-def _grown(chunks: Array, starts: Array, ends: Array, table: Array, firsts: Array) -> Array:
-    grown = np.zeros((4 * len(table), 2), np.uint64)
-    for old in range(len(table)):
-        if table[old, 1]:
-            span = firsts[np.uint32(table[old, 1]) - 1]
-            row = _home(chunks, starts[span], ends[span], len(grown))
-            while grown[row, 1]:
-                row = (row + np.uint64(1)) & np.uint64(len(grown) - 1)
-            grown[row, 0], grown[row, 1] = table[old, 0], table[old, 1]
-    return grown
+        else:
+            firsts[found, 0], firsts[found, 1] = starts[word], starts[word] + np.int64(length)
+            found += 1
+            table[row, HEAD], table[row, TAIL] = head, tail
+            table[row, LENGTH], table[row, NUMBER] = length, found
+        numbers[word] = table[row, NUMBER] - np.uint64(1)
+    return found
 
 
 @kernel

@@ -7,8 +7,8 @@ import numpy as np
 
 from seqmill.arrays import Array, bounds_of
 from seqmill.bpe.crew import Crew
-from seqmill.bpe.machine import prefetch
 from seqmill.bpe.pair_counts import Ranking, hash_of, hashed, pair_of
+from seqmill.intrinsics import prefetch
 from seqmill.kernels import kernel
 
 _BLOCK = 1024

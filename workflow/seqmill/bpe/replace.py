@@ -10,7 +10,7 @@ import numpy as np
 
 from seqmill.arrays import Array
 from seqmill.bpe.corpus import Corpus
-from seqmill.bpe.machine import atomic_add, atomic_read, atomic_write, prefetch, sleep
+from seqmill.intrinsics import atomic_add, atomic_read, atomic_write, prefetch, sleep
 from seqmill.kernels import inline, kernel
 
 NOWHERE = -1

@@ -19,8 +19,10 @@ EXCERPT = 4_000
 
 
 def check_sample(spec_path: Path, model: Model, records: Records, tokens: Tokens) -> None:
+    reference = tokenizers.Tokenizer.from_file(str(spec_path))
+    reference.encode_special_tokens = True  # in a corpus they are plain text
     for index, text, ids in _sample(model, records, tokens):
-        expected = model.reference.encode(text, add_special_tokens=False).ids
+        expected = reference.encode(text, add_special_tokens=False).ids
         if ids != expected:
             at = next(i for i in range(len(ids) + 1) if ids[i : i + 1] != expected[i : i + 1])
             raise SeqmillError(

@@ -15,7 +15,7 @@ from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.gpt2_pattern import cut
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
 from seqmill.tokenizers.spec import Merge, Spec
-from seqmill.tokenizers.word_model import WordModel, count_cut_words
+from seqmill.tokenizers.word_model import count_cut_words, expand, numbered
 from seqmill.tokens import Tokens
 from seqmill.words import Words
 
@@ -63,7 +63,7 @@ def load(spec: Spec) -> Model:
     return ByteBpe(spec)
 
 
-class ByteBpe(WordModel):
+class ByteBpe(Model):
     @cached_property
     def spellings(self) -> Ragged:
         text = "".join(self.tokens).translate(BYTE_OF).encode("latin-1")
@@ -73,8 +73,6 @@ class ByteBpe(WordModel):
     def _encoder(self) -> Encoder:
         return merging.encoder(self, SYMBOL_OF)
 
-    def encode_words(self, words: Ragged) -> Ragged:
-        return self._encoder.encode(words)
-
     def encode(self, sequence: Ragged) -> Tokens:
-        return self.tiled(self.word_ids(sequence, cut(sequence)))
+        words, numbers = numbered(sequence, cut)
+        return self.tiled(expand(self._encoder.encode(words), numbers))

@@ -14,6 +14,8 @@ from seqmill.tokenizers.spec import Spec
 VERSION = 1
 SPEC_FILE = "tokenizer.json"
 CONFIG_FILE = "tokenizer_config.json"
+# So that `vocab.txt` has one line for each token.
+_ESCAPES = {ord(end): repr(end)[1:-1] for end in "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,9 @@ def save(trained: Trained, folder: Path) -> None:
     # This file says that the folder is complete, so it goes first and comes last.
     (folder / SPEC_FILE).unlink(missing_ok=True)
     write_json(folder / CONFIG_FILE, config)
-    write_text(folder / "vocab.txt", "".join(f"{_on_one_line(token)}\n" for token in model.tokens))
+    write_text(
+        folder / "vocab.txt", "".join(f"{token.translate(_ESCAPES)}\n" for token in model.tokens)
+    )
     for name in EXTRA_FILES:
         if name in trained.extra_files:
             write_json(folder / name, {"format_version": VERSION, **trained.extra_files[name]})
@@ -69,7 +73,3 @@ def own_config(config_path: Path) -> dict[str, Any]:
     own: dict[str, Any] = read_json(config_path)["seqmill"]
     require_version(config_path, own, VERSION)
     return own
-
-
-def _on_one_line(token: str) -> str:
-    return token.translate({ord(c): repr(c)[1:-1] for c in "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"})

@@ -7,7 +7,7 @@ import numpy as np
 from tokenizers import Regex, normalizers
 
 from seqmill.arrays import Array, Ragged
-from seqmill.kernels import hot_loop, inline, kernel
+from seqmill.kernels import hot_loop, kernel
 from seqmill.tokenizers.word_model import Cuts
 
 UNASKED, LETTER, NUMBER, SPACE, OTHER = range(5)
@@ -21,10 +21,14 @@ _KINDS = np.zeros(0x110000, np.uint8)
 
 def cut(sequence: Ragged) -> Cuts:
     text = sequence.values
-    _learn_kinds({*map(chr, range(128)), *text[text >= 128].tobytes().decode()})
-    edges = np.empty(len(text) + 1, np.int64)  # only the pages that get written take memory
-    bounds = _cut(text, sequence.bounds, _KINDS, edges)
-    return Cuts(edges[: bounds[-1]], edges[1 : bounds[-1] + 1], bounds)
+    _learn_kinds({*map(chr, range(0x80)), *text[text >= 0x80].tobytes().decode()})
+    starts = _mark_starts(text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), _KINDS)
+    # A space of several bytes is marked at its last, not its first.
+    inside = np.flatnonzero(starts[:-1] & (text.view(np.int8) < -0x40))
+    starts[inside] = False
+    starts[inside - np.where(text[inside - 1] >= 0xC0, 1, 2)] = True
+    edges = np.flatnonzero(starts)
+    return Cuts(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
 
 
 def _learn_kinds(characters: set[str]) -> None:
@@ -37,60 +41,63 @@ def _learn_kinds(characters: set[str]) -> None:
 
 
 @kernel
-def _cut(text: Array, bounds: Array, kinds: Array, edges: Array) -> Array:
-    """Fill `edges` with where the words meet, and give each record's words."""
-    word_bounds = np.zeros(len(bounds), np.int64)
-    _cut_records(text, bounds, kinds, edges, word_bounds)
-    return word_bounds
+def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array) -> Array:
+    """Whether a word starts at each byte.
+
+    Scanning word by word would mispredict a branch at every word's end. So the rule that holds
+    almost everywhere comes first, with no branches, and the few exceptions are mended after.
+    """
+    kinds = np.zeros(len(text) + 2, np.uint8)  # by byte, shifted by one
+    starts = np.ones(len(text) + 1, np.bool_)
+    _fill_kinds(text, kind_of, kinds[1:])
+    earlier, kind, later = kinds[1:], kinds[2:], kinds[3:]
+    following = starts[1:]
+    for at in range(len(text) - 1):
+        # The last space of a run parts from it and, if it is a blank, joins the next word.
+        joined = (text[at] == BLANK) & (kind[at] != SPACE)
+        last_space = (kind[at] == SPACE) & (later[at] != SPACE)
+        following[at] = ((kind[at] != earlier[at]) & ~joined) | last_space
+    _mend(text, bounds, apostrophes, kinds[1:], starts)
+    return starts
 
 
 @hot_loop
-def _cut_records(
-    text: Array, bounds: Array, kinds: Array, edges: Array, word_bounds: Array
-) -> None:
-    edges[0] = words = 0
+def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
+    """All the bytes of a character get its kind."""
+    for at in range(len(text)):
+        byte = text[at]
+        if byte < 0x80:
+            kinds[at] = kind_of[byte]
+        elif byte >= 0xC0:
+            width = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
+            point = np.int64(byte & 0x7F >> width)
+            for following in range(at + 1, at + width):
+                point = point << 6 | text[following] & 0x3F
+            for own in range(at, at + width):
+                kinds[own] = kind_of[point]
+
+
+@hot_loop
+def _mend(text: Array, bounds: Array, apostrophes: Array, kinds: Array, starts: Array) -> None:
+    next_apostrophe = 0
     for record in range(len(bounds) - 1):
-        at, end = bounds[record], bounds[record + 1]
-        while at < end:
-            start = at
-            at += _contraction(text, at, end)
-            if at == start:
-                kind, at = _next(text, at, kinds)
-                if text[np.uint64(start)] == BLANK and at < end:
-                    kind = _next(text, at, kinds)[0]  # a space joins the word after it
-                last = start  # where the run's last character starts
-                while at < end:
-                    following, after = _next(text, at, kinds)
-                    if following != kind:
-                        break
-                    last, at = at, after
-                if kind == SPACE and at < end and last > start:
-                    at = last
-            words += 1
-            edges[np.uint64(words)] = at
-        word_bounds[record + 1] = words
+        first, end = bounds[record], bounds[record + 1]
+        if first < end and kinds[end - 1] == SPACE:  # no word follows, so the run stays whole
+            starts[end - 1] = end - 1 > first and kinds[end - 2] != SPACE
+        starts[first] = True
+        while next_apostrophe < len(apostrophes) and apostrophes[next_apostrophe] < end:
+            at = apostrophes[next_apostrophe]
+            next_apostrophe += 1
+            length = _contraction(text, at, end)
+            if length and starts[at]:
+                starts[at + 1], starts[at + length] = False, True
 
 
-@inline
+@hot_loop
 def _contraction(text: Array, at: int, end: int) -> int:
-    """Its length, or 0 if none starts here."""
-    if text[np.uint64(at)] != APOSTROPHE or at + 1 == end:
-        return 0
-    first = text[at + 1]
+    """The length of the one that starts at this apostrophe, or 0."""
+    first = text[at + 1] if at + 1 < end else 0
     second = text[at + 2] if at + 2 < end else 0
     if first in (S, T, M, D):
         return 2
     return 3 if (first in (R, V) and second == E) or (first == L and second == L) else 0
-
-
-@inline
-def _next(text: Array, at: int, kinds: Array) -> tuple[int, int]:
-    """The kind of the character that starts here, and where the next one starts."""
-    point = np.int64(text[np.uint64(at)])
-    width = 1
-    if point >= 0x80:
-        width = 2 if point < 0xE0 else 3 if point < 0xF0 else 4
-        point &= 0x7F >> width
-        for following in range(at + 1, at + width):
-            point = point << 6 | text[following] & 0x3F
-    return kinds[np.uint64(point)], at + width

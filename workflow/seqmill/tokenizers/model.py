@@ -95,19 +95,12 @@ class Model(ABC):
         longest_first = sorted(self.specials, key=len, reverse=True)
         return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
 
-    @cached_property
-    def reference(self) -> Any:
-        """The same tokenizer in `tokenizers`, taking special tokens for plain text."""
-        reference = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
-        reference.encode_special_tokens = True
-        return reference
-
     def reference_ids(self, text: str) -> list[int]:
         """From `tokenizers`, with special tokens matched."""
-        return list(self._matching_reference.encode(text, add_special_tokens=False).ids)
+        return list(self._reference.encode(text, add_special_tokens=False).ids)
 
     @cached_property
-    def _matching_reference(self) -> Any:
+    def _reference(self) -> Any:
         return tokenizers.Tokenizer.from_str(json.dumps(self.spec))
 
     def file_input(self, text: str) -> str:

@@ -1,10 +1,12 @@
 """The `pretrained` type: a tokenizer from elsewhere, which encodes through `tokenizers`."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import tokenizers
 
 from seqmill.arrays import Array, Ragged
 from seqmill.errors import RecordError
@@ -29,21 +31,27 @@ def load(spec: Spec) -> Model:
 
 class Pretrained(Model):
     @cached_property
+    def _library(self) -> Any:
+        library = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
+        library.encode_special_tokens = True  # in a corpus they are plain text
+        return library
+
+    @cached_property
     def spellings(self) -> None:
         return None
 
     @cached_property
     def tokens(self) -> list[str]:
         """An id that the file skips has no name."""
-        names = {number: token for token, number in self.reference.get_vocab().items()}
+        names = {number: token for token, number in self._library.get_vocab().items()}
         return [names.get(number, "") for number in range(max(names) + 1)]
 
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
         """Post-processors come in many kinds, so this one is tried on a token."""
-        content = self.reference.encode("", add_special_tokens=False)
+        content = self._library.encode("", add_special_tokens=False)
         content.pad(1, pad_id=len(self.tokens))
-        ids = self.reference.post_process(content).ids
+        ids = self._library.post_process(content).ids
         middle = ids.index(len(self.tokens))
         return ids[:middle], ids[middle + 1 :]
 
@@ -70,7 +78,7 @@ class Pretrained(Model):
 
     def _encoded(self, index: int, text: str) -> Any:
         try:
-            return self.reference.encode(text, add_special_tokens=False)
+            return self._library.encode(text, add_special_tokens=False)
         except Exception as error:  # `tokenizers` has no class of its own
             raise RecordError(index, f"the tokenizer cannot encode it: {error}") from error
 
@@ -78,4 +86,4 @@ class Pretrained(Model):
         return self.reference_ids(text)
 
     def decode(self, ids: Array) -> str:
-        return str(self.reference.decode(ids.tolist()))
+        return str(self._library.decode(ids.tolist()))

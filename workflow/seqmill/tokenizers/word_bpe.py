@@ -22,7 +22,7 @@ from seqmill.tokenizers.model import TEXT_SPECIALS, Model
 from seqmill.tokenizers.spec import Spec
 from seqmill.tokenizers.word_model import Cuts, count_cut_words, expand
 from seqmill.tokens import Tokens
-from seqmill.words import Words, distinct
+from seqmill.words import WordNumbers, Words
 
 END = " "
 UNKNOWN = "<|unk|>"
@@ -121,19 +121,21 @@ class WordBpe(Model):
 
     def encode(self, sequence: Ragged) -> Tokens:
         cuts = cut(sequence)
-        words, numbers = distinct(sequence.values, cuts.starts, cuts.ends)
+        numbering = WordNumbers(sequence.values)
+        numbers = Ragged(numbering.of(cuts.starts, cuts.ends), cuts.bounds)
+        words = numbering.words()
         closed, starts = _closed(words)
         ids = self._encoder.encode(closed)
         edges = starts[bounds_of(self._characters[ids.values])]
 
         # From within the distinct words to within the records.
-        shifts = cuts.starts - words.bounds[numbers]
+        shifts = cuts.starts - words.bounds[numbers.values]
         shifts -= np.repeat(sequence.bounds[:-1], np.diff(cuts.bounds))
-        shifts = np.repeat(shifts, ids.lengths[numbers])
+        shifts = np.repeat(shifts, ids.lengths[numbers.values])
         offsets = np.empty((len(shifts), 2), np.int64)
         for side, values in enumerate((edges[:-1], edges[1:])):
-            offsets[:, side] = expand(Ragged(values, ids.bounds), numbers, cuts).values + shifts
-        return self.placed(expand(ids, numbers, cuts), offsets)
+            offsets[:, side] = expand(Ragged(values, ids.bounds), numbers).values + shifts
+        return self.placed(expand(ids, numbers), offsets)
 
     def decode(self, ids: Array) -> str:
         return " ".join("".join(self.tokens[i] for i in self.plain(ids).tolist()).split())

@@ -1,16 +1,17 @@
 """What the BPE types share that cut text into words first: each distinct word is handled once."""
 
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from seqmill.arrays import Array, Ragged
 from seqmill.kernels import kernel
 from seqmill.records import Records
-from seqmill.tokenizers.model import Model
-from seqmill.words import Words, count_words, distinct
+from seqmill.words import WordNumbers, Words, counted
+
+BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
 
 
 @dataclass(frozen=True)
@@ -22,27 +23,28 @@ class Cuts:
     bounds: Array  # each record's words
 
 
+def numbered(sequence: Ragged, cut: Callable[[Ragged], Cuts]) -> tuple[Ragged, Ragged]:
+    """The distinct words, and each record's words as numbers among them."""
+    numbering = WordNumbers(sequence.values)
+    marks = np.searchsorted(sequence.bounds, np.arange(0, len(sequence.values), BLOCK))
+    parts = [Ragged(np.empty(0, np.uint32), np.zeros(1, np.int64))]
+    for first, stop in pairwise(np.unique([0, *marks, len(sequence)]).tolist()):
+        cuts, shift = cut(sequence.part(first, stop)), sequence.bounds[first]
+        parts.append(Ragged(numbering.of(cuts.starts + shift, cuts.ends + shift), cuts.bounds))
+    return numbering.words(), Ragged.join(parts)
+
+
 def count_cut_words(records: Records, cut: Callable[[Ragged], Cuts]) -> Words:
     sequence = records.sequence
     if np.diff(records.core).sum() < len(sequence.values):  # some are left out of training
         sequence = sequence.within(records.core)
-    cuts = cut(sequence)
-    return count_words(sequence.values, cuts.starts, cuts.ends)
+    words, numbers = numbered(sequence, cut)
+    return counted(words, numbers.values)
 
 
-class WordModel(Model):
-    @abstractmethod
-    def encode_words(self, words: Ragged) -> Ragged: ...
-
-    def word_ids(self, sequence: Ragged, cuts: Cuts) -> Ragged:
-        """Each record's ids."""
-        words, numbers = distinct(sequence.values, cuts.starts, cuts.ends)
-        return expand(self.encode_words(words), numbers, cuts)
-
-
-def expand(per_word: Ragged, numbers: Array, cuts: Cuts) -> Ragged:
+def expand(per_word: Ragged, numbers: Ragged) -> Ragged:
     """From values for each distinct word to values for each record."""
-    return Ragged(*_expand(per_word.values, per_word.bounds, numbers, cuts.bounds))
+    return Ragged(*_expand(per_word.values, per_word.bounds, numbers.values, numbers.bounds))
 
 
 @kernel

@@ -15,7 +15,7 @@ from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
 from seqmill.tokenizers.spec import Merge, Spec
-from seqmill.tokenizers.word_model import Cuts, WordModel, count_cut_words
+from seqmill.tokenizers.word_model import Cuts, count_cut_words, expand, numbered
 from seqmill.tokens import Tokens
 from seqmill.words import Words
 from seqmill.wurcs import linkage_types
@@ -82,18 +82,16 @@ def load(spec: Spec) -> Model:
     return WurcsBpe(spec)
 
 
-class WurcsBpe(WordModel):
+class WurcsBpe(Model):
     takes_excerpts = False
 
     @cached_property
     def _encoder(self) -> Encoder:
         return merging.encoder(self, SYMBOL_OF)
 
-    def encode_words(self, words: Ragged) -> Ragged:
-        return self._encoder.encode(words)
-
     def encode(self, sequence: Ragged) -> Tokens:
-        return self.tiled(self.word_ids(sequence, cut(sequence)))
+        words, numbers = numbered(sequence, cut)
+        return self.tiled(expand(self._encoder.encode(words), numbers))
 
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         """This takes parts of a glycan too, which `cut` does not."""
