@@ -3,13 +3,17 @@ CORES ?= all
 BIN := .venv/bin
 UV_VERSION := 0.13.15
 
-.PHONY: run test setup lint lock bench
+.PHONY: run test test-system setup lint lock bench
 
 run: setup
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host
 
 test: setup
 	$(BIN)/pytest --numprocesses 2
+
+# These need root, the network, and the programs that .ci/run installs.
+test-system: setup
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "network or system" --durations 10
 
 setup: .venv/installed
 

@@ -14,7 +14,7 @@ from seqmill import indexes
 from seqmill.config import datasets
 from seqmill.config.loading import load_config
 from seqmill.files import read_json
-from seqmill.registry import EXPORTS, TOKENIZERS
+from seqmill.registry import TOKENIZERS
 from seqmill.wiring.inputs import Inputs
 from seqmill.wiring.layout import Layout
 from seqmill.wiring.settings import JobSettings
@@ -27,7 +27,7 @@ class InProcess:
         self._threads = threads
         self._mem_mb = mem_mb
         self._settings = JobSettings(self.config)
-        self._inputs = Inputs(self.config, self.paths, checkpoints=None)
+        self._inputs = Inputs(self.config, self.paths, SimpleNamespace(index_records=self))
 
     def everything(self) -> Path:
         for dataset in self.config["datasets"]:
@@ -89,20 +89,37 @@ class InProcess:
                     "encode", job, records=source, labels=labels, tokenizer=tokenizer, shard=shard
                 )
             index = Path(self.paths.token_index(name, job.split))
-            self._run("index_tokens", job, records=records, labels=labels, index=index)
+            self._run(
+                "index_tokens",
+                job,
+                records=records,
+                labels=labels,
+                tokenizer=tokenizer,
+                index=index,
+            )
         splits = [Path(index) for index in self._inputs.token_indexes(job)]
         stats = Path(self.paths.stats(name))
-        self._run("stats", job, splits=splits, tokenizer=tokenizer, stats=stats)
+        self._run("stats", job, splits=splits, stats=stats)
 
     def export(self, name: str) -> None:
         for export in self.config["outputs"][name]["export"]:
+            suffix = self._inputs.export_suffix(name, export)
             for split in self._splits(name):
                 self._run(
                     "export",
                     SimpleNamespace(name=name, export=export),
                     index=Path(self.paths.token_index(name, split)),
-                    export=Path(self.paths.export(name, export, split, EXPORTS[export].suffix)),
+                    export=Path(self.paths.export(name, export, split, suffix)),
                 )
+
+    def report(self) -> Path:
+        page = Path(self.paths.report())
+        self._run("report", SimpleNamespace(), report=page, plots=Path(self.paths.plots()))
+        return page
+
+    def get(self, dataset: str, split: str) -> SimpleNamespace:
+        """Stands in for the checkpoint `index_records`, which has always run by then."""
+        return SimpleNamespace(output=[self.paths.record_index(dataset, split)])
 
     def _splits(self, output: str) -> list[str]:
         dataset = self.config["outputs"][output]["dataset"]

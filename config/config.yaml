@@ -27,6 +27,6 @@ tokenizers:
 
 outputs:
   splice_k6: {dataset: splice, tokenizer: k6, max_length: 512, export: [conll]}
-  splice_bpe: {dataset: splice, tokenizer: bpe1k, max_length: 512, overlap: 64}
+  splice_bpe: {dataset: splice, tokenizer: bpe1k, max_length: 512, overlap: 64, export: [parquet]}
   glycans: {dataset: glycans, tokenizer: wurcs, export: [pickle]}
-  notes: {dataset: notes, tokenizer: bytes, max_length: 128}
+  notes: {dataset: notes, tokenizer: bytes, max_length: 128, export: [nanogpt]}

@@ -4,4 +4,4 @@ dependencies:
   - h5py=3.16.0
   - numba=0.68.0
   - numpy=2.4.6
-  - tokenizers=0.23.3
+  - tokenizers=0.23.3 # brings huggingface_hub, which fetches a model

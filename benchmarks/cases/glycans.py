@@ -38,8 +38,8 @@ def run(bench: Bench) -> list[Table]:
         ),
         Table(
             f"Parsing every {EVERY}th glycan, one core",
-            "seqmill also builds the graph, the distances and the features of each character. glypy "
-            "only parses, and stops early at the strings that it cannot read.",
+            "seqmill also builds the graph, the distances and the features of each character. "
+            "glypy only parses, and stops early at the strings that it cannot read.",
             [parsed, Row(GLYPY, peer, against=parsed, remark=f"read {peer.details['read']:,}")],
         ),
     ]

@@ -25,6 +25,7 @@ rule index_tokens:
     input:
         records=inputs.record_index,
         labels=inputs.label_indexes,
+        tokenizer=inputs.tokenizer,
         shards=inputs.token_shards,
     output:
         listing=paths.token_index(),
@@ -38,13 +39,13 @@ rule index_tokens:
         settings=settings.index_tokens,
     shell:
         "{params.step} index_tokens {params.settings:q} --records {input.records:q}"
-        " --labels {input.labels:q} --index {output.listing:q} --log {log:q}"
+        " --labels {input.labels:q} --tokenizer {input.tokenizer:q}"
+        " --index {output.listing:q} --log {log:q}"
 
 
 rule stats:
     input:
         splits=inputs.token_indexes,
-        tokenizer=inputs.tokenizer,
     output:
         stats=paths.stats(),
     log:
@@ -57,4 +58,4 @@ rule stats:
         settings=settings.stats,
     shell:
         "{params.step} stats {params.settings:q} --splits {input.splits:q}"
-        " --tokenizer {input.tokenizer:q} --stats {output.stats:q} --log {log:q}"
+        " --stats {output.stats:q} --log {log:q}"

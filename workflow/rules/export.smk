@@ -9,7 +9,7 @@ rule export:
         export="[a-z]+",
         suffix=mill.suffixes,
     conda:
-        mill.environment("tokenize")
+        mill.export_environment
     resources:
         mem_mb=needs.export.mem_mb,
         runtime=needs.export.runtime,

@@ -213,4 +213,6 @@ $defs:
       drop_empty: {type: boolean, default: true}
       add_special_tokens: {type: boolean, default: true}
       label_rule: {type: string, enum: [first, center, any]}
-      export: {type: [array, string], items: {type: string, enum: [conll, pickle]}}
+      export:
+        type: [array, string]
+        items: {type: string, enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]}

@@ -4,15 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from seqmill.batching import to_bases
     from seqmill.errors import SeqmillError
     from seqmill.reader import open_output
     from seqmill.tokenizer import Tokenizer
 
 __version__ = "0.1.0"
-__all__ = ["SeqmillError", "Tokenizer", "open_output"]
+__all__ = ["SeqmillError", "Tokenizer", "open_output", "to_bases"]
 
 # Loaded on first use: Snakemake imports this package in every job, and needs none of these.
-_HOMES = {"SeqmillError": "errors", "Tokenizer": "tokenizer", "open_output": "reader"}
+_HOMES = {
+    "SeqmillError": "errors",
+    "Tokenizer": "tokenizer",
+    "open_output": "reader",
+    "to_bases": "batching",
+}
 
 
 def __getattr__(name: str) -> Any:

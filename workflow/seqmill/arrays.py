@@ -53,6 +53,8 @@ class Ragged:
 
     def select(self, wanted: Array) -> "Ragged":
         """The items that a boolean mask marks."""
+        if wanted.all():
+            return self
         lengths = self.lengths
         return Ragged(self.values[np.repeat(wanted, lengths)], bounds_of(lengths[wanted]))
 

@@ -45,7 +45,7 @@ def require_version(path: Path, header: dict[str, Any], newest: int) -> None:
         )
 
 
-def remove_partial_files(folder: Path) -> None:
-    """Delete the scratch files of killed jobs. No job may be writing in the folder."""
-    for path in folder.glob(f".*{PARTIAL}"):
+def remove_partial_files(folder: Path, pattern: str) -> None:
+    """Delete the scratch files of killed jobs. No job may be writing there."""
+    for path in folder.glob(f"{pattern}.*{PARTIAL}"):
         path.unlink(missing_ok=True)

@@ -5,12 +5,11 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from seqmill.files import PARTIAL
 from seqmill.registry import EXPORTS
 
 
 def remove_exports(folder: Path, split: str) -> None:
-    own = re.compile(rf"\.?{re.escape(split)}(-\d{{5}})?\.[a-z]+(\.\w+{re.escape(PARTIAL)})?")
+    own = re.compile(rf"{re.escape(split)}(-\d{{5}}\.parquet|\.(?!parquet)[a-z]+)")
     for export in EXPORTS:
         for path in (folder / export).glob("*"):
             if own.fullmatch(path.name):

@@ -3,30 +3,33 @@
 import operator
 import os
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import SupportsIndex, overload
+from typing import Any, SupportsIndex, overload
 
-from seqmill import indexes
+from seqmill import batching, indexes
 from seqmill.arrayfile import ArrayFile
+from seqmill.arrays import Array
 from seqmill.errors import SeqmillError, suggestion
-from seqmill.rows import Row, read_row
+from seqmill.rows import Row, padding_id, read_row
 from seqmill.token_shards import Vocabulary, open_shard
 
 
 def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
     """The rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
-    shards = Path(path).expanduser().absolute() / "shards"
-    splits = sorted(index.parent.name for index in shards.glob(f"*/{indexes.NAME}"))
-    if not splits:
-        raise SeqmillError(
-            f"{path} is not a finished seqmill output, such as results/outputs/NAME."
-        )
+    splits = splits_of(path)
     if split not in splits:
         raise SeqmillError(f"{path} has no split '{split}'. {suggestion(split, splits)}")
-    return Rows(shards / split / indexes.NAME)
+    return Rows(Path(path).expanduser().absolute() / "shards" / split / indexes.NAME)
+
+
+def splits_of(path: str | os.PathLike[str]) -> list[str]:
+    found = Path(path).expanduser().glob(f"shards/*/{indexes.NAME}")
+    if splits := sorted(index.parent.name for index in found):
+        return splits
+    raise SeqmillError(f"{path} is not a finished seqmill output, such as results/outputs/NAME.")
 
 
 class Rows(Sequence[Row]):
@@ -35,6 +38,7 @@ class Rows(Sequence[Row]):
     def __init__(self, index_path: Path) -> None:
         index = indexes.read_index(index_path)
         self.label_names: list[str] | None = index["label_names"]
+        self._padding_id = padding_id(index["roles"])
         self._paths = [index_path.with_name(shard["file"]) for shard in index["shards"]]
         self._firsts = list(accumulate((shard["rows"] for shard in index["shards"]), initial=0))
         self._opened: dict[int, ArrayFile] = {}
@@ -58,6 +62,10 @@ class Rows(Sequence[Row]):
         number = bisect_right(self._firsts, position) - 1
         return read_row(self._shard(number), self._vocabulary, position - self._firsts[number])
 
+    def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """One NumPy array for each key, padded with that key's own value. Text stays a list."""
+        return batching.collate(rows, self._padding_id)
+
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self._shard(0))
@@ -66,3 +74,7 @@ class Rows(Sequence[Row]):
         if number not in self._opened:
             self._opened[number] = open_shard(self._paths[number])
         return self._opened[number]
+
+
+def token_names(rows: Rows, ids: Array) -> list[str]:
+    return rows._vocabulary.tokens.take(ids).to_strings()

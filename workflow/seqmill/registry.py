@@ -43,11 +43,28 @@ class Export(Entry):
     suffix: str  # follows the split's name
     # Given an output, its dataset and its tokenizer: why the format cannot express it, if so.
     refusal: Callable[[Settings, Settings, Settings], str | None] = lambda *entries: None
+    environment: str = "tables"
+    labelled_suffix: str | None = None  # in place of `suffix`, where records have a label each
 
 
 def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
     if dataset["format"] != "hdf5" or dataset["x"] is not None:
         return "needs a label for each base, which only HDF5 chunks (X0, Y0, ...) give."
+    return None
+
+
+def _needs_letters(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if dataset["alphabet"] not in LETTERED:
+        return "is for DNA and protein, whose tokens a space can separate."
+    return None
+
+
+def _needs_an_end_token(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if tokenizer["type"] == "char" and dataset.get("document") != "file":
+        return (
+            "ends each record with `eos_id`, which a char tokenizer lacks. Use `megatron`, whose "
+            "index keeps the records apart, or read text with `document: file`."
+        )
     return None
 
 
@@ -92,6 +109,10 @@ TOKENIZERS = {
 }
 
 EXPORTS = {
-    "conll": Export("seqmill.exports.conll", ".txt", _needs_base_labels),
+    "conll": Export("seqmill.exports.conll", ".txt", _needs_base_labels, "tokenize"),
+    "dnabert": Export("seqmill.exports.dnabert", ".txt", _needs_letters, "tokenize", ".tsv"),
+    "parquet": Export("seqmill.exports.parquet", "-00000.parquet"),
+    "nanogpt": Export("seqmill.exports.nanogpt", ".bin", _needs_an_end_token),
+    "megatron": Export("seqmill.exports.megatron", ".bin"),
     "pickle": Export("seqmill.exports.pickled", ".pkl", _needs_a_row_a_glycan),
 }

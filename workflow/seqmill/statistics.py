@@ -2,15 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from seqmill.arrayfile import Arrays
 from seqmill.arrays import IGNORE
-from seqmill.token_shards import RowTable
+from seqmill.token_shards import RowTable, indexed_shards
 
 VERSION = 1
+LONG_ROW = 100_000  # tokens; past this, a row draws a warning
 MOST_LISTED_CLASSES = 1000
 
 
@@ -44,6 +46,13 @@ class Tally:
         added = sum(map(len, shard.header["template"]))
         lengths, counts = np.unique(rows.stop_token - rows.first_token + added, return_counts=True)
         tally.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
+        return tally
+
+    @classmethod
+    def of_split(cls, index_path: Path) -> "Tally":
+        tally = cls()
+        for shard, _ in indexed_shards(index_path):
+            tally.add(cls.of_shard(shard))
         return tally
 
     def add(self, other: "Tally") -> None:

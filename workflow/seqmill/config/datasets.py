@@ -1,6 +1,6 @@
 """What follows from a dataset's entry in the config."""
 
-from seqmill.registry import Settings
+from seqmill.registry import TOKENIZERS, Settings
 
 TRAIN = "train"
 
@@ -32,3 +32,23 @@ def name_lists(dataset: Settings) -> dict[str, list[str]]:
 def checked_together(dataset: Settings, split: str) -> list[str]:
     """The sources to read before a split is known to be right: a name may match in any."""
     return list(sources(dataset)) if name_lists(dataset) else [splits(dataset)[split]]
+
+
+def learned_from(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]:
+    """Each dataset and split that a tokenizer reads."""
+    every_split = TOKENIZERS[tokenizer["type"]].every_split
+    return [
+        (name, split)
+        for name in tokenizer.get("train_on", [])
+        for split in (splits(config["datasets"][name]) if every_split else [TRAIN])
+    ]
+
+
+def extracted(config: Settings) -> list[tuple[str, str]]:
+    """Each dataset and split that some tokenizer or output reads."""
+    pairs = [
+        pair for entry in config["tokenizers"].values() for pair in learned_from(config, entry)
+    ]
+    for name in (output["dataset"] for output in config["outputs"].values()):
+        pairs += [(name, split) for split in splits(config["datasets"][name])]
+    return sorted(set(pairs))

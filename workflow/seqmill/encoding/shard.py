@@ -76,6 +76,7 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
         "format_version": VERSION,
         "template": template,
         "roles": model.roles,
+        "centered": model.overlapping and output["label_rule"] == "center",
         "rows": len(rows),
         "tally": tally,
     }

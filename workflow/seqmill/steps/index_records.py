@@ -7,7 +7,7 @@ from typing import Any
 from seqmill import indexes
 from seqmill.config.datasets import name_lists
 from seqmill.errors import SeqmillError, listing, warn
-from seqmill.files import read_json, remove_partial_files, write_text
+from seqmill.files import read_json, write_text
 from seqmill.labels import merged_facts
 from seqmill.registry import Settings
 
@@ -40,7 +40,9 @@ def run(settings: Settings, plans: list[Path], index: Path) -> None:
         _list_skipped(settings, skipped, index.with_name("skipped.txt"))
     _warn_of_size(settings, receipts, bool(shards))
 
-    remove_partial_files(index.parent)
+    for counted in index.parents[3].glob("words/*"):
+        folder = counted.joinpath(*index.parts[-3:-1])
+        indexes.remove_others(folder, "*.h5", {shard["file"] for shard in shards})
     indexes.write_index(
         index,
         {

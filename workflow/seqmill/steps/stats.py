@@ -5,19 +5,16 @@ from pathlib import Path
 
 from seqmill import indexes, statistics
 from seqmill.errors import SeqmillError, warn
-from seqmill.files import read_json, write_json
+from seqmill.files import write_json
 from seqmill.output_folder import remove_other_splits
 from seqmill.registry import Settings
-from seqmill.statistics import Tally
-from seqmill.token_shards import indexed_shards
-
-LONG_ROW = 100_000  # tokens
+from seqmill.statistics import LONG_ROW, Tally
 
 
-def run(settings: Settings, splits: list[Path], tokenizer: Path, stats: Path) -> None:
+def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     listed = {path.parent.name: indexes.read_index(path) for path in splits}
     label_names = _common_label_names(settings, listed)
-    tallies = {path.parent.name: _tally(path) for path in splits}
+    tallies = {path.parent.name: Tally.of_split(path) for path in splits}
     total = Tally()
     for tally in tallies.values():
         total.add(tally)
@@ -34,9 +31,7 @@ def run(settings: Settings, splits: list[Path], tokenizer: Path, stats: Path) ->
             "format_version": statistics.VERSION,
             "dataset": settings["dataset"],
             "tokenizer": settings["tokenizer"],
-            "vocab_size": read_json(tokenizer.with_name("tokenizer_config.json"))["seqmill"][
-                "vocab_size"
-            ],
+            "vocab_size": next(iter(listed.values()))["vocab_size"],
             "max_length": settings["max_length"],
             "label_names": label_names,
             "reading": dict(sorted(sum(readings.values(), Counter[str]()).items())),
@@ -44,13 +39,6 @@ def run(settings: Settings, splits: list[Path], tokenizer: Path, stats: Path) ->
             "splits": figures,
         },
     )
-
-
-def _tally(index: Path) -> Tally:
-    tally = Tally()
-    for shard, _ in indexed_shards(index):
-        tally.add(Tally.of_shard(shard))
-    return tally
 
 
 def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) -> list[str] | None:

@@ -44,6 +44,7 @@ def save(trained: Trained, folder: Path) -> None:
             "type": trained.type,
             "alphabet": trained.alphabet,
             "vocab_size": len(model.tokens),
+            "roles": model.roles,
             "input": "overlapping k-mers separated by spaces" if model.overlapping else "raw text",
         },
     }

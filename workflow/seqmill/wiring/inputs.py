@@ -1,6 +1,7 @@
 """The rules' input functions: which files each job waits for."""
 
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from seqmill import indexes
@@ -19,16 +20,50 @@ class Inputs:
         self._layout = layout
         self._checkpoints = checkpoints
 
-    def everything(self, wildcards: Wildcards) -> list[str]:
-        targets = [self._layout.tokenizer(name) for name in self._config["tokenizers"]]
+    def described(self, wildcards: Wildcards) -> list[str]:
+        """Every tokenizer, and every output's statistics."""
+        tokenizers = map(self._layout.tokenizer, self._config["tokenizers"])
+        return [*tokenizers, *map(self._layout.stats, self._config["outputs"])]
+
+    def shards(self, wildcards: Wildcards) -> list[str]:
+        """What those were made from. As targets, they are made again if a failed job took one."""
+        files = []
+        for dataset, split in datasets.extracted(self._config):
+            files.append(self._layout.record_index(dataset, split))
+            files += self.receipts(SimpleNamespace(dataset=dataset, split=split))
         for name, output in self._config["outputs"].items():
-            targets.append(self._layout.stats(name))
-            targets += [
-                self._layout.export(name, export, split, EXPORTS[export].suffix)
-                for export in output["export"]
-                for split in self._splits(output["dataset"])
-            ]
-        return targets
+            for split in self._splits(output["dataset"]):
+                files.append(self._layout.token_index(name, split))
+                files += self.token_shards(SimpleNamespace(name=name, split=split))
+        return files
+
+    def exports(self, wildcards: Wildcards) -> list[str]:
+        return self._exports(named_by_data=False)
+
+    def data_named_exports(self, wildcards: Wildcards) -> list[str]:
+        """Apart from the others, since they are known only once the records are."""
+        return self._exports(named_by_data=True)
+
+    def export_suffix(self, name: str, export: str) -> str:
+        entry, dataset = EXPORTS[export], self._config["outputs"][name]["dataset"]
+        if entry.labelled_suffix and self._has_record_labels(dataset):
+            return entry.labelled_suffix
+        return entry.suffix
+
+    def _exports(self, named_by_data: bool) -> list[str]:
+        return [
+            self._layout.export(name, export, split, self.export_suffix(name, export))
+            for name, output in self._config["outputs"].items()
+            for export in output["export"]
+            if bool(EXPORTS[export].labelled_suffix) == named_by_data
+            for split in self._splits(output["dataset"])
+        ]
+
+    def _has_record_labels(self, name: str) -> bool:
+        if self._config["datasets"][name]["format"] != "table":
+            return bool(self._config["datasets"][name].get("y"))
+        listings = [indexes.read_index(self._index(name, split)) for split in self._splits(name)]
+        return any(listing["facts"] for listing in listings)
 
     def source_files(self, wildcards: Wildcards) -> list[str]:
         patterns = datasets.sources(self._config["datasets"][wildcards.dataset])[wildcards.source]
@@ -102,14 +137,11 @@ class Inputs:
         )
 
     def _learned_from(self, wildcards: Wildcards) -> list[tuple[str, str]]:
-        tokenizer = self._config["tokenizers"][wildcards.tokenizer]
-        every_split = TOKENIZERS[tokenizer["type"]].every_split
-        return [
-            (dataset, split)
-            for dataset in tokenizer.get("train_on", [])
-            for split in (self._splits(dataset) if every_split else [datasets.TRAIN])
-        ]
+        return datasets.learned_from(self._config, self._config["tokenizers"][wildcards.tokenizer])
 
     def _shards(self, dataset: str, split: str) -> list[str]:
-        job = self._checkpoints.index_records.get(dataset=dataset, split=split)
-        return [path.stem for path in indexes.shard_paths(Path(job.output[0]))]
+        return [path.stem for path in indexes.shard_paths(self._index(dataset, split))]
+
+    def _index(self, dataset: str, split: str) -> Path:
+        """Until it is made, this has Snakemake ask again."""
+        return Path(self._checkpoints.index_records.get(dataset=dataset, split=split).output[0])

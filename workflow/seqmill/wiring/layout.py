@@ -61,6 +61,15 @@ class Layout:
     ) -> str:
         return self._at("outputs", name, export, split + suffix)
 
+    def report(self) -> str:
+        return self._at("report.html")
+
+    def plots(self) -> str:
+        return self._at("plots")
+
+    def manifest(self) -> str:
+        return self._at("manifest.json")
+
     def logs(self) -> str:
         return self._at("logs")
 

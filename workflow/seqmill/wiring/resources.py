@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from seqmill import indexes
+from seqmill.config import datasets
 from seqmill.files import read_json
 from seqmill.registry import TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards
+from seqmill.wiring.layout import Layout
 
 BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
 BASE_MINUTES = 10
@@ -65,6 +67,8 @@ class Resources:
         self.train = Sizing(self._train)
         self.encode = Sizing(self._encode)
         self.export = Sizing(self._export)
+        self.report = Sizing(self._report)
+        self.manifest = Sizing(self._manifest)
 
     def train_threads(self, wildcards: Wildcards, input: Files) -> int:
         if not all(Path(index).exists() for index in input.records):
@@ -119,7 +123,31 @@ class Resources:
 
     def _export(self, wildcards: Wildcards, input: Files) -> Demand:
         sizes = [path.stat().st_size for path in indexes.shard_paths(Path(input.listing))]
-        return Demand(4 * max(sizes, default=0), sum(sizes))
+        if wildcards.export == "pickle":  # held whole, with a matrix for each glycan
+            return Demand(25 * sum(sizes), 10 * sum(sizes))
+        # A row is built whole, and without `max_length` it may be a chromosome.
+        long_rows = self._config["outputs"][wildcards.name]["max_length"] is None
+        factor = 6 if not long_rows or wildcards.export not in ("parquet", "dnabert") else 30
+        return Demand(100e6 + factor * max(sizes, default=0), 5 * sum(sizes))
+
+    def _report(self, wildcards: Wildcards, input: Files) -> Demand:
+        shards = self._record_shards(input)
+        largest = max((shard["symbols"] for shard in shards), default=0)
+        held = 10 * largest + 100 * sum(shard["records"] for shard in shards)
+        return Demand(held, sum(shard["symbols"] for shard in shards) / 10)
+
+    def _manifest(self, wildcards: Wildcards, input: Files) -> Demand:
+        """Hashing is ten times as fast as the other steps, but reads every copy of the data."""
+        outputs = self._config["outputs"].values()
+        copies = 2 + sum(1 + 3 * len(output["export"]) for output in outputs)
+        return Demand(
+            0, copies * sum(shard["symbols"] for shard in self._record_shards(input)) / 10
+        )
+
+    def _record_shards(self, input: Files) -> list[Settings]:
+        layout = Layout(self._config["outdir"])
+        paths = {layout.record_index(*pair) for pair in datasets.extracted(self._config)}
+        return _listed([path for path in input if path in paths])
 
 
 def _listed(index_paths: list[str]) -> list[Settings]:

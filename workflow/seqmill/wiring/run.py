@@ -1,5 +1,6 @@
 """One run of the workflow: its checked config, the command for its steps, and its last words."""
 
+import json
 import re
 import shlex
 import sys
@@ -7,24 +8,27 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from seqmill import indexes, notes
+from seqmill import notes
 from seqmill.bundle import ROOT
-from seqmill.config import datasets
+from seqmill.config.files import check_config_file
 from seqmill.config.loading import load_config
 from seqmill.errors import SeqmillError
-from seqmill.files import read_json
 from seqmill.fingerprint import PACKAGE
 from seqmill.registry import EXPORTS, SOURCES
+from seqmill.wiring import tidying
 from seqmill.wiring.inputs import Inputs, Wildcards
 from seqmill.wiring.layout import Layout
 from seqmill.wiring.resources import Resources
 from seqmill.wiring.settings import JobSettings
 from seqmill.wiring.summary import summary
+from seqmill.wiring.versions import versions
 
 
 class Run:
     def __init__(self, config: Mapping[str, Any], workflow: Any, checkpoints: Any) -> None:
         try:
+            for path in workflow.overwrite_configfiles if workflow.is_main_process else []:
+                check_config_file(Path(path))
             self.config = load_config(config)
         except SeqmillError as error:
             sys.exit(f"Error: {error}")  # raised, Snakemake would add a traceback
@@ -32,11 +36,12 @@ class Run:
         self.inputs = Inputs(self.config, self.paths, checkpoints)
         self.settings = JobSettings(self.config)
         self.needs = Resources(self.config)
-        self.suffixes = "|".join(sorted({e.suffix.replace(".", "[.]") for e in EXPORTS.values()}))
+        suffixes = {s for e in EXPORTS.values() for s in (e.suffix, e.labelled_suffix) if s}
+        self.suffixes = "|".join(sorted(map(re.escape, suffixes)))
         methods = workflow.deployment_settings.deployment_method
         self._in_conda = any(method.name == "CONDA" for method in methods)
         if workflow.is_main_process:
-            self._forget_lost_shards()
+            tidying.forget_lost_shards(self.config, self.paths)
 
     def step(self, wildcards: Wildcards, input: Any) -> str:
         """The command that runs a step.
@@ -45,6 +50,10 @@ class Run:
         """
         python = ["python", "-I"] if self._in_conda else [sys.executable, "-P"]
         return shlex.join([*python, str(PACKAGE / "run_step.py")])
+
+    def versions(self, wildcards: Wildcards, input: Any) -> str:
+        """Not tracked either: an upgrade alone does not change what made the results."""
+        return json.dumps(versions(self._in_conda))
 
     def environment(self, name: str) -> str:
         return str(ROOT / "envs" / f"{name}.yaml")
@@ -60,7 +69,11 @@ class Run:
         source = SOURCES[self.config["datasets"][wildcards.dataset]["format"]]
         return self.environment(source.environment)
 
+    def export_environment(self, wildcards: Wildcards) -> str:
+        return self.environment(EXPORTS[wildcards.export].environment)
+
     def started(self) -> None:
+        tidying.remove_leftovers(self.config)
         notes.start(Path(self.paths.logs()))
 
     def succeeded(self) -> None:
@@ -71,20 +84,6 @@ class Run:
         errors = [message for message in messages if message.startswith("Error")]
         # Jobs that ran side by side may each have met a fault. The first one is enough.
         _say(*(message for message in messages if message not in errors), *errors[:1])
-
-    def _forget_lost_shards(self) -> None:
-        """Have a deleted record shard extracted again.
-
-        The rule declares only its receipt, since the number of shards is not known beforehand.
-        """
-        for name, dataset in self.config["datasets"].items():
-            for source in datasets.sources(dataset):
-                for receipt in Path(self.paths.receipt(name, source, "any")).parent.glob("*.json"):
-                    for split, shards in read_json(receipt)["shards"].items():
-                        folder = receipt.parents[2] / split
-                        if not all((folder / shard["file"]).exists() for shard in shards):
-                            (folder / indexes.NAME).unlink(missing_ok=True)
-                            receipt.unlink(missing_ok=True)
 
 
 def _say(*paragraphs: str) -> None:

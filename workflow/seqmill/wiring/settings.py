@@ -12,7 +12,7 @@ from typing import Any
 
 from seqmill.config import datasets
 from seqmill.config.paths import matching_files, stamp, tokenizer_files
-from seqmill.fingerprint import fingerprint
+from seqmill.fingerprint import PACKAGE, fingerprint
 from seqmill.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards
 from seqmill.wiring.layout import Layout
@@ -102,6 +102,17 @@ class JobSettings:
             name=wildcards.name,
             **output | {"export": wildcards.export},
         )
+
+    def report(self, wildcards: Wildcards) -> str:
+        bpe = [(name, t) for name, t in self._config["tokenizers"].items() if "vocab_size" in t]
+        page = stamp(str(PACKAGE / "report/page.html"))
+        return _settings("report", outputs=list(self._config["outputs"]), bpe=bpe, page=page)
+
+    def manifest(self, wildcards: Wildcards) -> str:
+        entries = self._config["datasets"].values()
+        lists = (patterns for entry in entries for patterns in datasets.sources(entry).values())
+        files = _stamp(file for patterns in lists for file in matching_files(patterns))
+        return _settings("manifest", config=self._config, files=files)
 
 
 def _settings(step: str, *modules: str, **settings: Any) -> str:

@@ -23,6 +23,8 @@ def summary(config: Settings, layout: Layout) -> str:
         folder = str(Path(layout.stats(finished[0])).parent)
         split = next(iter(read_json(Path(layout.stats(finished[0])))["splits"]))
         lines.append(f"Read rows with seqmill.open_output({folder!r}, split={split!r})")
+    if Path(layout.report()).exists():
+        lines.append(f"See {layout.report()} for lengths, samples and what needs attention")
     return "\n".join(lines)
 
 

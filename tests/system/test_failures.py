@@ -1,0 +1,99 @@
+"""Runs that are killed, or that fill their disk."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import numpy as np
+import psutil
+import pytest
+import yaml
+
+from helpers import hdf5, one_hot, random_dna, result_bytes, run
+
+pytestmark = pytest.mark.system
+SEQMILL = [sys.executable, "-m", "seqmill"]
+RUN = [*SEQMILL, "run", "config.yaml", "--cores", "1"]
+
+
+def write_project(folder):
+    x = np.array([random_dna(50_000, seed) for seed in range(12)], "S")
+    config = {
+        "shard_size": 200_000,
+        "datasets": {
+            "d": hdf5(folder, X0=x, Y0=one_hot(np.zeros((12, 50_000)))) | {"path": "in.h5"}
+        },
+        "tokenizers": {"t": {"type": "bpe", "vocab_size": 500}},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": ["conll"]}},
+    }
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    write_project(folder)
+    run(folder, *RUN)
+    return result_bytes(folder / "results")
+
+
+def kill_during(folder, step, once_there_is):
+    """Start a run, and kill all its processes while that step runs."""
+    process = psutil.Popen(RUN, cwd=folder, stderr=subprocess.DEVNULL, start_new_session=True)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            running = any(step in child.cmdline() for child in process.children(recursive=True))
+            if running and any(folder.glob(f"results/{once_there_is}")):
+                os.killpg(process.pid, signal.SIGKILL)
+        time.sleep(0.02)
+    assert process.wait() == -signal.SIGKILL, f"the run ended before {step} was killed"
+
+
+@pytest.mark.xdist_group("failures")
+def test_a_run_resumes_after_kill_9_in_each_stage(tmp_path, undisturbed):
+    write_project(tmp_path)
+    times = {}
+    for step, once_there_is in [
+        ("extract", "logs/extract/*"),
+        ("train", "records"),
+        ("encode", "logs/encode/*"),
+        ("export", "outputs"),
+        ("report", "outputs"),
+        ("manifest", "outputs"),
+    ]:
+        kill_during(tmp_path, step, once_there_is)
+        assert not (tmp_path / "results/manifest.json").exists()
+        for shard in tmp_path.glob("results/**/*.h5"):
+            assert times.setdefault(shard, shard.stat().st_mtime_ns) == shard.stat().st_mtime_ns
+        assert times
+        run(tmp_path, *RUN, "--unlock")
+    (tmp_path / "results/records/d/train/.00000-00000.h5.0123abcd.partial").write_text("half")
+    run(tmp_path, *RUN)
+    assert result_bytes(tmp_path / "results") == undisturbed
+    assert times == {shard: shard.stat().st_mtime_ns for shard in times}
+    run(tmp_path, *SEQMILL, "verify", "results")
+
+
+@pytest.mark.xdist_group("failures")
+def test_a_full_disk_leaves_no_file_that_passes_for_complete(tmp_path, undisturbed):
+    write_project(tmp_path)
+    results = tmp_path / "results"
+    results.mkdir()
+    run(tmp_path, "mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", results)
+    try:
+        # It fills up during extraction, then during encoding, then during the export.
+        for size in ("800k", "1900k", "3000k"):
+            run(tmp_path, "mount", "-o", f"remount,size={size}", results)
+            done = run(tmp_path, *RUN, check=False)
+            assert done.returncode != 0
+            assert "Make room, then run again" in done.stdout
+            assert "Traceback" not in done.stdout
+            assert result_bytes(results).items() < undisturbed.items()
+        run(tmp_path, "mount", "-o", "remount,size=20m", results)
+        run(tmp_path, *RUN)
+        assert result_bytes(results) == undisturbed
+    finally:
+        run(tmp_path, "umount", results)

@@ -1,0 +1,171 @@
+"""What a change makes again, and what it leaves alone."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import sys
+
+import pytest
+import yaml
+
+from helpers import fasta, random_dna, result_bytes, rows_of, run, snakemake
+from seqmill import cli
+from shared_data import REPOSITORY
+
+
+def genome(records, seed=0):
+    return {f"r{n}": random_dna(1000, seed + n) for n in range(records)}
+
+
+def config_in(folder):
+    fasta(folder, genome(4), "train.fa")
+    fasta(folder, genome(1, 50), "test.fa")
+    return {
+        "shard_size": 2000,
+        "datasets": {
+            "d": {
+                "format": "fasta",
+                "alphabet": "dna",
+                "path": {"train": "train.fa", "test": "test.fa"},
+            }
+        },
+        "tokenizers": {"t": {"type": "bpe", "vocab_size": 50}},
+        "outputs": {
+            "o": {"dataset": "d", "tokenizer": "t", "max_length": 64, "export": ["dnabert"]}
+        },
+    }
+
+
+def jobs_run(folder, config, start=snakemake):
+    """The logs that a run writes, as `step` or `step split`, but for those that always follow."""
+    shutil.rmtree(folder / "results/logs", ignore_errors=True)
+    start(folder, config)
+    logs = (folder / "results/logs").glob("*/*.log")
+    names = {
+        " ".join([log.parent.name, *{"train", "test"} & set(log.stem.split(","))]) for log in logs
+    }
+    return {
+        name for name in names if name.split()[0] in ("extract", "train", "encode", "export")
+    } or names
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("finished")
+    config = config_in(folder)
+    snakemake(folder, config)
+    return folder, config
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    """A copy, which is up to date in its new place."""
+    shutil.copytree(finished[0], tmp_path, dirs_exist_ok=True)
+    return tmp_path, json.loads(json.dumps(finished[1]))
+
+
+ENCODED = {"encode train", "encode test", "export train", "export test"}
+
+
+def test_a_second_run_does_nothing(project):
+    assert jobs_run(*project) == set()
+
+
+def test_max_length_retrains_nothing(project):
+    project[1]["outputs"]["o"]["max_length"] = 32
+    assert jobs_run(*project) == ENCODED
+
+
+def test_vocab_size_extracts_nothing(project):
+    project[1]["tokenizers"]["t"]["vocab_size"] = 40
+    assert jobs_run(*project) == {"train", *ENCODED}
+
+
+def test_another_test_file_leaves_training_alone_even_if_it_is_older(project):
+    folder, config = project
+    fasta(folder, genome(1, 99), "test.fa")
+    os.utime(folder / "test.fa", (0, 0))
+    assert jobs_run(folder, config) == {"extract test", "encode test", "export test"}
+    assert rows_of(folder / "results", "test")[0]["sequence"][:20] == random_dna(20, 99)
+
+
+def test_shorter_input_and_a_dropped_split_leave_nothing_stale(project, tmp_path_factory):
+    fresh = tmp_path_factory.mktemp("fresh")
+    project[1]["datasets"]["d"]["path"] = "train.fa"
+    for folder in (project[0], fresh):
+        fasta(folder, genome(1), "train.fa")
+        snakemake(folder, project[1])
+    assert result_bytes(project[0] / "results") == result_bytes(fresh / "results")
+
+
+def test_deleted_shards_are_made_again(project):
+    folder, config = project
+    before = result_bytes(folder / "results")
+    (folder / "results/records/d/test/00000-00000.h5").unlink()
+    (folder / "results/outputs/o/shards/train/00000-00001.h5").unlink()
+    assert jobs_run(folder, config) >= {"extract test", "encode train"}
+    assert result_bytes(folder / "results") == before
+
+
+def test_edited_code_reruns_only_its_step(project):
+    folder, config = project
+    for name in ("workflow", "envs"):
+        shutil.copytree(REPOSITORY / name, folder / "clone" / name)
+    for name in ("exports/dnabert.py", "exports/parquet.py", "sources/table.py"):
+        with (folder / "clone/workflow/seqmill" / name).open("a") as module:
+            module.write("# edited\n")
+
+    def from_the_copy(folder, config):
+        options = ["-s", "clone/workflow/Snakefile", "--configfile", "config.yaml", "--cores", "2"]
+        run(folder, sys.executable, "-m", "snakemake", *options)
+
+    assert jobs_run(folder, config, from_the_copy) == {"export train", "export test"}
+
+
+def test_the_manifest_lists_everything_and_verify_names_what_differs(project, capsys):
+    results = project[0] / "results"
+    manifest = json.loads((results / "manifest.json").read_text())
+    contents = result_bytes(results) | {"report.html": (results / "report.html").read_bytes()}
+    assert manifest["results"] == {k: hashlib.sha256(v).hexdigest() for k, v in contents.items()}
+    assert (
+        manifest["inputs"]["test.fa"]
+        == hashlib.sha256((project[0] / "test.fa").read_bytes()).hexdigest()
+    )
+    assert manifest["config"]["tokenizers"]["t"]["min_frequency"] == 2
+    assert all(manifest["versions"][name] for name in ("seqmill", "snakemake", "numba", "h5py"))
+    assert cli.main(["verify", str(results)]) == 0
+
+    (results / "outputs/o/dnabert/test.txt").write_text("edited")
+    (results / "outputs/o/dnabert/more.txt").write_text("")
+    (results / "tokenizers/t/vocab.txt").unlink()
+    capsys.readouterr()
+    assert cli.main(["verify", str(results)]) == 1
+    assert capsys.readouterr().out.splitlines()[:3] == [
+        "outputs/o/dnabert/more.txt: not in the manifest",
+        "outputs/o/dnabert/test.txt: changed",
+        "tokenizers/t/vocab.txt: missing",
+    ]
+
+
+def test_the_plots_are_in_snakemakes_report(project):
+    snakemake(*project, "--report", "all.html", cores=None)
+    assert {"row_lengths", "compression"} <= set(
+        re.findall(r"\w+", (project[0] / "all.html").read_text())
+    )
+
+
+def test_environments_pin_the_versions_of_the_lock_file():
+    from seqmill.wiring.versions import pinned
+
+    lines = (REPOSITORY / "requirements.lock").read_text().splitlines()
+    # The environments have Python 3.11.
+    locked = dict(line.split()[0].split("==") for line in lines if ">= '3.12'" not in line)
+    for path in (REPOSITORY / "envs").iterdir():
+        spec = yaml.safe_load(path.read_text())
+        assert spec["channels"] == ["conda-forge"]
+        assert spec["dependencies"][0] == "python=3.11"
+        for name, version in (pin.split("=") for pin in spec["dependencies"][1:]):
+            name = name.removesuffix("-base").replace("_", "-")
+            assert locked[name] == version == pinned()[name], (path.name, name)

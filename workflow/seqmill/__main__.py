@@ -1,0 +1,5 @@
+import sys
+
+from seqmill.cli import main
+
+sys.exit(main())

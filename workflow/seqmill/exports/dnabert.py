@@ -1,0 +1,31 @@
+"""The `dnabert` export: a row's tokens on one line, and a TSV where records have a label each."""
+
+from pathlib import Path
+
+from seqmill.errors import SeqmillError
+from seqmill.exports.token_text import row_texts
+from seqmill.files import replacing
+from seqmill.registry import Settings
+from seqmill.token_shards import indexed_shards
+
+
+def write(index_path: Path, path: Path, settings: Settings) -> None:
+    with_labels = path.suffix == ".tsv"
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        file.write(b"sequence\tlabel\n" if with_labels else b"")
+        for shard, vocabulary in indexed_shards(index_path):
+            labels = shard.read("label") if with_labels else None
+            if labels is not None and labels.ndim > 1:
+                raise SeqmillError(
+                    f"outputs.{settings['name']}: `dnabert` takes one label a record, and these "
+                    f"have the shape {labels.shape[1:]}. Use the `parquet` export."
+                )
+            for rows, text in row_texts(shard, vocabulary, [b" "], b""):
+                text.values[text.bounds[1:] - 1] = ord("\t" if with_labels else "\n")
+                if labels is None:
+                    file.write(text.values.data)
+                    continue
+                for tokens, label in zip(
+                    text.to_bytes(), labels[rows.record].tolist(), strict=True
+                ):
+                    file.write(tokens + f"{label}\n".encode())

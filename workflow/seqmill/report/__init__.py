@@ -1,0 +1,1 @@
+"""`report.html`: gathering its facts, finding what needs attention, and drawing."""

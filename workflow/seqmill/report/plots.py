@@ -1,0 +1,95 @@
+"""The report's plots, as SVG."""
+
+import io
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from seqmill.arrays import Array
+from seqmill.report.facts import Output, Training
+
+BLUE, ORANGE, GREY = "#0b6e99", "#c2570c", "#59636e"
+MOST_BARS = 40
+MOST_POINTS = 300
+STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "seqmill",  # the same ids, and so the same bytes, on every run
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+}
+PLAIN = FuncFormatter(lambda value, _: f"{value:,.10g}")
+
+
+@mpl.rc_context(STYLE)
+def row_lengths(output: Output) -> str:
+    axes = _axes("Row lengths", "tokens in a row", "rows")
+    lengths, counts = zip(*sorted(output.tally.lengths.items()), strict=True)
+    limit = output.stats["max_length"]
+    top = limit if limit and limit <= 20 * lengths[-1] else lengths[-1]
+    width = -(-top // MOST_BARS)
+    edges = np.arange(top + 0.5, -width, -width)[::-1]
+    axes.hist(lengths, edges.tolist(), weights=counts, color=BLUE, rwidth=0.9)
+    if limit:
+        axes.set_title(f"max_length {limit:,}", loc="right", color=ORANGE, weight="normal")
+    if limit == top:
+        axes.axvline(limit + 0.5, color=ORANGE, linestyle="--")
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    return _svg(axes)
+
+
+@mpl.rc_context(STYLE)
+def vocabulary_use(output: Output) -> str:
+    axes = _axes("Vocabulary use", "tokens, from the most frequent", "occurrences")
+    counts = np.sort(output.tally.ids[output.tally.ids > 0])[::-1]
+    ranks = np.unique(np.r_[_spaced(1, len(counts)), np.linspace(1, len(counts), 200, dtype=int)])
+    axes.fill_between(ranks, 0.7, counts[ranks - 1], color=BLUE, step="pre", linewidth=1)
+    axes.set(
+        yscale="log", xlim=(0, output.stats["vocab_size"]), ylim=(0.7, max(counts[0] * 1.3, 10))
+    )
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    return _svg(axes)
+
+
+@mpl.rc_context(STYLE)
+def compression(training: Training) -> str:
+    axes = _axes("Compression of the training text", "vocabulary size", "symbols a token")
+    points = _spaced(1, len(training.sizes)) - 1
+    axes.plot(training.sizes[points], training.symbols_per_token[points], color=BLUE)
+    axes.plot(training.sizes[-1], training.symbols_per_token[-1], "o", color=BLUE)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    axes.grid(axis="y", color="#e6e8eb")
+    return _svg(axes)
+
+
+def _spaced(first: int, last: int) -> Array:
+    """Whole numbers that are dense at the start, where these curves bend."""
+    return np.unique(np.geomspace(first, last, MOST_POINTS).round().astype(int))
+
+
+def _axes(title: str, x: str, y: str) -> Axes:
+    axes = Figure(figsize=(4.7, 2.3), layout="constrained").add_subplot()
+    axes.set(title=title, xlabel=x, ylabel=y)
+    return axes
+
+
+def _svg(axes: Axes) -> str:
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PLAIN)
+        axis.set_minor_formatter(NullFormatter())
+    text = io.StringIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(
+        text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
+    )
+    return text.getvalue()
