@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 UV_VERSION := 0.13.15
 
-.PHONY: run test test-system setup lint lock bench
+.PHONY: run test test-system setup lint lock pictures bench
 
 run: setup
 	$(BIN)/snakemake --cores $(CORES) --quiet rules host
@@ -14,6 +14,9 @@ test: setup
 # These need root, the network, and the programs that .ci/run installs.
 test-system: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "network or system" --durations 10
+
+pictures: run
+	$(BIN)/python scripts/draw_pictures.py
 
 setup: .venv/installed
 

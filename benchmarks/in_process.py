@@ -26,7 +26,7 @@ class InProcess:
         self.paths = Layout(self.config["outdir"])
         self._threads = threads
         self._mem_mb = mem_mb
-        self._settings = JobSettings(self.config)
+        self._settings = JobSettings(self.config, self.paths)
         self._inputs = Inputs(self.config, self.paths, SimpleNamespace(index_records=self))
 
     def everything(self) -> Path:

@@ -1,7 +1,7 @@
 channels: [conda-forge]
 dependencies:
-  - python=3.11
+  - python=3.12
   - h5py=3.16.0
   - numba=0.68.0
-  - numpy=2.4.6
+  - numpy=2.5.5
   - xopen=2.1.0

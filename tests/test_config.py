@@ -1,4 +1,5 @@
 import copy
+import json
 
 import pytest
 import yaml
@@ -121,3 +122,36 @@ def test_the_schema_and_the_tables_agree():
     assert choices("tokenizers", "type") == list(registry.TOKENIZERS)
     exports = schema.definition("output")["properties"]["export"]["items"]["enum"]
     assert exports == list(registry.EXPORTS)
+
+
+def from_file(folder, text):
+    path = folder / "config.yaml"
+    path.write_text(text.replace("FILE", json.dumps(__file__)))
+    return load_config(yaml.safe_load(path.read_text()), [path])
+
+
+def test_a_file_is_read_as_typed(tmp_path):
+    config = from_file(
+        tmp_path,
+        """
+shard_size: 010
+datasets:
+  007: &first {format: FASTA, alphabet: DNA, path: FILE, include: [1.10, NO, 2:30]}
+  2024-01-31: {<<: *first, window: 1_000}
+tokenizers:
+  no: {type: Kmer, k: 6, overlapping: off}
+outputs:
+  1.10: {dataset: 007, tokenizer: no, export: Parquet}
+""",
+    )
+    assert config["shard_size"] == 10
+    assert config["datasets"]["007"]["include"] == ["1.10", "NO", "2:30"]
+    assert config["datasets"]["2024-01-31"]["window"] == 1000
+    assert config["tokenizers"]["no"]["overlapping"] is False
+    assert config["outputs"]["1.10"]["export"] == ["parquet"]
+
+
+def test_a_key_given_twice_is_a_mistake(tmp_path):
+    entry = "  d: {format: fasta, alphabet: dna, path: FILE}\n"
+    with pytest.raises(SeqmillError, match="line 3: YAML takes 'd' for a key that came before"):
+        from_file(tmp_path, f"datasets:\n{entry}{entry}")

@@ -85,6 +85,11 @@ def test_other_content_is_named(tmp_path, content, message):
         run_steps(tmp_path, fasta(tmp_path, content))
 
 
+def test_repeated_names_are_kept_with_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="2 records repeat an earlier one's name, such as 'one'"):
+        assert records(tmp_path, fasta(tmp_path, CLEAN + CLEAN)) == RECORDS * 2
+
+
 def test_a_late_fault_leaves_no_shard(tmp_path):
     content = {n: random_dna(100, n) for n in range(50)} | {"bad": "AC?T"}
     with pytest.raises(SeqmillError, match="'bad'"):

@@ -160,12 +160,12 @@ def test_environments_pin_the_versions_of_the_lock_file():
     from seqmill.wiring.versions import pinned
 
     lines = (REPOSITORY / "requirements.lock").read_text().splitlines()
-    # The environments have Python 3.11.
-    locked = dict(line.split()[0].split("==") for line in lines if ">= '3.12'" not in line)
+    # The environments have Python 3.12.
+    locked = dict(line.split()[0].split("==") for line in lines if "< '3.12'" not in line)
     for path in (REPOSITORY / "envs").iterdir():
         spec = yaml.safe_load(path.read_text())
         assert spec["channels"] == ["conda-forge"]
-        assert spec["dependencies"][0] == "python=3.11"
+        assert spec["dependencies"][0] == "python=3.12"
         for name, version in (pin.split("=") for pin in spec["dependencies"][1:]):
             name = name.removesuffix("-base").replace("_", "-")
             assert locked[name] == version == pinned()[name], (path.name, name)

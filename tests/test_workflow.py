@@ -83,3 +83,23 @@ def test_reading_loads_neither_snakemake_nor_numba(tmp_path):
         "import sys, seqmill; seqmill.open_output; print({'snakemake', 'numba'} & set(sys.modules))"
     )
     assert run(tmp_path, sys.executable, "-c", code).stdout == "set()\n"
+
+
+def test_paths_are_text_to_the_shell_and_to_snakemake(tmp_path, monkeypatch):
+    odd = 'it\'s "é" $HOME {x} <y> [z] $(touch ran) `touch ran`;'
+    (tmp_path / odd).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / odd))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    fasta(tmp_path / odd, {"a": "ACGT"}, f"{odd}.fa")
+    fasta(tmp_path, {"b": "GGTT"}, "it's $a b.fa")
+    paths = {"train": f"~/{odd}.fa", "1.5": "it's $a b.fa"}
+    config = {
+        "outdir": f"{odd}/out",
+        "datasets": {2024: {"format": "fasta", "alphabet": "dna", "path": paths}},
+        "tokenizers": {"v1.0": {"type": "bpe", "num_merges": 0}},
+        "outputs": {"é.1": {"dataset": 2024, "tokenizer": "v1.0", "export": "dnabert"}},
+    }
+    assert f"{odd}/out/outputs/é.1" in snakemake(tmp_path, config).stdout
+    assert (tmp_path / odd / "out/outputs/é.1/dnabert/1.5.txt").read_text() == "G G T T\n"
+    assert rows_of(tmp_path / odd / "out", name="é.1")[0]["sequence"] == "ACGT"
+    assert not list(tmp_path.rglob("ran"))

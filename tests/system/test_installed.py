@@ -67,13 +67,15 @@ def test_a_git_install_gives_the_same_bytes_on_one_core(tmp_path, example):
 def test_the_workflow_is_a_module_of_another(tmp_path):
     fasta(tmp_path, {"a": random_dna(500)})
     (tmp_path / "Snakefile").write_text(f"""
+own = {{
+    "datasets": {{"d": {{"format": "fasta", "alphabet": "dna", "path": "in.fa"}}}},
+    "tokenizers": {{"t": {{"type": "bpe", "vocab_size": 20}}}},
+    "outputs": {{"o": {{"dataset": "d", "tokenizer": "t"}}}},
+}}
+
 module seqmill:
     snakefile: {str(REPOSITORY / "workflow/Snakefile")!r}
-    config: {{
-        "datasets": {{"d": {{"format": "fasta", "alphabet": "dna", "path": "in.fa"}}}},
-        "tokenizers": {{"t": {{"type": "bpe", "vocab_size": 20}}}},
-        "outputs": {{"o": {{"dataset": "d", "tokenizer": "t"}}}},
-    }}
+    config: own
 
 use rule * from seqmill as seqmill_*
 

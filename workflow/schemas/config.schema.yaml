@@ -5,12 +5,8 @@ type: object
 required: [datasets]
 additionalProperties: false
 properties:
-  outdir:
-    type: string
-    default: results
-    pattern: "^[^-{}][^{}]*$"
-    description: The folder for results. Snakemake cannot take one with braces or a leading "-".
-  shard_size: {type: integer, minimum: 1, default: 32000000}
+  outdir: {$ref: "#/$defs/text", default: results}
+  shard_size: {type: integer, minimum: 1, maximum: 1000000000000, default: 32000000}
   datasets:
     type: object
     minProperties: 1
@@ -107,8 +103,8 @@ $defs:
     allOf: [$ref: "#/$defs/dataset"]
     properties:
       format: {enum: [fasta]}
-      window: {type: integer, minimum: 1}
-      stride: {type: integer, minimum: 1}
+      window: {type: integer, minimum: 1, maximum: 1000000000}
+      stride: {type: integer, minimum: 1, maximum: 1000000000000}
       max_unknown: {type: number, minimum: 0, maximum: 1}
 
   table:
@@ -206,9 +202,9 @@ $defs:
     properties:
       dataset: {$ref: "#/$defs/text"}
       tokenizer: {$ref: "#/$defs/text"}
-      max_length: {type: [integer, "null"], minimum: 1}
+      max_length: {type: [integer, "null"], minimum: 1, maximum: 1000000000}
       overflow: {type: string, enum: [window, truncate], default: window}
-      overlap: {type: integer, minimum: 0, default: 0}
+      overlap: {type: integer, minimum: 0, maximum: 1000000000, default: 0}
       context: {type: integer, minimum: 0, maximum: 1000000000}
       drop_empty: {type: boolean, default: true}
       add_special_tokens: {type: boolean, default: true}

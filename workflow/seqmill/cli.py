@@ -75,10 +75,10 @@ def _init(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> int:
     from snakemake import cli
 
-    from seqmill.config.files import check_config_file
+    from seqmill.config.files import read_nodes
 
     config = options.config.expanduser()
-    check_config_file(config)
+    read_nodes(config)  # its messages are clearer than Snakemake's
     # The flag ends the list of config files, which would otherwise swallow a target.
     arguments = ["--configfile", str(config), "--rerun-incomplete"]
     arguments += ["--snakefile", str(ROOT / "workflow/Snakefile"), *options.options]

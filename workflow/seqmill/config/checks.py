@@ -4,6 +4,7 @@ A value that the schema has refused is None here, and draws no second complaint.
 """
 
 import codecs
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ def complete_and_check(config: Settings, given: Mapping[str, Any]) -> list[str]:
 
 def _outdir(config: Settings) -> Problems:
     if config["outdir"] is not None:
-        config["outdir"] = str(Path(config["outdir"]).expanduser())
+        config["outdir"] = os.path.normpath(os.path.expanduser(config["outdir"]))  # noqa: PTH111
         if Path(config["outdir"]).is_file():
             yield f"outdir: {config['outdir']} is a file, not a folder."
 

@@ -1,7 +1,7 @@
 """From the config that Snakemake gives to the one that the rules use."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,18 @@ import yaml
 from seqmill.bundle import ROOT
 from seqmill.config import checks, schema
 from seqmill.config.datasets import sources
+from seqmill.config.files import as_typed, read_nodes
 from seqmill.errors import SeqmillError
 from seqmill.registry import TOKENIZERS, Settings
 
 
-def load_config(given: Mapping[str, Any]) -> Settings:
+def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Settings:
     """The config with every default filled in, or one error with all its mistakes."""
+    problems: list[str] = []
+    for path in files:  # those that it was read from
+        given = as_typed(given, read_nodes(path), path, problems)
     if "datasets" not in given:
         given = _merged(_example(), given)
-    problems: list[str] = []
     config: Settings = schema.resolve(given, schema.root(), "", problems)
     problems += checks.complete_and_check(config, given)
     _raise_any(problems, "the config")

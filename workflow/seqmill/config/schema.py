@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 import yaml
@@ -20,7 +21,7 @@ from seqmill.errors import suggestion
 Schema = dict[str, Any]
 
 _NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
-_WORDS = {"true": True, "false": False}
+_WORDS = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _TYPE_NAMES = {
     "integer": "a whole number",
     "number": "a number",
@@ -61,6 +62,8 @@ def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
     schema = expanded(schema)
     types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
     value = _typed(value, types)
+    if "enum" in schema and isinstance(value, str):
+        value = value.strip().lower()
     fault = _fault(value, schema, types)
     if fault:
         problems.append(f"{where}: {fault}")
@@ -81,13 +84,16 @@ def _typed(value: Any, types: list[str]) -> Any:
     """YAML reads `1e6` as text and `1` as a number, and `--config` gives only text."""
     if isinstance(value, Mapping):
         return {str(key): item for key, item in value.items()}
+    if isinstance(value, Integral) and not isinstance(value, int):  # NumPy's
+        value = int(value)
     if isinstance(value, list | tuple):
         return list(value)
     if isinstance(value, str) and "string" not in types:
         if "boolean" in types:
             return _WORDS.get(value.lower(), value)
         if {"integer", "number"} & set(types) and _NUMBER.fullmatch(value.strip()):
-            value = float(Decimal(value.strip().replace("_", "")))
+            exact = Decimal(value.strip().replace("_", ""))
+            value = int(exact) if "integer" in types and exact == int(exact) else float(exact)
     if isinstance(value, float) and "integer" in types and value.is_integer():
         return int(value)
     if type(value) in (int, float) and "string" in types and "number" not in types:
@@ -124,7 +130,7 @@ def _fault(value: Any, schema: Schema, types: list[str]) -> str | None:
 def _resolve_choice(value: Schema, schema: Schema, where: str, problems: list[str]) -> Any:
     key = schema["x-chosen-by"]
     choices = {c["properties"][key]["enum"][0]: c for c in map(expanded, schema["oneOf"])}
-    chosen = value.get(key)
+    chosen = value[key].strip().lower() if isinstance(value.get(key), str) else value.get(key)
     if not isinstance(chosen, str) or chosen not in choices:
         fault = f"`{key}` is missing." if chosen is None else f"the {key} {chosen!r} is not known."
         problems.append(f"{where}: {fault} {suggestion(chosen or '', choices)}")

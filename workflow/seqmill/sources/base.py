@@ -12,6 +12,7 @@ from seqmill.records import Records
 from seqmill.registry import Settings
 
 LARGEST_BATCH = 1 << 21  # symbols; small enough for its scratch arrays to stay in the cache
+LONGEST_RECORD = 1_000_000_000  # letters; a record is held whole
 LONGEST_TEXT = 200_000_000  # characters in one document or cell
 
 

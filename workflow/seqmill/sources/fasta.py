@@ -8,12 +8,23 @@ import numpy as np
 
 from seqmill.alphabets import LETTERS
 from seqmill.arrays import Ragged
+from seqmill.errors import SeqmillError, warn
 from seqmill.progress import Progress
 from seqmill.records import Records
 from seqmill.registry import Settings
 from seqmill.sources import fasta_parser, streams
-from seqmill.sources.base import LARGEST_BATCH, Batch, Reading, Stretch, Windows, group_files
+from seqmill.sources.base import (
+    LARGEST_BATCH,
+    LONGEST_RECORD,
+    Batch,
+    Reading,
+    Stretch,
+    Windows,
+    group_files,
+)
 from seqmill.sources.fasta_parser import Header
+
+REMEMBERED_NAMES = 200_000
 
 
 def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
@@ -29,12 +40,16 @@ class _Gathered:
     headers: list[Header] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)
 
-    def add(self, header: Header, start: int, pieces: Iterable[bytes | bytearray]) -> None:
+    def add(self, header: Header, start: int, pieces: Iterable[bytes | bytearray]) -> bool:
+        """False if the record is too long."""
         for piece in pieces:
             self.letters += piece
+            if len(self.letters) - self.ends[-1] > LONGEST_RECORD:
+                return False
         self.ends.append(len(self.letters))
         self.headers.append(header)
         self.starts.append(start)
+        return True
 
     def batch(self, file_name: str, windowed: bool, digests: list[bytes] | None) -> Batch:
         sequence = Ragged(np.frombuffer(self.letters, np.uint8), np.array(self.ends))
@@ -62,6 +77,22 @@ class _Gathered:
         return Batch(Records.whole(Ragged.of_strings(names), sequence), place, windows=windows)
 
 
+@dataclass
+class _Names:
+    """Finds repeated names. It remembers only the first ones, so that memory has a bound."""
+
+    seen: set[str] = field(default_factory=set)
+    repeats: int = 0
+    example: str = ""
+
+    def note(self, name: str) -> None:
+        if name in self.seen:
+            self.repeats += 1
+            self.example = self.example or name
+        elif name and len(self.seen) < REMEMBERED_NAMES:
+            self.seen.add(name)
+
+
 def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
     options = reading.options
     window = options["window"]
@@ -69,16 +100,27 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
     by_hash = window and options["split"] and options["split"]["fractions"]
     digests = _digests(stretch, options) if by_hash else None
 
-    gathered = _Gathered()
+    gathered, names = _Gathered(), _Names()
     for header, pieces in _records(stretch, options, reading.progress):
         cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
+        names.note(header.name)
         for start, letters in cuts:
-            gathered.add(header, start, letters)
+            if not gathered.add(header, start, letters):
+                raise SeqmillError(
+                    f"{stretch.path}, record '{header.name}' (line {header.line:,}): the limit is "
+                    f"{LONGEST_RECORD:,} letters. Cut longer records with `window`."
+                )
             if len(gathered.letters) + len(gathered.headers) >= reading.batch_size:
                 yield gathered.batch(stretch.name, bool(window), digests)
                 gathered = _Gathered()
     if gathered.headers:
         yield gathered.batch(stretch.name, bool(window), digests)
+    if names.repeats:
+        reading.counts["repeated_names"] += names.repeats
+        warn(
+            f"{stretch.path}: {names.repeats:,} records repeat an earlier one's name, such as "
+            f"'{names.example}'. All are kept, so their rows' ids repeat too."
+        )
 
 
 def _records(

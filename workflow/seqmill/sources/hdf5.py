@@ -14,7 +14,7 @@ from seqmill.errors import SeqmillError
 from seqmill.records import Records
 from seqmill.registry import Settings
 from seqmill.sources import onehot
-from seqmill.sources.base import Batch, Reading, Stretch
+from seqmill.sources.base import LONGEST_RECORD, Batch, Reading, Stretch
 from seqmill.sources.hdf5_layout import Chunk, find_chunks, opened
 
 Faults = dict[int, str]  # what is wrong, by row
@@ -29,6 +29,11 @@ def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[
         _require_same_labels(*chunks[0], file, chunk)
         # Wide labels, such as Basenji's, count too, or they would decide the memory.
         row_size = max(chunk.length, math.prod(chunk.label_shape or []), 1)
+        if row_size > LONGEST_RECORD:
+            raise SeqmillError(
+                f"{file.path}: a record of {chunk.x} has {row_size:,} values, and the limit is "
+                f"{LONGEST_RECORD:,}."
+            )
         start = 0
         while start < chunk.rows:
             if room <= 0:

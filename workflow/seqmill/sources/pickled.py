@@ -41,7 +41,7 @@ def _whole(stretch: Stretch) -> io.BytesIO:
     if size > safe_pickle.LARGEST:
         raise SeqmillError(
             f"{stretch.path}: a pickle is read whole, so the limit is {safe_pickle.LARGEST >> 30} "
-            "GB. Save it as several files, or as a table, which has no limit."
+            "GiB. Save it as several files, or as a table, which has no limit."
         )
     with streams.unpacked(stretch) as (content, _):
         return io.BytesIO(content.read())

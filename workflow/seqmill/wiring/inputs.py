@@ -9,7 +9,7 @@ from seqmill.config import datasets
 from seqmill.config.paths import matching_files
 from seqmill.files import read_json
 from seqmill.registry import EXPORTS, TOKENIZERS, Settings
-from seqmill.wiring.layout import Layout
+from seqmill.wiring.layout import Layout, snakemake_can_spell
 
 Wildcards = Any
 
@@ -67,8 +67,8 @@ class Inputs:
 
     def source_files(self, wildcards: Wildcards) -> list[str]:
         patterns = datasets.sources(self._config["datasets"][wildcards.dataset])[wildcards.source]
-        # Snakemake would take braces for wildcards. The plan's settings track every file anyway.
-        return [file for file in matching_files(patterns) if "{" not in file and "}" not in file]
+        # The plan's settings track the others too.
+        return list(filter(snakemake_can_spell, matching_files(patterns)))
 
     def plans(self, wildcards: Wildcards) -> list[str]:
         return [self._layout.plan(wildcards.dataset, s) for s in self._sources_to_index(wildcards)]

@@ -1,6 +1,27 @@
 """Where results go. With no arguments, each method gives the pattern that a rule declares."""
 
+import hashlib
+import re
 from dataclasses import dataclass
+from pathlib import Path
+
+
+def snakemake_can_spell(path: str) -> bool:
+    """It takes {this} for a wildcard and <this> for a variable, and has no escape for them."""
+    return not re.search(r"[{}<>]|^-", path)
+
+
+def spelt_for_snakemake(outdir: str) -> str:
+    """The folder, or else a link to it."""
+    if snakemake_can_spell(outdir):
+        return outdir
+    target = Path(outdir).absolute()
+    link = Path(".snakemake", f"outdir-{hashlib.sha256(bytes(target)).hexdigest()[:12]}")
+    target.mkdir(parents=True, exist_ok=True)
+    if not link.is_symlink():
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(target)
+    return str(link)
 
 
 @dataclass(frozen=True)

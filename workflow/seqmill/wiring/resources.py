@@ -60,8 +60,9 @@ class Sizing:
 
 
 class Resources:
-    def __init__(self, config: Settings) -> None:
+    def __init__(self, config: Settings, layout: Layout) -> None:
         self._config = config
+        self._layout = layout
         self.extract = Sizing(self._extract)
         self.count = Sizing(self._count)
         self.train = Sizing(self._train)
@@ -145,8 +146,7 @@ class Resources:
         )
 
     def _record_shards(self, input: Files) -> list[Settings]:
-        layout = Layout(self._config["outdir"])
-        paths = {layout.record_index(*pair) for pair in datasets.extracted(self._config)}
+        paths = {self._layout.record_index(*pair) for pair in datasets.extracted(self._config)}
         return _listed([path for path in input if path in paths])
 
 

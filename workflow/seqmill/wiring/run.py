@@ -10,14 +10,13 @@ from typing import Any
 
 from seqmill import notes
 from seqmill.bundle import ROOT
-from seqmill.config.files import check_config_file
 from seqmill.config.loading import load_config
 from seqmill.errors import SeqmillError
 from seqmill.fingerprint import PACKAGE
 from seqmill.registry import EXPORTS, SOURCES
 from seqmill.wiring import tidying
 from seqmill.wiring.inputs import Inputs, Wildcards
-from seqmill.wiring.layout import Layout
+from seqmill.wiring.layout import Layout, spelt_for_snakemake
 from seqmill.wiring.resources import Resources
 from seqmill.wiring.settings import JobSettings
 from seqmill.wiring.summary import summary
@@ -27,15 +26,14 @@ from seqmill.wiring.versions import versions
 class Run:
     def __init__(self, config: Mapping[str, Any], workflow: Any, checkpoints: Any) -> None:
         try:
-            for path in workflow.overwrite_configfiles if workflow.is_main_process else []:
-                check_config_file(Path(path))
-            self.config = load_config(config)
+            own = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
+            self.config = load_config(config, map(Path, own))
         except SeqmillError as error:
             sys.exit(f"Error: {error}")  # raised, Snakemake would add a traceback
-        self.paths = Layout(self.config["outdir"])
+        self.paths = Layout(spelt_for_snakemake(self.config["outdir"]))
         self.inputs = Inputs(self.config, self.paths, checkpoints)
-        self.settings = JobSettings(self.config)
-        self.needs = Resources(self.config)
+        self.settings = JobSettings(self.config, self.paths)
+        self.needs = Resources(self.config, self.paths)
         suffixes = {s for e in EXPORTS.values() for s in (e.suffix, e.labelled_suffix) if s}
         self.suffixes = "|".join(sorted(map(re.escape, suffixes)))
         methods = workflow.deployment_settings.deployment_method
@@ -77,7 +75,7 @@ class Run:
         notes.start(Path(self.paths.logs()))
 
     def succeeded(self) -> None:
-        _say(summary(self.config, self.paths), *notes.finish(Path(self.paths.logs())))
+        _say(summary(self.config), *notes.finish(Path(self.paths.logs())))
 
     def failed(self) -> None:
         messages = notes.finish(Path(self.paths.logs()))

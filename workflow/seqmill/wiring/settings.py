@@ -19,8 +19,9 @@ from seqmill.wiring.layout import Layout
 
 
 class JobSettings:
-    def __init__(self, config: Settings) -> None:
+    def __init__(self, config: Settings, layout: Layout) -> None:
         self._config = config
+        self._layout = layout
 
     def plan(self, wildcards: Wildcards) -> str:
         dataset = self._config["datasets"][wildcards.dataset]
@@ -65,7 +66,7 @@ class JobSettings:
     def train(self, wildcards: Wildcards) -> str:
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
         if tokenizer.get("model"):
-            download = Layout(self._config["outdir"]).download(wildcards.tokenizer)
+            download = self._layout.download(wildcards.tokenizer)
             tokenizer = tokenizer | {"path": str(Path(download).parent)}
         elif tokenizer.get("path"):
             tokenizer = tokenizer | {"files": _stamp(map(str, tokenizer_files(tokenizer["path"])))}

@@ -7,8 +7,9 @@ from seqmill.registry import Settings
 from seqmill.wiring.layout import Layout
 
 
-def summary(config: Settings, layout: Layout) -> str:
+def summary(config: Settings) -> str:
     """Of the results that exist: a run may have had only some of them as targets."""
+    layout = Layout(config["outdir"])
     tokenizers = [
         _tokenizer(Path(layout.tokenizer(name, "tokenizer_config.json")))
         for name in config["tokenizers"]

@@ -1,0 +1,127 @@
+"""The manual's examples run, and its tables agree with the code."""
+
+import csv
+import doctest
+import gzip
+import pickle
+import re
+import shlex
+import shutil
+
+import pytest
+import yaml
+
+from helpers import random_dna, stats_of
+from in_process import InProcess
+from seqmill import cli, registry
+from seqmill.config import schema
+from shared_data import REPOSITORY
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
+EXAMPLE = REPOSITORY / "config/example"
+PAGES = [
+    REPOSITORY / "README.md",
+    REPOSITORY / "config/README.md",
+    *sorted(REPOSITORY.glob("docs/*.md")),
+]
+
+
+def blocks(language):
+    return [
+        pytest.param(text, id=f"{page.relative_to(REPOSITORY)}:{number}")
+        for page in PAGES
+        for number, text in enumerate(re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()))
+    ]
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("docs")
+    InProcess({"outdir": str(folder / "results")}).everything()
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if ">>>" in p.read_text()], ids=lambda p: p.name)
+def test_python_examples(example, page, monkeypatch):
+    monkeypatch.chdir(example)
+    outcome = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert (outcome.failed, outcome.attempted > 0) == (0, True)
+
+
+def write_inputs(folder):
+    """The files that the manual's configs name."""
+    for split in ("train", "test"):
+        shutil.copy(EXAMPLE / f"splice_{split}.h5", folder / f"{split}.h5")
+    genome = "".join(f">chr{n}\n{random_dna(30_000, n)}\n" for n in (1, 2))
+    (folder / "genome.fa.gz").write_bytes(gzip.compress(genome.encode()))
+    with (EXAMPLE / "glycans.tsv").open() as tsv, (folder / "glycans.csv").open("w") as table:
+        rows = list(csv.reader(tsv, delimiter="\t"))
+        csv.writer(table).writerows(rows)
+    (folder / "sequences.pkl").write_bytes(pickle.dumps({r[0]: {"wurcs": r[1]} for r in rows[1:]}))
+    (folder / "books").mkdir()
+    shutil.copy(EXAMPLE / "notes.txt", folder / "books")
+
+
+@pytest.mark.parametrize("text", [b for b in blocks("yaml") if "datasets:" in b.values[0]])
+def test_configs(tmp_path, text, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_inputs(tmp_path)
+    config = yaml.safe_load(text)
+    results = InProcess(config).everything()
+    for name in config["outputs"]:
+        assert all(split["rows"] for split in stats_of(results, name)["splits"].values())
+
+
+def test_commands_parse():
+    lines = [line for block in blocks("sh") for line in block.values[0].splitlines()]
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("seqmill ")]
+    assert len(commands) > 3
+    assert all(cli._parser().parse_args(command).command for command in commands)
+    targets = re.findall(r"^([\w-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE)
+    for page in PAGES:
+        assert set(re.findall(r"(?m)(?:`|^)make ([\w-]+)", page.read_text())) <= set(targets)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_links(page):
+    for target in re.findall(r"\]\(([^)#]+)[^)]*\)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def documented():
+    """For each heading of config/README.md, its keys with their defaults."""
+    sections = (REPOSITORY / "config/README.md").read_text().split("\n## ")[1:]
+    row = re.compile(r"^\| `([\w.]+)` \|([^|]*)\|", re.MULTILINE)
+    return {
+        s.splitlines()[0]: {key: cell.strip(" `") for key, cell in row.findall(s)} for s in sections
+    }
+
+
+def defined(section, prefix=""):
+    keys = {}
+    for key, own in section["properties"].items():
+        own = schema.expanded(own)
+        default = str(own.get("default", ""))
+        default = default.lower() if own["type"] == "boolean" else default
+        keys[prefix + key] = "required" if key in section.get("required", []) else default
+        if "properties" in own:
+            keys |= defined(own, f"{key}.")
+    return keys
+
+
+def test_every_key_is_documented_with_its_default():
+    pages, root = documented(), schema.root()
+    assert pages["Top level"] == defined(root)
+    assert pages["Every output"] == defined(schema.definition("output"))
+    for section, key, title in (("datasets", "format", "Format"), ("tokenizers", "type", "Type")):
+        for choice in map(
+            schema.expanded, root["properties"][section]["additionalProperties"]["oneOf"]
+        ):
+            name = choice["properties"][key]["enum"][0]
+            keys = pages[f"Every {section[:-1]}"] | (
+                pages["Every BPE type"] if "bpe" in name else {}
+            )
+            keys = {k: "" if v == "by type" else v for k, v in keys.items()}
+            assert keys | pages[f"{title} `{name}`"] == defined(choice)
+    formats = (REPOSITORY / "docs/formats.md").read_text()
+    assert all(f"| `{export}` |" in formats for export in registry.EXPORTS)

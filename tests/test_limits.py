@@ -1,0 +1,77 @@
+"""Input past a limit is refused, in a process that could not hold it."""
+
+import gzip
+import json
+import os
+import sys
+
+import h5py
+import pytest
+
+from helpers import fasta, run, source
+from shared_data import REPOSITORY
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+
+CAPPED = """
+import json, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+from in_process import InProcess
+from seqmill import SeqmillError
+try:
+    InProcess(json.loads(sys.argv[1])).everything()
+except SeqmillError as error:
+    print(error)
+"""
+
+
+def four_gigabytes(opening, filler):
+    return gzip.compress(opening) + gzip.compress(filler * 10_000_000) * 400
+
+
+def wide_hdf5(folder):
+    with h5py.File(folder / "in.h5", "w") as file:
+        file.create_dataset("X0", (1, 10**10, 4), "i1", chunks=(1, 1000, 4))
+    return {"format": "hdf5", "alphabet": "dna", "path": str(folder / "in.h5")}
+
+
+def tiny(folder):
+    return fasta(folder, {"a": "ACGT"})
+
+
+def packed(format, alphabet, opening, filler):
+    return lambda folder: source(folder, "in.gz", four_gigabytes(opening, filler), format, alphabet)
+
+
+def glycan(text):
+    return lambda folder: source(folder, "in.txt", text, "text", "glycan")
+
+
+CASES = {
+    "k": (tiny, {"type": "kmer", "k": 20}, "at most 8"),
+    "vocabulary": (tiny, {"type": "bpe", "vocab_size": "1e10"}, "at most 1,000,000"),
+    "FASTA record": (packed("fasta", "dna", b">a\n", b"A"), None, "1,000,000,000 letters"),
+    "HDF5 record": (wide_hdf5, None, "the limit is 1,000,000,000"),
+    "document": (packed("text", "text", b"", b"a"), None, "limit of 200,000,000"),
+    "cell": (packed("table", "text", b"text\n", b"a"), None, "limit is 200,000,000"),
+    "pickle": (packed("pickle", "glycan", b"\x80\x04", b"N"), None, "the limit is 1 GiB"),
+    "residues": (
+        glycan(f"WURCS=2.0/1,99999,0/[h]/{'-'.join('1' * 99_999)}/"),
+        None,
+        "1,000 residues",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_refused(tmp_path, case):
+    dataset, tokenizer, message = CASES[case]
+    config = {
+        "datasets": {"d": dataset(tmp_path)},
+        "tokenizers": {"t": tokenizer or {"type": "char"}},
+    }
+    variables = {"PYTHONPATH": str(REPOSITORY / "benchmarks"), "OPENBLAS_NUM_THREADS": "1"}
+    done = run(
+        tmp_path, sys.executable, "-c", CAPPED, json.dumps(config), env=os.environ | variables
+    )
+    assert message in done.stdout
