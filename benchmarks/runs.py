@@ -48,7 +48,11 @@ class Run:
         self.prepare(*STEPS, tiny=True)
         job = {"config": self.config(), "steps": steps, "threads": threads}
         warm_up = {"config": self.config(tiny=True)}
-        return self.bench.measure("seqmill_steps", job, threads=threads, warm_up=warm_up)
+        # Renaming over an old result makes ext4 write it out at once, as a first run never does.
+        clear = self.outdir if steps == STEPS else None
+        return self.bench.measure(
+            "seqmill_steps", job, threads=threads, warm_up=warm_up, clear=clear
+        )
 
     def snakemake(self, *arguments: str | Path) -> Measurement:
         self.prepare(*STEPS, tiny=True)  # compiles the kernels

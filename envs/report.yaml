@@ -4,4 +4,4 @@ dependencies:
   - h5py=3.16.0
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
-  - numpy=2.5.5
+  - numpy=2.4.6
