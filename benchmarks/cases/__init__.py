@@ -12,6 +12,7 @@ CASES = [
     "conll",
     "growth",
     "repeats",
+    "reading",
     "genome",
     "glycans",
     "text",
