@@ -113,7 +113,9 @@ def labels_of(tmp_path, separator="\t", **splits):
 
 def test_labels_mean_the_same_in_every_split(tmp_path):
     assert labels_of(tmp_path, train=["c", "b"], test=["a", "C"]) == ([2, 1, 0, 2], ["a", "b", "c"])
-    assert labels_of(tmp_path, train=["2", "1"], test=["X"]) == ([1, 0, 2], ["1", "2", "X"])
+    assert labels_of(tmp_path, train=["caf\u00e9", "z"], test=["cafe\u0301"])[0] == [0, 1, 0]
+    with pytest.warns(UserWarning, match="mix whole numbers with words such as 'X'"):
+        assert labels_of(tmp_path, train=["2", "1"], test=["X"]) == ([1, 0, 2], ["1", "2", "X"])
     assert labels_of(tmp_path, train=["10", "-1", "2.0"], test=["NA"]) == ([10, -1, 2, -100], None)
     assert labels_of(tmp_path, ";", train=["1,5"], test=["2"]) == ([1.5, 2.0], None)
     (whole, fraction, missing), _ = labels_of(tmp_path, train=["1"], test=["1e-3", ""])
@@ -121,7 +123,13 @@ def test_labels_mean_the_same_in_every_split(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cells", "message"), [(["1,234", "5"], "a decimal or in thousands"), (["0.5", "high"], "mix")]
+    ("cells", "message"),
+    [
+        (["1,234", "5"], "a decimal or in thousands"),
+        (["1 200,5", "1,5"], "a decimal or in thousands"),
+        (["12\u00a0000", "5"], "a decimal or in thousands"),
+        (["0.5", "high"], "mix"),
+    ],
 )
 def test_ambiguous_labels_are_refused(tmp_path, cells, message):
     with pytest.raises(SeqmillError, match=message):

@@ -6,6 +6,7 @@ extraction keeps the cells as text and notes what it saw, and encoding gives the
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +16,7 @@ import numpy as np
 
 from seqmill import indexes
 from seqmill.arrays import IGNORE, Array, Ragged, narrowed
-from seqmill.errors import SeqmillError
+from seqmill.errors import SeqmillError, warn
 
 Facts = dict[str, Any]
 
@@ -24,7 +25,7 @@ MOST_CLASSES = 100_000
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}  # among numbers
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
-_WITH_COMMA = re.compile(r"[-+]?\d[\d.]*,[\d.,]+")
+_GROUPED = re.compile(r"[-+]?(\d[\d.]*,[\d.,]+|\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?)")
 
 
 def note_labels(facts: Facts, cells: Iterable[str]) -> None:
@@ -48,11 +49,9 @@ def merged_facts(parts: Iterable[Facts]) -> Facts:
     if len(cells) > MOST_CLASSES:  # too many for classes: keep what shows that they are not numbers
         words = sorted(cell for cell in cells if not _is_number_or_missing(cell))
         merged["many_labels"], cells = True, set(words[:1])
-    return dict(
-        sorted(
-            (merged | ({"label_cells": sorted(cells)} if "label_cells" in merged else {})).items()
-        )
-    )
+    if "label_cells" in merged:
+        merged["label_cells"] = sorted(cells)
+    return dict(sorted(merged.items()))
 
 
 @dataclass(frozen=True)
@@ -70,9 +69,10 @@ class LabelScheme:
             huge = any(abs(float(cell)) >= 2**53 for cell in filter(_NUMBER.fullmatch, cells))
             return cls("floats" if fraction or huge else "integers")
         problem = None
-        if words and all(map(_WITH_COMMA.fullmatch, words)):
+        if words and all(map(_GROUPED.fullmatch, words)):
             problem = (
-                f"the label {words[0]!r} may be a decimal or in thousands. Write it with no comma"
+                f"the label {words[0]!r} may be a decimal or in thousands. Write it with digits "
+                "and a decimal point only"
             )
         elif fraction:
             problem = f"the labels mix numbers such as {fraction} with words such as {words[0]!r}"
@@ -84,7 +84,12 @@ class LabelScheme:
             raise SeqmillError(
                 f"datasets.{name}: {problem}. If they are no labels, set `label_column: ''`."
             )
-        spellings = {cell.casefold(): cell for cell in cells}  # "Yes" and "yes" are one class
+        if has_numbers:  # chromosomes are such classes, but so is a typo among 0 and 1
+            warn(
+                f"datasets.{name}: the labels mix whole numbers with words such as {words[0]!r}, "
+                "so all count as words, and a row's `label` is an index into `label_names`."
+            )
+        spellings = {_folded(cell): cell for cell in cells}
         return cls("words", [spellings[key] for key in sorted(spellings)]) if cells else cls(None)
 
     def values(self, cells: Ragged) -> Array | None:
@@ -92,9 +97,9 @@ class LabelScheme:
         if self.kind is None:
             return None
         if self.names is not None:
-            ids = {name.casefold(): number for number, name in enumerate(self.names)}
+            ids = {_folded(name): number for number, name in enumerate(self.names)}
             return narrowed(
-                np.array([ids.get(cell.casefold(), IGNORE) for cell in cells.to_strings()])
+                np.array([ids.get(_folded(cell), IGNORE) for cell in cells.to_strings()])
             )
         numbers = np.array(
             [float(c) if _NUMBER.fullmatch(c) else math.nan for c in cells.to_strings()]
@@ -110,6 +115,11 @@ def class_names(facts: Facts, configured: list[str] | None) -> list[str] | None:
     if configured is not None or classes is None:
         return configured
     return SPLICE_CLASSES if classes == len(SPLICE_CLASSES) else [str(c) for c in range(classes)]
+
+
+def _folded(word: str) -> str:
+    """So that "Café" and "café" are one class, however the accent is encoded."""
+    return unicodedata.normalize("NFKC", word).casefold()
 
 
 def _is_number_or_missing(cell: str) -> bool:

@@ -9,7 +9,9 @@ from typing import Any
 import yaml
 
 from seqmill.bundle import ROOT
-from seqmill.config import checks, schema
+from seqmill.config import schema
+from seqmill.config.checks import complete_and_check
+from seqmill.config.checks.tokenizer import tokenizer_alone
 from seqmill.config.datasets import sources
 from seqmill.config.files import as_typed, read_nodes
 from seqmill.errors import SeqmillError
@@ -24,7 +26,7 @@ def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Setting
     if "datasets" not in given:
         given = _merged(_example(), given)
     config: Settings = schema.resolve(given, schema.root(), "", problems)
-    problems += checks.complete_and_check(config, given)
+    problems += complete_and_check(config, given)
     _raise_any(problems, "the config")
     return config
 
@@ -42,7 +44,7 @@ def load_tokenizer(given: Settings, alphabet: str | None) -> Settings:
             problems.append(
                 f"the type {tokenizer['type']} is for {' or '.join(suits)}, not {alphabet}."
             )
-        problems += checks.tokenizer_alone(tokenizer, given)
+        problems += tokenizer_alone(tokenizer, given)
     _raise_any(problems, "the call")
     return tokenizer
 
@@ -55,7 +57,7 @@ def load_output(alphabet: str, **keys: Any) -> Settings:
     unnamed = {"dataset": "-", "tokenizer": "-"}
     output: Settings = schema.resolve(unnamed | given, schema.definition("output"), "", problems)
     _raise_any(problems, "the call")
-    checks.default_by_alphabet(output, given, alphabet)
+    schema.default_by_alphabet(output, given, alphabet)
     return output | {"alphabet": alphabet}
 
 

@@ -80,6 +80,17 @@ def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
     return _resolve_names(value, schema, where, problems)
 
 
+def default_by_alphabet(entry: Schema, written: Schema, alphabet: str | None) -> None:
+    """A key that is written as null stays unset, unless it must have a value."""
+    for key, value in root()["x-defaults-by-alphabet"].get(alphabet, {}).items():
+        if (
+            key in entry
+            and written.get(key) is None
+            and (key != "max_length" or key not in written)
+        ):
+            entry[key] = value
+
+
 def _typed(value: Any, types: list[str]) -> Any:
     """YAML reads `1e6` as text and `1` as a number, and `--config` gives only text."""
     if isinstance(value, Mapping):

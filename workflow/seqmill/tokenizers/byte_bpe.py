@@ -32,14 +32,9 @@ def count(records: Records) -> Words:
 
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
-    words = corpus.words()
+    text = Text.of_words(corpus.words())
     merges, record = merging.learn(
-        settings,
-        corpus,
-        Text.of_words(words.text, words.counts),
-        specials=TEXT_SPECIALS,
-        alphabet=ALPHABET,
-        symbol_of=SYMBOL_OF,
+        settings, corpus, text, specials=TEXT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
     return Trained("byte_bpe", "text", _spec(merges), extra_files=record)
 

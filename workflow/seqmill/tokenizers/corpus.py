@@ -26,11 +26,12 @@ class Text:
     weighted: bool = False
 
     @classmethod
-    def of_words(cls, words: Ragged, counts: Array | None) -> "Text":
-        batch = (words.values, words.spans, counts)
+    def of_words(cls, words: Words) -> "Text":
+        text = words.text
         # Per word: its bounds, spans and count, and as much again for copies.
-        held = words.values.nbytes + 64 * len(words)
-        return cls([batch], len(words.values), len(words), held, counts is not None)
+        held = text.values.nbytes + 64 * len(text)
+        batch = (text.values, text.spans, words.counts)
+        return cls([batch], len(text.values), len(text), held, weighted=True)
 
     @classmethod
     def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "Text":

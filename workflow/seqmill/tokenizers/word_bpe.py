@@ -67,7 +67,7 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
     merges, record = merging.learn(
         settings,
         corpus,
-        Text.of_words(closed, words.counts),
+        Text.of_words(Words(closed, words.counts)),
         specials=TEXT_SPECIALS,
         alphabet=alphabet,
         symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),

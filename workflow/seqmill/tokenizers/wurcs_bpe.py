@@ -40,14 +40,9 @@ def count(records: Records) -> Words:
 
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
-    words = corpus.words()
+    text = Text.of_words(corpus.words())
     merges, record = merging.learn(
-        settings,
-        corpus,
-        Text.of_words(words.text, words.counts),
-        specials=BERT_SPECIALS,
-        alphabet=ALPHABET,
-        symbol_of=SYMBOL_OF,
+        settings, corpus, text, specials=BERT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
     return _trained(merges, record)
 

@@ -1,0 +1,89 @@
+"""Checking a tokenizer's keys against each other and against the datasets that it learns from."""
+
+from collections.abc import Iterator
+
+from seqmill.config.datasets import TRAIN, sources
+from seqmill.config.paths import tokenizer_files
+from seqmill.errors import SeqmillError, listing, suggestion
+from seqmill.registry import ANY, TOKENIZERS, Settings
+
+
+def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) -> Iterator[str]:
+    suits = TOKENIZERS[tokenizer["type"]].alphabets
+    tokenizer["alphabet"] = suits[0] if len(suits) == 1 else None
+    if "train_on" in tokenizer:
+        yield from _train_on(tokenizer, written, config["datasets"])
+    yield from tokenizer_alone(tokenizer, written)
+
+
+def tokenizer_alone(tokenizer: Settings, written: Settings) -> Iterator[str]:
+    """The checks that need no dataset."""
+    if "vocab_size" in tokenizer:
+        yield from _bpe_size(tokenizer, written)
+    if "model" in tokenizer:
+        yield from _pretrained(tokenizer, written)
+
+
+def _pretrained(tokenizer: Settings, written: Settings) -> Iterator[str]:
+    if (written.get("path") is None) == (written.get("model") is None):
+        yield "give either `path` or `model`."
+    elif tokenizer["revision"] and tokenizer["path"]:
+        yield "`revision` goes with `model`, not `path`."
+    elif tokenizer["path"]:
+        try:
+            tokenizer_files(tokenizer["path"])
+        except SeqmillError as error:
+            yield str(error)
+
+
+def _bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
+    """Leave only one of `vocab_size` and `num_merges` set."""
+    keys = [key for key in ("vocab_size", "num_merges") if written.get(key) is not None]
+    if len(keys) == 2:
+        yield "give either `vocab_size` or `num_merges`, not both."
+    elif keys:
+        tokenizer["num_merges" if keys == ["vocab_size"] else "vocab_size"] = None
+    fixed = TOKENIZERS[tokenizer["type"]].base_size.get(tokenizer["alphabet"], 0)
+    if tokenizer["vocab_size"] is not None and tokenizer["vocab_size"] < fixed:
+        yield (
+            f"`vocab_size` is {tokenizer['vocab_size']}, but the special tokens and the "
+            f"alphabet alone take {fixed}."
+        )
+
+
+def _train_on(tokenizer: Settings, written: Settings, datasets: Settings) -> Iterator[str]:
+    suits = TOKENIZERS[tokenizer["type"]].alphabets
+    known = {name: entry for name, entry in datasets.items() if entry and entry["alphabet"]}
+    if written.get("train_on") is None:
+        suitable = [name for name, dataset in known.items() if dataset["alphabet"] in suits]
+        if len(suitable) == 1:
+            tokenizer["train_on"] = suitable
+        elif suitable:
+            yield f"`train_on` must say which datasets to learn from: {listing(suitable)}."
+        elif len(known) == len(datasets):
+            yield f"the type {tokenizer['type']} is for {' or '.join(suits)}, and no dataset is."
+    alphabets = set()
+    tokenizer["train_on"] = list(dict.fromkeys(tokenizer["train_on"] or []))
+    for name in tokenizer["train_on"]:
+        if name not in datasets:
+            yield f"`train_on` names the unknown dataset '{name}'. {suggestion(name, datasets)}"
+        elif name in known and known[name]["alphabet"] not in suits:
+            yield unsuited(tokenizer["type"], suits, name, known[name])
+        elif name in known:
+            alphabets.add(known[name]["alphabet"])
+            every_split = TOKENIZERS[tokenizer["type"]].every_split
+            if known[name]["path"] and TRAIN not in sources(known[name]) and not every_split:
+                yield f"it learns from the split '{TRAIN}', which the dataset '{name}' lacks."
+    if TOKENIZERS[tokenizer["type"]].alphabets == ANY and len(alphabets) > 1:
+        tokenizer["alphabet"] = "text"
+    elif len(alphabets) > 1:
+        yield f"`train_on` mixes {' and '.join(sorted(alphabets))}."
+    elif alphabets:
+        tokenizer["alphabet"] = alphabets.pop()
+
+
+def unsuited(type_name: str, suits: tuple[str, ...], name: str, dataset: Settings) -> str:
+    return (
+        f"this {type_name} tokenizer is for {' or '.join(suits)}, but the dataset '{name}' "
+        f"is {dataset['alphabet']}."
+    )
