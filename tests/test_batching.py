@@ -1,6 +1,6 @@
 """`collate`, `to_bases`, and what reading one row costs."""
 
-import pickle
+import json
 
 import numpy as np
 import pytest
@@ -72,8 +72,8 @@ def test_collate_stacks_record_labels_and_pads_with_the_end_token(tmp_path):
 @pytest.mark.parametrize(
     ("tokenizer", "rule", "expected"),
     [
-        (K3, None, [1, 2, 3, 4, 5, 5, 5]),
-        (K3, "center", [1, 1, 2, 3, 4, 5, 5]),
+        (K3, None, [1, 2, 3, 4, 5, -100, -100]),
+        (K3, "center", [-100, 1, 2, 3, 4, 5, -100]),
         (K3 | {"overlapping": False}, "center", [1, 1, 1, 2, 2, 2, 3]),
     ],
 )
@@ -81,10 +81,11 @@ def test_to_bases_puts_a_label_back_on_its_base(tmp_path, tokenizer, rule, expec
     dataset = labelled(tmp_path, ["TTACGTACGTT"], [[0, 0, 2, 0, 0]])
     dataset["context_label"] = 0
     (row,) = rows_of(run_steps(tmp_path, dataset, tokenizer, {"label_rule": rule, "context": 1}))
-    row = pickle.loads(pickle.dumps(row))
+    row = json.loads(json.dumps(row, default=np.ndarray.tolist))  # as from an export
     assert seqmill.to_bases(row, np.arange(12)).tolist() == expected
     if tokenizer == K3:
-        assert seqmill.to_bases(row, row["labels"]).tolist() == row["base_labels"].tolist()
+        labels = seqmill.to_bases(row, row["labels"])
+        assert labels.clip(0).tolist() == row["base_labels"]
     assert seqmill.to_bases(row, np.ones((len(row["input_ids"]), 3))).shape == (7, 3)
     with pytest.raises(seqmill.SeqmillError, match="special ones included"):
         seqmill.to_bases(row, [1, 2])

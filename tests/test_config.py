@@ -5,9 +5,12 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+from helpers import fasta
 from seqmill import SeqmillError, registry
 from seqmill.config import schema
 from seqmill.config.loading import load_config
+from seqmill.wiring.cautions import cautions
+from seqmill.wiring.layout import Layout
 from shared_data import REPOSITORY
 
 VALID = {
@@ -155,3 +158,17 @@ def test_a_key_given_twice_is_a_mistake(tmp_path):
     entry = "  d: {format: fasta, alphabet: dna, path: FILE}\n"
     with pytest.raises(SeqmillError, match="line 3: YAML takes 'd' for a key that came before"):
         from_file(tmp_path, f"datasets:\n{entry}{entry}")
+
+
+def test_a_file_in_two_splits_draws_a_warning(tmp_path):
+    dataset = fasta(tmp_path, {"a": "ACGT"})
+    dataset["path"] = {"train": str(tmp_path / "*.fa"), "test": dataset["path"]}
+    config = load_config({"outdir": str(tmp_path / "results"), "datasets": {"d": dataset}})
+    (warning,) = cautions(config, Layout(config["outdir"]))
+    assert "in.fa is in both train and test" in warning
+
+
+def test_an_outdir_under_a_file_and_nan_are_mistakes(tmp_path):
+    dataset = fasta(tmp_path, {"a": "ACGT"}, max_unknown=float("nan"))
+    with pytest.raises(SeqmillError, match=r"(?s)max_unknown: must not be NaN.*in\.fa is a file"):
+        load_config({"outdir": dataset["path"] + "/results", "datasets": {"d": dataset}})

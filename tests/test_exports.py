@@ -139,7 +139,8 @@ def test_nanogpt_and_megatron_hold_whole_records(tmp_path, tokenizer, dtype, cod
 
 
 @pytest.mark.filterwarnings("ignore:.*too few")
-def test_an_empty_split_exports_empty_files(tmp_path):
+def test_an_empty_split_exports_empty_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     dataset = labelled(tmp_path, ["ACGT"], [[0, 1, 0, 0]]) | {
         "split": {"fractions": {"test": 1e-9}}
     }
@@ -150,6 +151,10 @@ def test_an_empty_split_exports_empty_files(tmp_path):
         exported(results, f) for f in ("conll/test.txt", "dnabert/test.txt", "nanogpt/test.bin")
     } == {""}
     assert read_megatron(results / "outputs/o/megatron/test") == (8, [])
+    import datasets
+
+    options = {"data_dir": str(results / "outputs/o/parquet"), "cache_dir": str(tmp_path / "cache")}
+    assert datasets.load_dataset("parquet", split="train", **options)["sequence"] == ["ACGT"]
 
 
 def test_exports_ignore_where_shards_end(tmp_path):

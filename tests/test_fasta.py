@@ -31,6 +31,7 @@ def records(tmp_path, dataset, split="train", **top):
         CLEAN.replace(b"\n", b"\r"),
         CLEAN.rstrip(),
         b"\xef\xbb\xbf" + CLEAN,
+        CLEAN.replace(b">", b"\xef\xbb\xbf>"),
         b"\n; a comment\n\n" + CLEAN.replace(b"\n", b" \t\n\n"),
         b">one first record > longest\nA\nCGTACGTNNAC\n>empty\n> two\tcaf\xe9\nTTG ACA\n>last",
         b">one\nacguacguRyac\n>two\nuugaca\n",
@@ -38,6 +39,17 @@ def records(tmp_path, dataset, split="train", **top):
 )
 def test_files_as_people_save_them(tmp_path, content):
     assert records(tmp_path, fasta(tmp_path, content)) == RECORDS
+
+
+def test_a_header_after_letters_draws_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="line 3: a '>' after letters starts the record 'two'"):
+        assert records(tmp_path, fasta(tmp_path, CLEAN.replace(b"\n>", b">"))) == RECORDS
+
+
+def test_a_skipped_window_is_named(tmp_path):
+    dataset = fasta(tmp_path, {"a": "ACGTAC?TGG"}, window=4, on_error="skip")
+    with pytest.warns(UserWarning, match=r"window a:4-8: '\?' at position 7"):
+        assert records(tmp_path, dataset) == [("a:0-4", "ACGT"), ("a:8-10", "GG")]
 
 
 @given(st.lists(st.integers(0, len(CLEAN)), max_size=6))

@@ -89,8 +89,8 @@ def test_the_pickle_export_has_the_scripts_keys_and_defaults(tmp_path):
             "tokens": ["stale"],
             "mass": 342,
         },
-        (7, "b"): {"wurcs": LACTOSE, "iupac_name": "Lac"},
-        FUCOSE: {"has_3d": np.True_},
+        (7, "b"): {"wurcs": LACTOSE, "iupac_name": "Lac", "has_ms": "N/A", "has_3d": []},
+        FUCOSE: {"has_3d": np.True_, "iupac_name": np.nan},
         "empty": {"wurcs": ""},
     }
     output = {"export": ["pickle"], "max_length": 40}
@@ -98,6 +98,7 @@ def test_the_pickle_export_has_the_scripts_keys_and_defaults(tmp_path):
     rows = rows_of(results)
     assert [row["id"] for row in rows] == ["G1", "(7, 'b')", FUCOSE]
     assert rows[0]["metadata"] == {"source": "milk", "has_ms": True, "mass": 342}
+    assert rows[2]["metadata"] == {"has_3d": True, "iupac_name": None}
     training = json.loads((results / "tokenizers/t/training.json").read_text())
     assert training["symbols"] == 2 * len(LACTOSE)
 

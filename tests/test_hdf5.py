@@ -191,6 +191,24 @@ def test_named_arrays_have_one_label_a_record(tmp_path, x, y, keys, labels):
     assert [row["label"] for row in rows] == labels.tolist()
 
 
+def test_named_labels_for_each_base_draw_a_warning(tmp_path):
+    dataset = hdf5(tmp_path, x=HOT, y=HOT[..., :3]) | {"x": "x", "y": "y"}
+    with pytest.warns(UserWarning, match="y has an axis as long as the sequences"):
+        run_steps(tmp_path, dataset)
+
+
+def test_a_named_label_needs_its_name(tmp_path):
+    keys = {"x": "x", "y": "y", "label_names": ["no", "yes"]}
+    with pytest.raises(SeqmillError, match="x:2: its label is 2, but `label_names` has 2"):
+        run_steps(tmp_path, hdf5(tmp_path, x=X, y=np.arange(3)) | keys)
+
+
+def test_a_proteins_final_stop_is_dropped(tmp_path):
+    dataset = hdf5(tmp_path, X0=np.array([b"MKV*", b"NAN"])) | {"alphabet": "protein"}
+    rows = rows_of(run_steps(tmp_path, dataset, {"type": "char"}))
+    assert [row["sequence"] for row in rows] == ["MKV", "NAN"]
+
+
 def test_axes_that_the_shape_leaves_open_are_asked_for(tmp_path):
     dataset = hdf5(tmp_path, data=HOT.transpose(1, 2, 0)) | {"x": "data"}
     with pytest.raises(SeqmillError, match=r"axes: \[position, channel, record\]"):

@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 import tokenizers
 
-from helpers import fasta, rows_of, run_steps, snakemake, source, spec_of, stats_of, unpacked
+from helpers import (
+    fasta,
+    labelled,
+    random_dna,
+    rows_of,
+    run_steps,
+    snakemake,
+    source,
+    spec_of,
+    stats_of,
+    unpacked,
+)
 from seqmill import SeqmillError, Tokenizer
 from shared_data import REPOSITORY, shared_file
 
@@ -59,6 +70,43 @@ def test_gena_lm_gives_its_ids_and_labels_stay_across_its_gaps(tmp_path):
 
     with pytest.raises(SeqmillError, match=r"record 'long'.* `window`"):
         run_steps(tmp_path, fasta(tmp_path, {"long": "ACGT" * 1_300_000}), pretrained(file))
+
+
+@pytest.mark.parametrize("affixes", [("", ""), ("##", "</w>")])
+def test_labels_stay_where_a_bpe_drops_letters(tmp_path, affixes):
+    reference = tokenizers.Tokenizer(tokenizers.models.BPE())
+    trainer = tokenizers.trainers.BpeTrainer(
+        vocab_size=40, continuing_subword_prefix=affixes[0], end_of_word_suffix=affixes[1]
+    )
+    reference.train_from_iterator([random_dna(50, seed) for seed in range(40)], trainer)
+    reference.save(str(tmp_path / "tokenizer.json"))
+    text = "NNNNNN" + random_dna(20) + "N" + random_dna(20, 1) + "NNA"
+    classes = np.zeros((1, len(text)), int)
+    classes[0, [15, 40]] = 1, 2
+    with pytest.warns(UserWarning, match="drops the letters that it lacks, such as 'N'"):
+        (row,) = rows_of(
+            run_steps(tmp_path, labelled(tmp_path, [text], classes), pretrained(tmp_path))
+        )
+    expected = reference.encode(text)
+    assert row["input_ids"].tolist() == expected.ids
+    spelt = [text[start:end].replace("N", "") for start, end in row["offsets"]]
+    assert spelt == [token.strip("#</w>") for token in expected.tokens]
+    assert row["labels"].tolist() == [classes[0, start:end].max() for start, end in row["offsets"]]
+
+
+def test_tokenize_reads_letters_as_the_workflow_did(tmp_path):
+    file, text = unpacked("tokenizers/gena_lm_32k.json.gz", tmp_path), "acgtacguuugaccRNNacg"
+    results = run_steps(tmp_path, fasta(tmp_path, {"a": text}), pretrained(file))
+    row = Tokenizer.load(results / "tokenizers/t").tokenize(text)
+    assert row["input_ids"].tolist() == rows_of(results)[0]["input_ids"].tolist()
+    assert row["sequence"] == "ACGTACGTTTGACCNNNACG"
+
+
+def test_a_file_of_seqmills_must_suit_the_alphabet(tmp_path):
+    Tokenizer.train(["ACGTACGT"], type="bpe", num_merges=1).save(tmp_path / "dna")
+    dataset = source(tmp_path, "in.txt", "café", "text", "text")
+    with pytest.raises(SeqmillError, match="a bpe tokenizer for dna, but the dataset 'd' is text"):
+        run_steps(tmp_path, dataset, pretrained(tmp_path / "dna"))
 
 
 def test_a_dnabert_vocabulary_becomes_kmers(tmp_path):

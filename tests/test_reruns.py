@@ -1,5 +1,6 @@
 """What a change makes again, and what it leaves alone."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ import pytest
 import yaml
 
 from helpers import fasta, random_dna, result_bytes, rows_of, run, snakemake
+from in_process import InProcess
 from seqmill import cli
 from shared_data import REPOSITORY
 
@@ -33,7 +35,12 @@ def config_in(folder):
         },
         "tokenizers": {"t": {"type": "bpe", "vocab_size": 50}},
         "outputs": {
-            "o": {"dataset": "d", "tokenizer": "t", "max_length": 64, "export": ["dnabert"]}
+            "o": {
+                "dataset": "d",
+                "tokenizer": "t",
+                "max_length": 64,
+                "export": ["dnabert", "megatron"],
+            }
         },
     }
 
@@ -107,6 +114,35 @@ def test_deleted_shards_are_made_again(project):
     (folder / "results/outputs/o/shards/train/00000-00001.h5").unlink()
     assert jobs_run(folder, config) >= {"extract test", "encode train"}
     assert result_bytes(folder / "results") == before
+
+
+@pytest.mark.parametrize("options", [[], ["--forcerun", "extract"]], ids=["edited", "forced"])
+def test_several_splits_are_extracted_again_in_one_run(project, tmp_path_factory, options):
+    folder, config = project
+    fresh = tmp_path_factory.mktemp("fresh")
+    shutil.copytree(folder, fresh, dirs_exist_ok=True)
+    if not options:
+        for place in (folder, fresh):
+            fasta(place, genome(7, 10), "train.fa")
+            fasta(place, genome(3, 60), "test.fa")
+    snakemake(folder, config, *options, cores=1)
+    shutil.rmtree(fresh / "results")
+    with contextlib.chdir(fresh):
+        InProcess(config).everything()
+    assert result_bytes(folder / "results") == result_bytes(fresh / "results")
+
+
+def test_lost_companion_files_are_made_again_and_edited_results_draw_a_warning(project):
+    folder, config = project
+    results = folder / "results"
+    before = result_bytes(results)
+    (results / "outputs/o/megatron/test.idx").unlink()
+    (results / "tokenizers/t/vocab.txt").unlink()
+    assert "Warning" not in snakemake(folder, config).stdout
+    assert result_bytes(results) == before
+
+    (results / "outputs/o/dnabert/test.txt").write_text("edited")
+    assert "has changed outputs/o/dnabert/test.txt in" in snakemake(folder, config).stdout
 
 
 def test_edited_code_reruns_only_its_step(project):

@@ -78,6 +78,7 @@ def expected_rows(reference, k, name, text, labels, output, sites):
             "metadata": {},
             "labels": [-100] * len(before) + token_labels + [-100] * len(after),
             "base_labels": labels[spanned],
+            **({"anchor": k // 2 if output["label_rule"] == "center" else 0} if k else {}),
         }
 
 

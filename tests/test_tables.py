@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 import json
@@ -7,12 +8,14 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 import seqmill
 from helpers import LETTERS, rows_of, run_steps, source, stats_of
 from seqmill import SeqmillError
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
+pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at", "ignore:.*have no label")
 PROTEIN = {"type": "bpe", "num_merges": 0}
 CELLS = [
     ["id", "sequence", "label", "note"],
@@ -53,6 +56,10 @@ FORMS = {
     "in.tsv": joined("\t"),
     "windows.csv": "\ufeff" + CSV.replace("\n", "\r\n"),
     "title.csv": "Sequence, labels and more\nsep=,\n\n" + CSV,
+    "prose_title.csv": "Table S1: id, sequence, label, and a note\n" + CSV,
+    "wide_title.tsv": "Of id, sequence, label, note, and more\n" + joined("\t"),
+    "short_title.csv": "Sequence\n" + CSV,
+    "joined_marks.csv": CSV.replace("NA,MKV", "\ufeffID,Sequence,Label,Note\nNA,MKV"),
     "empty_rows.csv": "\n" + CSV.replace("\n", "\n,,,\n \n"),
     "header.csv": CSV.replace("id,sequence,label,note", " ID , Sequence,LABEL,Note,,"),
     "spaces.csv": CSV.replace("NAN,yes,", " nan* , yes, ").rstrip(),
@@ -69,6 +76,7 @@ FORMS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*left out. token_ids")
 @pytest.mark.parametrize("name", FORMS)
 def test_every_form_gives_the_same_rows(tmp_path, name):
     results = run_steps(tmp_path, source(tmp_path, name, FORMS[name], "table", "protein"), PROTEIN)
@@ -77,6 +85,57 @@ def test_every_form_gives_the_same_rows(tmp_path, name):
     ]
     assert found == EXPECTED
     assert stats_of(results)["label_names"] == ["no", "yes"]
+
+
+def texts_of(tmp_path, content, **keys):
+    dataset = source(tmp_path, "input", content, "table", "text", **keys)
+    return [row["sequence"] for row in rows_of(run_steps(tmp_path, dataset, {"type": "char"}))]
+
+
+WORDS = st.sampled_from(["text", "id", "label", "a", ",", ", ", ";", "|", "\t", "\n", '"'])
+SENTENCES = st.lists(WORDS, max_size=8).map(lambda words: "It " + "".join(words) + ".")
+
+
+@settings(max_examples=60)
+@given(st.lists(SENTENCES, min_size=3, max_size=6), st.sampled_from(",;\t"), st.booleans())
+@example(["first", "It has audio, text, and video", "Well, yes, it does", "last"], "\t", True)
+@example(["first", "text, mostly", "second", "Yes, the end"], "\t", False)
+@example(["first", "Columns are:\nid, text, label\nand so on", "third"], ",", False)
+def test_no_sentence_is_taken_for_the_header(tmp_path_factory, texts, separator, two_columns):
+    buffer = io.StringIO()
+    rows = [["text", "source"], *([text, "web"] for text in texts)]
+    csv.writer(buffer, delimiter=separator).writerows(row[: 1 + two_columns] for row in rows)
+    assert texts_of(tmp_path_factory.mktemp("header"), buffer.getvalue(), quoted=True) == texts
+
+
+def test_quote_marks_that_may_be_text_are_asked_about(tmp_path):
+    content = 'text\tlabel\n"I loved it\tpos\nawful\tneg\nit is 12"\tneg\n'
+    with pytest.raises(SeqmillError, match=r"lines 2 to 4: .* `quoted: false`"):
+        texts_of(tmp_path, content)
+    assert texts_of(tmp_path, content, quoted=False) == ['"I loved it', "awful", 'it is 12"']
+    assert texts_of(tmp_path, content, quoted=True) == ["I loved it\tpos\nawful\tneg\nit is 12"]
+    assert texts_of(tmp_path, 'text\tlabel\n"two\nlines"\tpos\n') == ["two\nlines"]
+
+
+def test_json_lines_may_leave_a_label_out_and_be_in_utf_16(tmp_path):
+    content = '{"text": "a"}\n{"text": "b", "y": 1}\n'.encode("utf-16")
+    with pytest.warns(UserWarning, match="1 of 2 records have no label"):
+        assert texts_of(tmp_path, content, label_column="y", encoding="utf-16") == ["a", "b"]
+    with pytest.raises(SeqmillError, match=r"no column 'z'\. There are: text, y"):
+        texts_of(tmp_path, content, label_column="z", encoding="utf-16")
+
+
+def test_a_column_named_labels_is_not_dropped_silently(tmp_path):
+    with pytest.warns(UserWarning, match="left out: labels.* `label_column`"):
+        texts_of(tmp_path, "text,labels\na,1\n")
+
+
+def test_an_id_keeps_the_zeros_that_excel_shows(tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(xlsx([["id", "sequence"], [7, "AC"], [8, "GT"]])))
+    book.worksheets[1]["A2"].number_format = "000"
+    book.save(tmp_path / "in.xlsx")
+    dataset = {"format": "table", "alphabet": "dna", "path": str(tmp_path / "in.xlsx")}
+    assert [row["id"] for row in rows_of(run_steps(tmp_path, dataset, LETTERS))] == ["007", "8"]
 
 
 def test_another_encoding_is_asked_for(tmp_path):
@@ -151,8 +210,9 @@ def test_ambiguous_labels_are_refused(tmp_path, cells, message):
         (xlsx(CELLS)[:-20], "no xlsx file, or a damaged one"),
         (xlsx(CELLS, CELLS), "each have a column 'sequence'"),
         ("id,sequence\n", "holds none"),
+        ("sequence;label\nA;1,5\nC;1.200\n", "row 3: .* 1.200 may mark thousands"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     with pytest.raises(SeqmillError, match=rf"input.*{message}"):

@@ -142,3 +142,12 @@ for name, cases in json.load(open("cases.json")).items():
 def test_mistakes_are_named(call, message):
     with pytest.raises(SeqmillError, match=message):
         call()
+
+
+def test_what_the_workflow_refuses_never_reaches_a_kernel():
+    glycan = "WURCS=2.0/1,2,1/[a2122h-1b_1-5]/1-1/a4-b1"
+    tokenizer = Tokenizer.train([glycan] * 2, type="wurcs_bpe", num_merges=3)
+    with pytest.raises(SeqmillError, match="position 39: the character"):
+        tokenizer.tokenize(glycan.replace("a4-", "a4\u2013"))
+    with pytest.raises(SeqmillError, match="expected a string, but got bytes"):
+        Tokenizer.train(["a"], type="byte_bpe", num_merges=0).encode(b"a")

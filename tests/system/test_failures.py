@@ -64,6 +64,8 @@ def test_a_run_resumes_after_kill_9_in_each_stage(tmp_path, undisturbed):
         ("report", "outputs"),
         ("manifest", "outputs"),
     ]:
+        # It may have been made before the export was killed.
+        (tmp_path / "results/report.html").unlink(missing_ok=True)
         kill_during(tmp_path, step, once_there_is)
         assert not (tmp_path / "results/manifest.json").exists()
         for shard in tmp_path.glob("results/**/*.h5"):

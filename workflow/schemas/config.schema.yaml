@@ -114,6 +114,7 @@ $defs:
       sequence_column: {$ref: "#/$defs/text", default: sequence}
       id_column: {type: string}
       label_column: {type: string}
+      quoted: {type: boolean}
       encoding: {$ref: "#/$defs/text", default: utf-8}
 
   documents:

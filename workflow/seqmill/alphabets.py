@@ -52,10 +52,14 @@ PROTEIN = Letters("protein", "ACDEFGHIKLMNPQRSTVWXY", "X", dict.fromkeys("BJOUZ"
 LETTERS = {"dna": DNA, "protein": PROTEIN}
 
 
-def standardized(text: str, alphabet: str) -> bytes:
-    """One text as extraction would store it."""
+def require_text(text: object) -> None:
     if not isinstance(text, str):
         raise SeqmillError(f"expected a string, but got {type(text).__name__}.")
+
+
+def standardized(text: str, alphabet: str) -> bytes:
+    """One text as extraction would store it."""
+    require_text(text)
     try:
         raw = (text if alphabet == "text" else text.strip()).encode()
     except UnicodeEncodeError as error:

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from seqmill.arrays import IGNORE, Array
 from seqmill.errors import SeqmillError
-from seqmill.rows import NO_FEATURE, CenteredRow
+from seqmill.rows import NO_FEATURE
 
 FILLERS = {
     "attention_mask": 0,
@@ -46,9 +46,9 @@ def _padded(arrays: list[Array], filler: int) -> Array:
 def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
     """From one value a token, special ones included, to one for each base of `row["sequence"]`.
 
-    A base gets the value of the token over it. Of overlapping k-mers, that is the one that starts
-    there, or is centred there under `label_rule: center`. A base under no token gets -100, or
-    NaN among floats. Values may have more axes, as logits do, and padding after the row's end.
+    A base gets the value of the token over it, but an overlapping k-mer stands only for the base
+    that `row["anchor"]` names. A base with no token gets -100, or NaN among floats. Values may
+    have more axes, as logits do, and padding after the row's end.
     """
     offsets, given = np.asarray(row["offsets"]), np.asarray(values)
     if given.ndim == 0 or len(given) < len(offsets):
@@ -62,8 +62,10 @@ def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
     if not len(tokens):
         return given[:0]
     starts, ends = offsets[tokens].T
-    anchors = starts + (ends - starts) // 2 if isinstance(row, CenteredRow) else starts
-    nearest = np.maximum(np.searchsorted(anchors, positions, "right") - 1, 0)
+    if "anchor" in row:
+        starts = starts + int(row["anchor"])
+        ends = starts + 1
+    nearest = np.maximum(np.searchsorted(starts, positions, "right") - 1, 0)
     spread: Array = given[tokens[nearest]]
     bare = (positions < starts[nearest]) | (positions >= ends[nearest])
     if bare.any():

@@ -111,7 +111,8 @@ def _verify(options: argparse.Namespace) -> int:
     count, faults = differences(options.results.expanduser())
     for fault in faults:
         print(fault)
-    print(
-        f"{len(faults):,} files differ." if faults else f"All {count:,} files match the manifest."
-    )
+    if faults:
+        print(f"{len(faults):,} files differ. To mend a changed one, delete it and run again.")
+    else:
+        print(f"All {count:,} files match the manifest.")
     return 1 if faults else 0

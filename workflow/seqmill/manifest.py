@@ -31,20 +31,36 @@ def checksums(files: dict[str, Path]) -> dict[str, str]:
 
 def differences(outdir: Path) -> tuple[int, list[str]]:
     """The number of results that the manifest lists, and a line for each file that differs."""
-    path = outdir / NAME
-    try:
-        manifest = read_json(path)
-        require_version(path, manifest, VERSION)
-        expected, covered = manifest["results"], manifest["covers"]
-    except FileNotFoundError:
-        raise SeqmillError(f"{outdir} has no {NAME}. A finished run writes it.") from None
-    except SeqmillError:
-        raise
-    except (KeyError, TypeError, ValueError) as error:
-        raise SeqmillError(f"{path} is damaged ({error!r}).") from error
+    expected, covered = _read(outdir)
     found = checksums(result_files(outdir, covered))
     faults = {name: "missing" for name in expected if name not in found}
     for name, checksum in found.items():
         if checksum != expected.get(name):
             faults[name] = "changed" if name in expected else "not in the manifest"
     return len(expected), [f"{name}: {fault}" for name, fault in sorted(faults.items())]
+
+
+def edited_since(outdir: Path) -> list[str]:
+    """The results that differ from the manifest. Only those that are newer than it are read."""
+    written = (outdir / NAME).stat().st_mtime
+    expected, _ = _read(outdir)
+    files = {name: outdir / name for name in expected}
+    newer = {
+        n: path for n, path in files.items() if path.exists() and path.stat().st_mtime > written
+    }
+    return [name for name, checksum in checksums(newer).items() if checksum != expected[name]]
+
+
+def _read(outdir: Path) -> tuple[dict[str, str], list[str]]:
+    """The results' checksums, and the paths that the manifest covers."""
+    path = outdir / NAME
+    try:
+        manifest = read_json(path)
+        require_version(path, manifest, VERSION)
+        return manifest["results"], manifest["covers"]
+    except FileNotFoundError:
+        raise SeqmillError(f"{outdir} has no {NAME}. A finished run writes it.") from None
+    except SeqmillError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise SeqmillError(f"{path} is damaged ({error!r}).") from error

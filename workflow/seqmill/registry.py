@@ -45,6 +45,7 @@ class Export(Entry):
     refusal: Callable[[Settings, Settings, Settings], str | None] = lambda *entries: None
     environment: str = "tables"
     labelled_suffix: str | None = None  # in place of `suffix`, where records have a label each
+    companion_suffix: str | None = None  # of a second file that it writes
 
 
 def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
@@ -112,7 +113,9 @@ EXPORTS = {
     "conll": Export("seqmill.exports.conll", ".txt", _needs_base_labels, "tokenize"),
     "dnabert": Export("seqmill.exports.dnabert", ".txt", _needs_letters, "tokenize", ".tsv"),
     "parquet": Export("seqmill.exports.parquet", "-00000.parquet"),
-    "nanogpt": Export("seqmill.exports.nanogpt", ".bin", _needs_an_end_token),
-    "megatron": Export("seqmill.exports.megatron", ".bin"),
+    "nanogpt": Export(
+        "seqmill.exports.nanogpt", ".bin", _needs_an_end_token, companion_suffix=".json"
+    ),
+    "megatron": Export("seqmill.exports.megatron", ".bin", companion_suffix=".idx"),
     "pickle": Export("seqmill.exports.pickled", ".pkl", _needs_a_row_a_glycan),
 }

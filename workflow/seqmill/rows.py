@@ -16,10 +16,6 @@ Row = dict[str, Any]
 NO_FEATURE = {"residue_ids": -1, "unique_res_ids": -1, "branch_depths": -1, "linkage_types": 0}
 
 
-class CenteredRow(Row):
-    """A row of overlapping k-mers that have their middle base's label, which `to_bases` follows."""
-
-
 def padding_id(roles: dict[str, int]) -> int:
     return roles.get("pad", roles.get("eos", 0))
 
@@ -79,7 +75,9 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int) -> Row:
         for name, filler in NO_FEATURE.items():
             row[name] = wrapped(shard.read(name, first, stop), filler)
         row |= _distances(shard.item("residue_distances", record), row["residue_ids"])
-    return CenteredRow(row) if shard.header["centered"] else row
+    if shard.header["anchor"] is not None:
+        row["anchor"] = shard.header["anchor"]
+    return row
 
 
 def _distances(flat: Array, residue_ids: Array) -> Row:

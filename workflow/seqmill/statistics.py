@@ -23,7 +23,7 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     by_class: Counter[tuple[str, int]] = field(default_factory=Counter)
     lengths: Counter[int] = field(default_factory=Counter)  # rows, by their length
-    labels: Counter[int] = field(default_factory=Counter)  # records, by their class
+    labels: Counter[int] = field(default_factory=Counter)  # records that have rows, by class
     ids: Any = 0  # an array once there are shards: how often each id occurs, the template aside
 
     @classmethod
@@ -37,12 +37,11 @@ class Tally:
         unknown = shard.header["roles"].get("unk")
         tally.counts["unknown_tokens"] = 0 if unknown is None else int(tally.ids[unknown])
         rows = RowTable.of_matrix(shard.read("rows"))
-        if (
-            "label" in shard
-            and (label := shard.read("label")).ndim == 1
-            and label.dtype.kind != "f"
-        ):
-            tally.labels.update(label.tolist())
+        if "label" in shard and (label := shard.read("label")).ndim == 1:
+            missing = np.isnan(label) if label.dtype.kind == "f" else label == IGNORE
+            tally.counts["records_without_label"] = int(missing.sum())
+            if label.dtype.kind != "f":
+                tally.labels.update(label[np.unique(rows.record)].tolist())
         added = sum(map(len, shard.header["template"]))
         lengths, counts = np.unique(rows.stop_token - rows.first_token + added, return_counts=True)
         tally.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
@@ -82,8 +81,9 @@ class Tally:
             "dropped_rows": self.counts["dropped_rows"],
             "records_without_tokens": self.counts["records_without_tokens"],
         }
-        if "special_tokens_as_text" in self.counts:
-            figures["special_tokens_as_text"] = self.counts["special_tokens_as_text"]
+        for name in ("special_tokens_as_text", "records_without_label"):
+            if name in self.counts:
+                figures[name] = self.counts[name]
         if self.by_class and label_names:
             classes = list(enumerate(label_names))
             figures["sites"] = {name: self._sites(label) for label, name in classes[1:]}

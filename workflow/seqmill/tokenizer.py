@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from seqmill.alphabets import standardized
+from seqmill.alphabets import require_text
 from seqmill.arrays import Ragged
 from seqmill.config.loading import load_output
 from seqmill.encoding.shard import build_shard
@@ -20,7 +20,7 @@ from seqmill.token_shards import Vocabulary
 from seqmill.tokenizers import word_bpe
 from seqmill.tokenizers.folder import Trained, save
 from seqmill.tokenizers.importing import END_OF_WORD, import_tokenizer
-from seqmill.tokenizers.in_memory import train_in_memory
+from seqmill.tokenizers.in_memory import checked, train_in_memory
 from seqmill.tokenizers.spec import merges_of
 
 
@@ -46,6 +46,7 @@ class Tokenizer:
 
     def encode(self, text: str) -> list[int]:
         """The ids, with no template. Special tokens in the text get their own ids."""
+        require_text(text)
         return self._model.encode_text(text, self._trained.alphabet)
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
@@ -61,7 +62,7 @@ class Tokenizer:
         """The row that the workflow gives for this text, truncated to `max_length`."""
         alphabet = self._trained.alphabet
         output = load_output(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
-        sequence = Ragged.of_bytes([standardized(text, alphabet)])
+        sequence = Ragged.of_bytes([checked(text, alphabet)])
         shard, _, _ = build_shard(
             Records.whole(Ragged.of_bytes([b""]), sequence), self._model, output
         )

@@ -41,8 +41,9 @@ def make_guesser(pairs: Array, symbol_of: Array, alphabet_size: int, id_type: ty
     guesser = Guesser(
         digit_bits,
         word_length,
-        symbol_of=np.array(symbol_of, np.int32),
-        digit_of=digits.take(symbol_of, mode="clip"),  # values outside the text may map anywhere
+        # Callers refuse the values that are no letter. One that slipped by must not index wildly.
+        symbol_of=np.maximum(symbol_of, 0).astype(np.int32),
+        digit_of=digits.take(symbol_of, mode="clip"),
         first_token=np.zeros(2 << digit_bits * word_length, id_type),
         length=np.ones(alphabet_size + len(pairs), np.uint8),
     )

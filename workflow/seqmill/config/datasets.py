@@ -22,6 +22,10 @@ def splits(dataset: Settings) -> dict[str, str]:
     return dict.fromkeys([TRAIN, *cut], TRAIN)
 
 
+def splits_from(dataset: Settings, source: str) -> list[str]:
+    return sorted(split for split, origin in splits(dataset).items() if origin == source)
+
+
 def name_lists(dataset: Settings) -> dict[str, list[str]]:
     """Every list of record names, under its key in the config."""
     lists = {key: dataset[key] for key in ("include", "exclude") if dataset[key]}

@@ -5,6 +5,7 @@ A section whose keys depend on its `format` or `type` is a `oneOf`, with that ke
 """
 
 import copy
+import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
@@ -115,6 +116,8 @@ def _typed(value: Any, types: list[str]) -> Any:
 
 
 def _fault(value: Any, schema: Schema, types: list[str]) -> str | None:
+    if isinstance(value, float) and math.isnan(value):  # it would pass every limit
+        return "must not be NaN."
     own = ("type", "enum", "minimum", "maximum", "exclusiveMinimum", "pattern", "minItems")
     rules = {key: schema[key] for key in (*own, "minProperties", "minLength") if key in schema}
     error = next(Draft202012Validator(rules).iter_errors(value), None)

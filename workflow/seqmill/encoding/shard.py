@@ -76,11 +76,18 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
         "format_version": VERSION,
         "template": template,
         "roles": model.roles,
-        "centered": model.overlapping and output["label_rule"] == "center",
+        "anchor": _anchor(model, tokens, output["label_rule"]),
         "rows": len(rows),
         "tally": tally,
     }
     return Arrays(header, arrays), records, tokens
+
+
+def _anchor(model: Model, tokens: Tokens, rule: str | None) -> int | None:
+    """Which of its bases an overlapping k-mer stands for."""
+    if not model.overlapping:
+        return None
+    return int(tokens.widths[-1]) // 2 if rule == "center" else 0
 
 
 def _count_specials(sequence: Ragged, model: Model) -> int:

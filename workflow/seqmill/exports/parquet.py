@@ -39,7 +39,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     first = next(tables, pa.schema(NO_ROWS).empty_table())
     schema = first.schema.with_metadata({"seqmill_format_version": str(VERSION)})
     with replacing(path) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as file:
-        for table in chain([first], tables):
+        for table in filter(len, chain([first], tables)):  # readers trip on an empty row group
             file.write_table(table)
 
 

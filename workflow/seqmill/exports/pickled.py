@@ -15,7 +15,7 @@ from seqmill.rows import NO_FEATURE, Row, padding_id, read_row
 from seqmill.token_shards import Vocabulary, indexed_shards
 
 PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
-FALSE = {"", "0", "false", "f", "no", "n", "na", "nan", "none"}
+TRUE = {"1", "1.0", "true", "t", "yes", "y"}
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
@@ -73,10 +73,13 @@ def _fields(row: Row) -> dict[str, Any]:
         value = row["metadata"].get(name)
         return default if value is None or value == "" else value
 
+    def flag(name: str) -> bool:
+        value = field(name, "")  # a table gives it as text
+        return value.strip().lower() in TRUE if isinstance(value, str) else bool(value)
+
     return {
         "source": field("source", "unknown"),
-        # A table gives these as text.
-        "has_ms": str(field("has_ms", "")).strip().lower().removesuffix(".0") not in FALSE,
-        "has_3d": str(field("has_3d", "")).strip().lower().removesuffix(".0") not in FALSE,
+        "has_ms": flag("has_ms"),
+        "has_3d": flag("has_3d"),
         "iupac_name": field("iupac_name", ""),
     }

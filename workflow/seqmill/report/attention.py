@@ -50,6 +50,8 @@ def _of(output: Output) -> Iterator[tuple[bool, str]]:
     for split, figures in output.stats["splits"].items():
         if not figures["rows"]:
             yield True, f"The split {split} has no rows."
+        if missing := figures.get("records_without_label"):
+            yield True, f"{missing:,} of {figures['records']:,} records in {split} have no label."
     for name, sites in total.get("sites", {}).items():
         if sites["lost"]:
             yield (

@@ -57,7 +57,8 @@ class _Gathered:
         origins = [header.name or f"{file_name}:{header.line}" for header in headers]
 
         def place(index: int) -> str:
-            return f"record '{origins[index]}' (line {headers[index].line:,})"
+            record = f"record '{origins[index]}' (line {headers[index].line:,})"
+            return f"{record}, window {names[index]}" if windowed else record
 
         if not windowed:
             return Batch(Records.whole(Ragged.of_strings(origins), sequence), place)
@@ -101,9 +102,11 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
     digests = _digests(stretch, options) if by_hash else None
 
     gathered, names = _Gathered(), _Names()
+    mid_line = None
     for header, pieces in _records(stretch, options, reading.progress):
         cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
         names.note(header.name)
+        mid_line = mid_line or (header if header.mid_line else None)
         for start, letters in cuts:
             if not gathered.add(header, start, letters):
                 raise SeqmillError(
@@ -115,6 +118,11 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
                 gathered = _Gathered()
     if gathered.headers:
         yield gathered.batch(stretch.name, bool(window), digests)
+    if mid_line:
+        warn(
+            f"{stretch.path}, line {mid_line.line:,}: a '>' after letters starts the record "
+            f"'{mid_line.name[:60]}'. That is right only if files were joined there."
+        )
     if names.repeats:
         reading.counts["repeated_names"] += names.repeats
         warn(

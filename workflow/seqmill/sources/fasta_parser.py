@@ -18,6 +18,7 @@ class Header(NamedTuple):
     line: int
     name: str  # the first word, which may be missing
     number: int
+    mid_line: bool = False  # as where a file with no final line end was joined to the next
 
 
 def parse(path: str, blocks: Iterable[bytes]) -> Iterator[tuple[Header, Iterator[bytes]]]:
@@ -30,12 +31,15 @@ def _pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Header, bytes]
     opening, line = _from_first_header(path, blocks)
     header = Header(0, "", 0)
     unfinished = b""  # a header line that the last block cut
+    mid_line = False
     for block in chain([opening], blocks, [b"\n"]) if opening else []:
         block, unfinished, position = unfinished + block, b"", 0
         while True:
             mark = block.find(b">", position)
             letters = block[position:] if mark < 0 else block[position:mark]
-            if letters:
+            # Files that were joined may each have brought a byte-order mark.
+            if letters := letters.removesuffix(codecs.BOM_UTF8):
+                mid_line = not letters[-1:].isspace()
                 unbroken = letters.replace(b"\n", b"")
                 line += len(letters) - len(unbroken)
                 yield header, _without_spaces(unbroken)
@@ -49,7 +53,7 @@ def _pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Header, bytes]
             position = end.start()
             words = block[mark + 1 : position].split(maxsplit=1)
             name = words[0].decode(errors="replace") if words else ""
-            header = Header(line, name, header.number + 1)
+            header = Header(line, name, header.number + 1, mid_line)
 
 
 def _without_spaces(letters: bytes) -> bytes:

@@ -41,7 +41,7 @@ def batches(entries: Iterable[Entry], reading: Reading) -> Iterator[Batch]:
     size = 0
     for entry in entries:
         sequence = _sequence(entry, reading.options["alphabet"])
-        metadata = json.dumps(entry.metadata, default=_as_json)
+        metadata = _strict_json(entry.metadata)
         gathered.append((entry, sequence, metadata))
         size += len(sequence) + len(metadata) + ENTRY_OVERHEAD
         if size >= reading.batch_size:
@@ -78,6 +78,14 @@ def _sequence(entry: Entry, alphabet: str) -> bytes:
     except UnicodeError as error:
         entry.fault = entry.fault or f"position {error.args[2] + 1:,} is not valid Unicode."
         return b""
+
+
+def _strict_json(metadata: dict[str, Any]) -> str:
+    """JSON has no NaN, which data frames use for nothing, and no infinity."""
+    text = json.dumps(metadata, default=_as_json)
+    if "NaN" not in text and "Infinity" not in text:
+        return text
+    return json.dumps(json.loads(text, parse_constant=lambda name: None if name == "NaN" else name))
 
 
 def _as_json(value: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 
 from seqmill.alphabets import LETTERS
 from seqmill.arrays import Array, Ragged
-from seqmill.errors import SeqmillError
+from seqmill.errors import SeqmillError, warn
 from seqmill.records import Records
 from seqmill.registry import Settings
 from seqmill.sources import onehot
@@ -27,6 +27,12 @@ def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[
     room = 0
     for file, chunk in chunks:
         _require_same_labels(*chunks[0], file, chunk)
+        if chunk.length > 1 and chunk.length in (chunk.label_shape or []):
+            warn(
+                f"{file.path}: {chunk.y} has an axis as long as the sequences, but `y` gives each "
+                "row one `label`, whole. For labels that follow their bases into tokens, name the "
+                "arrays X0 and Y0, with Y0 one-hot, and leave out `x` and `y`."
+            )
         # Wide labels, such as Basenji's, count too, or they would decide the memory.
         row_size = max(chunk.length, math.prod(chunk.label_shape or []), 1)
         if row_size > LONGEST_RECORD:
@@ -100,7 +106,11 @@ def _read_rows(
     faults: Faults = {}
     names = [f"{chunk.x}:{row}" for row in range(start, stop)]
     if chunk.axes is None:
-        sequence = Ragged.of_bytes(arrays[chunk.x][start:stop].tolist())
+        strings = arrays[chunk.x][start:stop].tolist()
+        # Where bases have labels, dropping a letter would move them.
+        if reading.options["alphabet"] == "protein" and not chunk.classes:
+            strings = [string.removesuffix(b"*") for string in strings]
+        sequence = Ragged.of_bytes(strings)
     else:
         x = _rows(arrays[chunk.x], chunk.axes[0], start, stop)
         sequence = _letters(x, chunk, reading.options, faults)
@@ -116,7 +126,9 @@ def _read_rows(
             records = _with_base_labels(records, y, chunk, reading.options, faults)
             _refuse_leaking_split(stretch, records, reading.options)
         else:
-            records = replace(records, label=_record_labels(y, chunk))
+            label = _record_labels(y, chunk)
+            _note_unnamed_classes(label, reading.options["label_names"], faults)
+            records = replace(records, label=label)
     return Batch(records, lambda row: f"record {names[row]}", faults=faults)
 
 
@@ -189,3 +201,10 @@ def _record_labels(y: Array, chunk: Chunk) -> Array:
     if y.shape[1:] == (1,):
         y = y[:, 0]
     return np.ascontiguousarray(y, np.uint8 if y.dtype == bool else y.dtype.newbyteorder("="))
+
+
+def _note_unnamed_classes(label: Array, names: list[str] | None, faults: Faults) -> None:
+    if names is not None and label.ndim == 1:
+        for row in np.flatnonzero(label >= len(names)).tolist():
+            fault = f"its label is {label[row]}, but `label_names` has {len(names)} names."
+            faults.setdefault(row, fault)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
+from seqmill.errors import warn
 from seqmill.registry import Settings
 from seqmill.sources import fields
 from seqmill.sources.base import Batch, Reading, Stretch, group_files
 from seqmill.sources.fields import Entry, as_text
-from seqmill.sources.table_readers import TableRow, table_rows
+from seqmill.sources.table_header import TableRow
+from seqmill.sources.table_readers import table_rows
 
 
 def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
@@ -14,11 +16,18 @@ def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[
 
 
 def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
-    entries = (_entry(stretch, row, reading) for row in table_rows(stretch, reading))
-    return fields.batches(entries, reading)
+    dropped: set[str] = set()
+    entries = (_entry(stretch, row, reading, dropped) for row in table_rows(stretch, reading))
+    yield from fields.batches(entries, reading)
+    if dropped:
+        hint = " To use `labels`, name it with `label_column`." if "labels" in dropped else ""
+        warn(
+            f"{stretch.path}: columns named like those that seqmill computes are left out: "
+            f"{', '.join(sorted(dropped))}.{hint}"
+        )
 
 
-def _entry(stretch: Stretch, row: TableRow, reading: Reading) -> Entry:
+def _entry(stretch: Stretch, row: TableRow, reading: Reading, dropped: set[str]) -> Entry:
     options, cells = reading.options, row.cells
     sequence = cells.pop(options["sequence_column"], None)
     # Unset, these two are the columns of the usual names, where a table has them.
@@ -26,6 +35,7 @@ def _entry(stretch: Stretch, row: TableRow, reading: Reading) -> Entry:
     label_column = "label" if options["label_column"] is None else options["label_column"]
     name = as_text(cells.pop(id_column, None)).strip()
     label = cells.pop(label_column, None)
+    dropped |= fields.COMPUTED.intersection(cells)
     fault = row.fault
     if isinstance(label, list | dict):
         fault = fault or f"a label must be a number or a word, but is a {type(label).__name__}."

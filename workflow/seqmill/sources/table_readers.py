@@ -1,32 +1,30 @@
-"""The rows of CSV, TSV, JSON Lines, Parquet and xlsx files. The content tells which it is."""
+"""The rows of a table in any of its formats. The content tells which it is."""
 
-import codecs
-import csv
 import json
 import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from seqmill.errors import SeqmillError
 from seqmill.sources import streams
-from seqmill.sources.base import LONGEST_TEXT, Reading, Stretch
+from seqmill.sources.base import Reading, Stretch
+from seqmill.sources.delimited import delimited_rows
 from seqmill.sources.fields import as_text
-from seqmill.sources.table_header import HEADER_ROWS, best_header, column_names, missing_column
-
-SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
-_DECIMAL_COMMA = re.compile(r"\s*[-+]?\d+,\d+([eE][-+]?\d+)?\s*")
-
-
-class TableRow(NamedTuple):
-    line: int
-    cells: dict[str, Any]  # by lower-case name
-    fault: str | None = None
+from seqmill.sources.table_header import (
+    HEADER_ROWS,
+    TableRow,
+    best_header,
+    column_names,
+    header_name,
+    missing_column,
+    under_header,
+)
 
 
 def table_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
@@ -38,94 +36,18 @@ def table_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
         return _xlsx(stretch, reading)
     if opening.startswith(b"\xd0\xcf\x11\xe0"):
         raise SeqmillError(f"{stretch.path}: this is an old Excel file. Save it as xlsx or CSV.")
-    start = opening.removeprefix(codecs.BOM_UTF8).lstrip()
-    if re.match(rb"\[\s*\{", start):
+    start = opening.decode(reading.options["encoding"], errors="ignore").lstrip("\ufeff \t\r\n")
+    if re.match(r"\[\s*\{", start):
         raise SeqmillError(
             f"{stretch.path}: this is one JSON array. Save it as JSON Lines, an object a line."
         )
-    is_json = start.startswith(b"{") or ".jsonl" in Path(stretch.name).suffixes
-    return (_json_lines if is_json else _delimited)(stretch, reading)
-
-
-def _delimited(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
-    csv.field_size_limit(LONGEST_TEXT)
-    options = reading.options
-    lines = streams.lines(stretch, reading)
-    top = list(islice(_numbered_filled(lines), HEADER_ROWS))
-    candidates = [
-        (
-            (position, separator),
-            next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)),
-        )
-        for position, (_, line) in enumerate(top)
-        for separator in SEPARATORS
-    ]
-    if not candidates:
-        return
-    (position, separator), header = best_header(stretch, candidates, options)
-    header_line = top[position][0]
-
-    lines = streams.lines(stretch, reading)
-    reader = csv.reader(
-        islice(lines, header_line, None),
-        delimiter=separator,
-        skipinitialspace=options["alphabet"] != "text",
-        strict=True,
-    )
-    line = header_line + 1
-
-    def numbered() -> Iterator[tuple[int, list[str]]]:
-        nonlocal line
-        for cells in reader:
-            yield line, cells
-            line = header_line + reader.line_num + 1
-
-    label = options["label_column"] or "label"
-    try:
-        for row in _under_header(stretch, header, numbered(), reading):
-            # Where semicolons separate cells, the comma is the decimal mark.
-            if separator == ";" and _DECIMAL_COMMA.fullmatch(row.cells.get(label, "")):
-                row.cells[label] = row.cells[label].replace(",", ".")
-            yield row
-    except csv.Error as error:
-        cause = (
-            f"the limit is {LONGEST_TEXT:,} characters a cell"
-            if "limit" in str(error)
-            else ('a cell that starts with " must end with one, and have those inside it doubled')
-        )
-        raise SeqmillError(f"{stretch.path}, line {line:,}: {error}: {cause}.") from error
-
-
-def _numbered_filled(lines: Iterable[str]) -> Iterator[tuple[int, str]]:
-    return ((n, line) for n, line in enumerate(lines, 1) if line.strip(f"{SEPARATORS} \n"))
-
-
-def _under_header(
-    stretch: Stretch,
-    header: Sequence[Any],
-    rows: Iterable[tuple[int, Sequence[Any]]],
-    reading: Reading,
-) -> Iterator[TableRow]:
-    names = column_names(stretch, header, reading.options)
-    width = max(column for column, name in enumerate(names) if name) + 1
-    for line, cells in rows:
-        filled = [column for column, cell in enumerate(cells) if as_text(cell).strip()]
-        # Files that were joined end to end repeat their header.
-        if not filled or (width > 1 and list(cells) == list(header)):
-            continue
-        fault = None
-        if filled[-1] >= width:
-            fault = (
-                f"the row has {filled[-1] + 1} cells, but the header has {width}. A cell that "
-                "holds the separator, as WURCS holds commas, must be in double quotes."
-            )
-        padded = chain(cells, [""] * len(names))
-        yield TableRow(line, {n: c for n, c in zip(names, padded, strict=False) if n}, fault)
+    is_json = start.startswith("{") or ".jsonl" in Path(stretch.name).suffixes
+    return (_json_lines if is_json else delimited_rows)(stretch, reading)
 
 
 def _json_lines(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
     column = reading.options["sequence_column"]
-    checked = False
+    columns: dict[str, None] = {}  # of any line, as each may leave some out
     for line, text in enumerate(streams.lines(stretch, reading), 1):
         if not text.strip():
             continue
@@ -142,10 +64,11 @@ def _json_lines(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
         cells = dict(
             zip(column_names(stretch, content, reading.options), content.values(), strict=True)
         )
-        if not checked and reading.options["on_error"] != "skip":
-            best_header(stretch, [(None, list(content))], reading.options)
-        checked = True
-        yield TableRow(line, cells, None if column in cells else missing_column(column, cells))
+        columns |= dict.fromkeys(cells)
+        fault = None if column in cells else missing_column("sequence_column", column, cells)
+        yield TableRow(line, cells, fault)
+    if columns:
+        best_header(stretch, [(None, list(columns))], reading.options)
 
 
 def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
@@ -188,18 +111,23 @@ def _xlsx(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
             return
         (number, line), header = best_header(stretch, candidates, reading.options)
         column = reading.options["sequence_column"]
-        holding = {
-            n for (n, _), row in candidates if column in (as_text(c).strip().lower() for c in row)
-        }
+        holding = {n for (n, _), row in candidates if column in map(header_name, row)}
         if len(holding) > 1:
             titles = " and ".join(repr(sheets[n].title) for n in sorted(holding))
             raise SeqmillError(
                 f"{stretch.path}: the sheets {titles} each have a column '{column}'. Save each "
                 "sheet that you want as a file of its own."
             )
-        rows = islice(enumerate(sheets[number].values, 1), line, None)
-        texts = ((n, [as_text(cell) for cell in row]) for n, row in rows)
-        yield from _under_header(stretch, header, texts, reading)
+        rows = islice(enumerate(sheets[number].rows, 1), line, None)
+        texts = ((n, list(map(_as_shown, row))) for n, row in rows)
+        yield from under_header(stretch, header, texts, reading)
+
+
+def _as_shown(cell: Any) -> str:
+    """Excel keeps an id such as 007 as the number 7, with the format 000."""
+    text = as_text(cell.value)
+    padded = text.isdigit() and set(cell.number_format) == {"0"}
+    return text.zfill(len(cell.number_format)) if padded else text
 
 
 @contextmanager

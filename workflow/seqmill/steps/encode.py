@@ -10,7 +10,7 @@ from seqmill.encoding.shard import build_shard
 from seqmill.errors import RecordError, SeqmillError
 from seqmill.labels import LabelScheme
 from seqmill.records import read_records
-from seqmill.registry import Settings
+from seqmill.registry import TOKENIZERS, Settings
 from seqmill.tokenizers import folder
 
 
@@ -18,7 +18,9 @@ def run(
     settings: Settings, records: Path, labels: list[Path], tokenizer: Path, shard: Path
 ) -> None:
     """`labels` are the indexes of all the dataset's splits, if it is a table."""
-    model = folder.read(tokenizer).load()
+    trained = folder.read(tokenizer)
+    _require_suited(trained, settings)
+    model = trained.load()
     source = read_records(records)
     if source.label_text is not None:
         scheme = LabelScheme.of_dataset(settings["dataset"], labels)
@@ -35,3 +37,13 @@ def run(
     # The old index must not vouch for a mix of old and new shards.
     shard.with_name(indexes.NAME).unlink(missing_ok=True)
     write_arrays(shard, built.header, built.arrays)
+
+
+def _require_suited(trained: folder.Trained, settings: Settings) -> None:
+    """The config cannot tell that a `pretrained` file is of a type for one alphabet."""
+    alphabet = settings["alphabet"]
+    if "text" not in TOKENIZERS[trained.type].alphabets and trained.alphabet != alphabet:
+        raise SeqmillError(
+            f"the tokenizer '{settings['tokenizer']}' is a {trained.type} tokenizer for "
+            f"{trained.alphabet}, but the dataset '{settings['dataset']}' is {alphabet}."
+        )

@@ -41,9 +41,7 @@ def run(settings: Settings, task: Path, receipt: Path) -> None:
             whole_records += admission.whole_records
         for split, writer in writers.items():
             writer.flush()
-            # The old index must not vouch for a mix of old and new shards.
-            (dataset_folder / split / indexes.NAME).unlink(missing_ok=True)
-            if split != settings["source"]:  # nor receipts from when it had a path of its own
+            if split != settings["source"]:  # it may have receipts from a path of its own
                 shutil.rmtree(dataset_folder / split / receipt.parent.name, ignore_errors=True)
 
     write_json(

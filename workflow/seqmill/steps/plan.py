@@ -20,6 +20,12 @@ def run(settings: Settings, plan: Path) -> None:
     if not parts:
         raise SeqmillError(f"{', '.join(settings['patterns'])}: there are no records.")
 
+    # An index that exists must be current: it must not vouch for a mix of old and new shards,
+    # and Snakemake may take it for a finished checkpoint and start jobs on the old ones.
+    records = plan.parents[3] / "records" / plan.parents[1].name
+    for split in settings["splits"]:
+        (records / split / indexes.NAME).unlink(missing_ok=True)
+
     stamps = {path: stamp(path) for path in paths}
     names = [f"{number:05d}" for number in range(len(parts))]
     for name, stretches in zip(names, parts, strict=True):

@@ -59,5 +59,7 @@ def _warn(settings: Settings, split: str, figures: Settings) -> None:
             f"{where}: a row has {figures['length']['max']:,} tokens, since each record is one "
             "row. Set `max_length` to cut records into rows that a model can take."
         )
+    if missing := figures.get("records_without_label"):
+        warn(f"{where}: {missing:,} of {figures['records']:,} records have no label.")
     if figures["records"] and not figures["rows"]:
         warn(f"{where}: no rows are left, since every record is too short or has only empty rows.")

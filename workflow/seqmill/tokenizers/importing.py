@@ -25,9 +25,11 @@ def import_tokenizer(path: Path) -> Trained:
     """From a `tokenizer.json`, a DNABERT `vocab.txt`, a folder with either, or a pickle."""
     main, *companions = tokenizer_files(str(path))
     content = main.read_bytes()
+    if main.suffix == ".gz":
+        raise SeqmillError(f"{main}: unpack this file first.")
     if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         trained = _from_json(main, content)
-    elif content.lstrip(b"\xef\xbb\xbf").startswith(b"[PAD]"):
+    elif main.suffix == ".txt" or content.lstrip(b"\xef\xbb\xbf").startswith(b"[PAD]"):
         trained = _from_vocabulary(main, content)
     else:
         trained = _from_pickle(main)
@@ -56,7 +58,7 @@ def _from_json(path: Path, content: bytes) -> Trained:
 
 def _from_vocabulary(path: Path, content: bytes) -> Trained:
     tokens = content.decode("utf-8-sig", errors="replace").split()
-    k = len(tokens[-1])
+    k = len(tokens[-1]) if tokens else 0
     if len(tokens) == len(kmer.OVERLAPPING_SPECIALS) + 4**k:
         trained = kmer.train({"k": k, "overlapping": True})
         if list(trained.spec["model"]["vocab"]) == tokens:

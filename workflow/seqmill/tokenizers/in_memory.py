@@ -50,6 +50,14 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
     return trained
 
 
+def checked(text: str, alphabet: str) -> bytes:
+    """One text as extraction would store it, unless extraction would refuse it."""
+    stored = standardized(text, alphabet)
+    if alphabet == "glycan" and stored:
+        parse(stored.decode())
+    return stored
+
+
 def _dna_or_protein(texts: list[str]) -> str:
     opening = "".join(str(text)[:1000] for text in texts[:1000]).upper()
     others = len(opening) - sum(map(opening.count, "ACGTUN"))
@@ -61,9 +69,7 @@ def _batches(texts: Iterable[str], alphabet: str) -> Iterator[Ragged]:
     size = 0
     for number, text in enumerate(texts):
         try:
-            gathered.append(standardized(text, alphabet))
-            if alphabet == "glycan" and text:
-                parse(gathered[-1].decode())
+            gathered.append(checked(text, alphabet))
         except SeqmillError as error:
             raise SeqmillError(f"texts[{number}]: {error}") from None
         size += len(text) + 64

@@ -1,6 +1,7 @@
 """The `pretrained` type: a tokenizer from elsewhere, which encodes through `tokenizers`."""
 
 import json
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from seqmill.arrays import Array, Ragged
 from seqmill.errors import RecordError
 from seqmill.registry import Settings
 from seqmill.tokenizers.corpus import Corpus
+from seqmill.tokenizers.dropping import Realigner, may_drop
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.importing import import_tokenizer
 from seqmill.tokenizers.model import Model
@@ -22,7 +24,10 @@ LONGEST_RECORD = 5_000_000  # bytes; `tokenizers` takes up to 250 bytes of memor
 
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
-    return import_tokenizer(Path(settings["path"]))
+    trained = import_tokenizer(Path(settings["path"]))
+    if trained.type == "pretrained" and settings["alphabet"] not in (None, "text"):
+        return replace(trained, alphabet=settings["alphabet"])
+    return trained
 
 
 def load(spec: Spec) -> Model:
@@ -35,6 +40,10 @@ class Pretrained(Model):
         library = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
         library.encode_special_tokens = True  # in a corpus they are plain text
         return library
+
+    @cached_property
+    def _realigner(self) -> Realigner | None:
+        return Realigner(self.spec) if may_drop(self.spec) else None
 
     @cached_property
     def spellings(self) -> None:
@@ -70,6 +79,8 @@ class Pretrained(Model):
             encoding = self._encoded(index, text)
             ids.append(np.array(encoding.ids, self.id_type))
             spans = np.array(encoding.offsets, np.int64).reshape(-1, 2)
+            if self._realigner:
+                spans = self._realigner.offsets(text, encoding.tokens, spans)
             if not text.isascii():  # from characters to bytes
                 spans = np.flatnonzero(np.append(sequence[index] & 0xC0 != 0x80, True))[spans]
             offsets.append(spans)

@@ -1,5 +1,6 @@
 """The rules' input functions: which files each job waits for."""
 
+from itertools import product, starmap
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -22,7 +23,8 @@ class Inputs:
 
     def described(self, wildcards: Wildcards) -> list[str]:
         """Every tokenizer, and every output's statistics."""
-        tokenizers = map(self._layout.tokenizer, self._config["tokenizers"])
+        files = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
+        tokenizers = starmap(self._layout.tokenizer, product(self._config["tokenizers"], files))
         return [*tokenizers, *map(self._layout.stats, self._config["outputs"])]
 
     def shards(self, wildcards: Wildcards) -> list[str]:
@@ -144,4 +146,12 @@ class Inputs:
 
     def _index(self, dataset: str, split: str) -> Path:
         """Until it is made, this has Snakemake ask again."""
-        return Path(self._checkpoints.index_records.get(dataset=dataset, split=split).output[0])
+        job = self._checkpoints.index_records.get(dataset=dataset, split=split)
+        if not Path(job.output[0]).exists():
+            # Snakemake counts a checkpoint as finished before it has seen the jobs behind it,
+            # and does not take that back when one of them, say a forced one, has it run again.
+            from snakemake.exceptions import IncompleteCheckpointException
+            from snakemake.io import checkpoint_target
+
+            raise IncompleteCheckpointException(job.rule, checkpoint_target(job.output[0]))
+        return Path(job.output[0])

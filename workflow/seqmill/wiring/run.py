@@ -15,6 +15,7 @@ from seqmill.errors import SeqmillError
 from seqmill.fingerprint import PACKAGE
 from seqmill.registry import EXPORTS, SOURCES
 from seqmill.wiring import tidying
+from seqmill.wiring.cautions import cautions
 from seqmill.wiring.inputs import Inputs, Wildcards
 from seqmill.wiring.layout import Layout, spelt_for_snakemake
 from seqmill.wiring.resources import Resources
@@ -38,8 +39,9 @@ class Run:
         self.suffixes = "|".join(sorted(map(re.escape, suffixes)))
         methods = workflow.deployment_settings.deployment_method
         self._in_conda = any(method.name == "CONDA" for method in methods)
+        self._cautions: list[str] = []
         if workflow.is_main_process:
-            tidying.forget_lost_shards(self.config, self.paths)
+            tidying.forget_lost_files(self.config, self.paths)
 
     def step(self, wildcards: Wildcards, input: Any) -> str:
         """The command that runs a step.
@@ -73,15 +75,17 @@ class Run:
     def started(self) -> None:
         tidying.remove_leftovers(self.config)
         notes.start(Path(self.paths.logs()))
+        self._cautions = cautions(self.config, self.paths)
 
     def succeeded(self) -> None:
-        _say(summary(self.config), *notes.finish(Path(self.paths.logs())))
+        _say(summary(self.config), *self._cautions, *notes.finish(Path(self.paths.logs())))
 
     def failed(self) -> None:
-        messages = notes.finish(Path(self.paths.logs()))
+        messages = [*self._cautions, *notes.finish(Path(self.paths.logs()))]
         errors = [message for message in messages if message.startswith("Error")]
         # Jobs that ran side by side may each have met a fault. The first one is enough.
-        _say(*(message for message in messages if message not in errors), *errors[:1])
+        more = f"Other jobs failed too: see {self.paths.logs()}" if errors[1:] else ""
+        _say(*(message for message in messages if message not in errors), *errors[:1], more)
 
 
 def _say(*paragraphs: str) -> None:

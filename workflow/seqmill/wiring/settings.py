@@ -28,8 +28,10 @@ class JobSettings:
         patterns = datasets.sources(dataset)[wildcards.source]
         return _settings(
             "plan",
+            "seqmill.steps.extract",  # so that whatever reruns extraction first clears the indexes
             SOURCES[dataset["format"]].module,
             options=_without(dataset, "path"),
+            splits=datasets.splits_from(dataset, wildcards.source),
             patterns=patterns,
             files=_stamp(matching_files(patterns)),
             shard_size=self._config["shard_size"],
@@ -42,9 +44,7 @@ class JobSettings:
             SOURCES[dataset["format"]].module,
             options=_without(dataset, "path"),
             source=wildcards.source,
-            splits=sorted(
-                s for s, of in datasets.splits(dataset).items() if of == wildcards.source
-            ),
+            splits=datasets.splits_from(dataset, wildcards.source),
             shard_size=self._config["shard_size"],
         )
 

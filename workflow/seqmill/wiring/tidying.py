@@ -6,23 +6,40 @@ from pathlib import Path
 from seqmill import indexes
 from seqmill.config import datasets
 from seqmill.files import read_json, remove_partial_files
-from seqmill.registry import Settings
+from seqmill.registry import EXPORTS, Settings
 from seqmill.wiring.layout import Layout
 
 
-def forget_lost_shards(config: Settings, layout: Layout) -> None:
-    """Have a deleted record shard extracted again.
-
-    The rule declares only its receipt, since the number of shards is not known beforehand.
-    """
+def forget_lost_files(config: Settings, layout: Layout) -> None:
+    """Have a deleted file made again that no rule declares, by deleting one that its rule does."""
     for name, dataset in config["datasets"].items():
         for source in datasets.sources(dataset):
-            for receipt in Path(layout.receipt(name, source, "any")).parent.glob("*.json"):
-                for split, shards in read_json(receipt)["shards"].items():
-                    folder = receipt.parents[2] / split
-                    if not all((folder / shard["file"]).exists() for shard in shards):
-                        (folder / indexes.NAME).unlink(missing_ok=True)
-                        receipt.unlink(missing_ok=True)
+            if not _extracted_whole(layout, name, source):
+                for split in datasets.splits_from(dataset, source):
+                    Path(layout.record_index(name, split)).unlink(missing_ok=True)
+    for name, output in config["outputs"].items():
+        for export in output["export"]:
+            for split in datasets.splits(config["datasets"][output["dataset"]]):
+                path = Path(layout.export(name, export, split, EXPORTS[export].suffix))
+                companion = EXPORTS[export].companion_suffix
+                if companion and not path.with_suffix(companion).exists():
+                    path.unlink(missing_ok=True)
+
+
+def _extracted_whole(layout: Layout, dataset: str, source: str) -> bool:
+    """Also deletes each receipt that lists a lost shard."""
+    plan = Path(layout.plan(dataset, source))
+    whole = True
+    for part in read_json(plan)["parts"] if plan.exists() else []:
+        receipt = Path(layout.receipt(dataset, source, part))
+        if not receipt.exists() or not all(
+            (receipt.parents[2] / split / shard["file"]).exists()
+            for split, shards in read_json(receipt)["shards"].items()
+            for shard in shards
+        ):
+            receipt.unlink(missing_ok=True)
+            whole = False
+    return whole
 
 
 def remove_leftovers(config: Settings) -> None:

@@ -28,11 +28,12 @@ _COUNTS = re.compile(r"(\d{1,9}),(\d{1,9}),(\d{1,9})\+?/")
 _TYPE = re.compile(r"\[([^\[\]]+)\]")
 _ANOMER = re.compile(r"[^_]*-(\d+|\?)([a-z])(?:_|$)")
 _RESIDUES = re.compile(r"/(\d{1,9}(?:-\d{1,9})*)")
-_PROBABILITY = r"(?:%(?:\?|[\d.]+)(?:[-:](?:\?|[\d.]+))?%)?"
+_SHARE = r"(?:\?|\d*\.\d+|\d+\.?)"
+_PROBABILITY = rf"(?:%{_SHARE}(?:[-:]{_SHARE})?%)?"
 _SITE = re.compile(
     rf"{_PROBABILITY}([a-zA-Z]{{1,4}}|\?)(\d+|\?)(?:[a-zA-Z](?:\d+|\?)?)?{_PROBABILITY}"
 )
-_BRIDGE = re.compile(r"\*[^~]*")
+_BRIDGE = re.compile(r"\*[^~\[\],]+")
 _REPEAT = re.compile(r"~(?:n|\d+)(?:[-:](?:n|\d+))?")
 _IUPAC = re.compile(r"Glc|Gal|Man|Fuc|Neu|Xyl|Rha|Ara|Ido|Fru|Rib|Kd[no]|Hex|Sia")
 

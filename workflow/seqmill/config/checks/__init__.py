@@ -26,11 +26,22 @@ def complete_and_check(config: Settings, given: Mapping[str, Any]) -> list[str]:
         for name, written in given[section].items():
             if (entry := config[section][str(name)]) is not None:
                 problems += [f"{section}.{name}: {p}" for p in check(entry, written, config)]
+    _give_pretrained_their_alphabet(config)
     return problems
+
+
+def _give_pretrained_their_alphabet(config: Settings) -> None:
+    """That of their outputs' datasets, so that `Tokenizer.tokenize` later reads text as they do."""
+    for name, tokenizer in config["tokenizers"].items():
+        users = (o for o in config["outputs"].values() if o and o["tokenizer"] == name)
+        alphabets = {(config["datasets"].get(o["dataset"]) or {}).get("alphabet") for o in users}
+        if tokenizer and tokenizer["type"] == "pretrained" and len(alphabets) == 1:
+            tokenizer["alphabet"] = alphabets.pop()
 
 
 def _outdir(config: Settings) -> Iterator[str]:
     if config["outdir"] is not None:
         config["outdir"] = os.path.normpath(os.path.expanduser(config["outdir"]))  # noqa: PTH111
-        if Path(config["outdir"]).is_file():
-            yield f"outdir: {config['outdir']} is a file, not a folder."
+        outdir = Path(config["outdir"])
+        for file in filter(Path.is_file, (outdir, *outdir.parents)):
+            yield f"outdir: {file} is a file, not a folder."
