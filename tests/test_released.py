@@ -1,0 +1,62 @@
+"""What each release stored still opens, whole."""
+
+import json
+import tarfile
+
+import pytest
+
+import seqmill
+from helpers import plain
+from seqmill import indexes
+from seqmill.manifest import differences
+from seqmill.records import read_records
+from shared_data import REPOSITORY
+
+ARCHIVES = sorted((REPOSITORY / "tests/released").glob("*.tar.xz"))
+
+
+@pytest.fixture(scope="module", params=ARCHIVES, ids=lambda path: path.name)
+def results(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(request.param) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def stored(results, key):
+    return json.loads((results / "readings.json").read_text())[key].items()
+
+
+def assert_has_all_of(rows, expected):
+    """A later release may add keys."""
+    for row, old in zip(plain(rows), expected, strict=True):
+        assert {key: row[key] for key in old} == old
+
+
+def test_the_first_release_is_stored():
+    assert ARCHIVES[0].name == "0.1.0.tar.xz"
+
+
+def test_rows(results):
+    for name, splits in stored(results, "rows"):
+        for split, expected in splits.items():
+            assert expected
+            assert_has_all_of(seqmill.open_output(results / "outputs" / name, split), expected)
+
+
+def test_tokenizers(results):
+    for name, sample in stored(results, "encodings"):
+        tokenizer = seqmill.Tokenizer.load(results / "tokenizers" / name)
+        assert_has_all_of([tokenizer.tokenize(sample["text"])], [sample["row"]])
+
+
+def test_records(results):
+    (shard,) = indexes.shard_paths(results / "records/proteins/train/index.json")
+    records = read_records(shard)
+    assert records.names.to_strings() == ["007", "NA"]
+    assert records.sequence.to_strings() == ["MKVLA", "NAN"]
+
+
+def test_manifest(results):
+    count, faults = differences(results)
+    assert (count > 50, faults) == (True, [])
