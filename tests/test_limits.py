@@ -4,11 +4,14 @@ import gzip
 import json
 import os
 import sys
+import tracemalloc
 
 import h5py
 import pytest
 
 from helpers import fasta, run, source
+from seqmill import open_output
+from seqmill.showing import shown
 from shared_data import REPOSITORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
@@ -63,6 +66,12 @@ CASES = {
 }
 
 
+def capped(folder, config):
+    variables = {"PYTHONPATH": str(REPOSITORY / "benchmarks"), "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-c", CAPPED, json.dumps(config)]
+    return run(folder, *command, env=os.environ | variables).stdout
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_refused(tmp_path, case):
     dataset, tokenizer, message = CASES[case]
@@ -70,8 +79,21 @@ def test_refused(tmp_path, case):
         "datasets": {"d": dataset(tmp_path)},
         "tokenizers": {"t": tokenizer or {"type": "char"}},
     }
-    variables = {"PYTHONPATH": str(REPOSITORY / "benchmarks"), "OPENBLAS_NUM_THREADS": "1"}
-    done = run(
-        tmp_path, sys.executable, "-c", CAPPED, json.dumps(config), env=os.environ | variables
-    )
-    assert message in done.stdout
+    assert message in capped(tmp_path, config)
+
+
+def test_a_chromosome_in_one_row_is_refused_by_parquet_and_previewed_in_little_memory(tmp_path):
+    config = {
+        "datasets": {"d": fasta(tmp_path, {"a": "ACGT" * 3_000_000})},
+        "tokenizers": {"t": {"type": "kmer", "k": 3}},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": "parquet"}},
+    }
+    assert "12,000,000 tokens, and the limit for `parquet`" in capped(tmp_path, config)
+    rows = open_output(tmp_path / "results/outputs/o")
+    tracemalloc.start()
+    text = shown(rows, 0, 3, 80)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "12,000,000 tokens (0 to 2 shown)" in text
+    assert "[CLS]  ACG  CGT" in text
+    assert peak < 30e6

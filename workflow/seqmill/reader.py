@@ -16,6 +16,8 @@ from seqmill.errors import SeqmillError, suggestion
 from seqmill.rows import Row, padding_id, read_row
 from seqmill.token_shards import Vocabulary, open_shard
 
+PREVIEWED_TOKENS = 100_000
+
 
 def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
     """The rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
@@ -58,13 +60,16 @@ class Rows(Sequence[Row]):
         position = operator.index(index)
         if not -len(self) <= position < len(self):
             raise IndexError(f"row {position} of {len(self)}")
-        position %= len(self)
-        number = bisect_right(self._firsts, position) - 1
-        return read_row(self._shard(number), self._vocabulary, position - self._firsts[number])
+        return self._read(position % len(self), None)
 
     def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """One NumPy array for each key, padded with that key's own value. Text stays a list."""
         return batching.collate(rows, self._padding_id)
+
+    def _read(self, position: int, most: int | None) -> Row:
+        number = bisect_right(self._firsts, position) - 1
+        shard = self._shard(number)
+        return read_row(shard, self._vocabulary, position - self._firsts[number], most)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -74,6 +79,11 @@ class Rows(Sequence[Row]):
         if number not in self._opened:
             self._opened[number] = open_shard(self._paths[number])
         return self._opened[number]
+
+
+def preview(rows: Rows, position: int) -> Row:
+    """A row to look at. One may be a whole chromosome."""
+    return rows._read(position, PREVIEWED_TOKENS)
 
 
 def token_names(rows: Rows, ids: Array) -> list[str]:

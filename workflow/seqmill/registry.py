@@ -13,6 +13,7 @@ Settings = dict[str, Any]  # a part of the config, with its defaults filled in
 
 LETTERED = ("dna", "protein")
 ANY = (*LETTERED, "glycan", "text")
+LONGEST_PARQUET_ROW = 10_000_000  # tokens; a row is built whole, at 400 bytes for each
 
 
 @dataclass(frozen=True)

@@ -20,13 +20,22 @@ def padding_id(roles: dict[str, int]) -> int:
     return roles.get("pad", roles.get("eos", 0))
 
 
-def read_row(shard: Arrays, vocabulary: Vocabulary, index: int) -> Row:
-    """Reads that row's slices and nothing else."""
+def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None = None) -> Row:
+    """Reads that row's slices and nothing else.
+
+    With `most` it gives a preview, of bounded size: no more tokens than that, no distances, and
+    the whole row's `length`.
+    """
     record, number, first, stop, first_labelled, stop_labelled, start, end, truncated = shard.read(
         "rows", index, index + 1
     )[0].tolist()
+    opening, closing = vocabulary.before, vocabulary.after
+    length = len(opening) + stop - first + len(closing)
+    if shortened := most is not None and stop - first > most:
+        stop, closing = first + (most or 1), []
+        first_labelled, stop_labelled = min(first_labelled, stop), min(stop_labelled, stop)
     ids = shard.read("input_ids", first, stop).astype(np.int64)
-    before, after = len(vocabulary.before), len(vocabulary.after)
+    before, after = len(opening), len(closing)
 
     def wrapped(values: Array, filler: int) -> Array:
         """With places for the template's tokens."""
@@ -44,12 +53,13 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int) -> Row:
         steps = vocabulary.steps[ids]
         starts = start + np.cumsum(steps) - steps
         offsets = np.column_stack((starts, starts + vocabulary.widths[ids]))
+    end = int(offsets[-1, 1]) if shortened else end
     if "origins" in shard:
         offsets += shard.read("origins", record, record + 1).item()
     text = spanned("sequence") if "sequence" in shard else vocabulary.spell(ids)
 
     input_ids = wrapped(ids, 0)
-    input_ids[:before], input_ids[before + len(ids) :] = vocabulary.before, vocabulary.after
+    input_ids[:before], input_ids[before + len(ids) :] = opening, closing
     row: Row = {
         "id": shard.item("names", record).tobytes().decode(),
         "row_in_record": number,
@@ -74,10 +84,11 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int) -> Row:
     if "residue_distances" in shard:
         for name, filler in NO_FEATURE.items():
             row[name] = wrapped(shard.read(name, first, stop), filler)
-        row |= _distances(shard.item("residue_distances", record), row["residue_ids"])
+        if most is None:
+            row |= _distances(shard.item("residue_distances", record), row["residue_ids"])
     if shard.header["anchor"] is not None:
         row["anchor"] = shard.header["anchor"]
-    return row
+    return row if most is None else row | {"length": length}
 
 
 def _distances(flat: Array, residue_ids: Array) -> Row:

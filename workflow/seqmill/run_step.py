@@ -15,6 +15,7 @@ if __name__ == "__main__":
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[variable] = "1"
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
 
     spec = importlib.util.spec_from_file_location(
         "seqmill", Path(__file__).with_name("__init__.py")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmill.arrays import IGNORE
-from seqmill.reader import Rows, token_names
+from seqmill.reader import Rows, preview, token_names
 from seqmill.rows import NO_FEATURE, Row
 from seqmill.wurcs import linkage_types
 
@@ -51,8 +51,8 @@ def visible(text: str, most: int = LONGEST_CELL) -> str:
 
 
 def shown(rows: Rows, index: int, most: int, width: int) -> str:
-    row = rows[index]
-    part, length = excerpt(row, most), len(row["input_ids"])
+    row = preview(rows, index)
+    part, length = excerpt(row, most), row["length"]
     title = (
         f"Row {index:,}: {visible(row['id'], 80)}, part {row['row_in_record']}, {length:,} tokens"
     )

@@ -78,6 +78,7 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
         "roles": model.roles,
         "anchor": _anchor(model, tokens, output["label_rule"]),
         "rows": len(rows),
+        "longest_row": int((rows.stop_token - rows.first_token).max(initial=0)) + added,
         "tally": tally,
     }
     return Arrays(header, arrays), records, tokens

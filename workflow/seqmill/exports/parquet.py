@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from seqmill import indexes
 from seqmill.arrays import Array, bounds_of
+from seqmill.errors import SeqmillError
 from seqmill.files import replacing
-from seqmill.registry import Settings
+from seqmill.registry import LONGEST_PARQUET_ROW, Settings
 from seqmill.rows import Row, read_row
 from seqmill.token_shards import indexed_shards
 
@@ -35,6 +37,12 @@ NO_ROWS = {
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
+    shards = indexes.read_index(index_path)["shards"]
+    if (longest := max((s["longest_row"] for s in shards), default=0)) > LONGEST_PARQUET_ROW:
+        raise SeqmillError(
+            f"outputs.{settings['name']}: a row has {longest:,} tokens, and the limit for "
+            f"`parquet` is {LONGEST_PARQUET_ROW:,}. Set `max_length` to cut records into rows."
+        )
     tables = map(_table, _groups(index_path))
     first = next(tables, pa.schema(NO_ROWS).empty_table())
     schema = first.schema.with_metadata({"seqmill_format_version": str(VERSION)})

@@ -12,7 +12,7 @@ from seqmill import indexes, showing
 from seqmill.alphabets import LETTERS
 from seqmill.arrays import Array
 from seqmill.files import read_json
-from seqmill.reader import open_output
+from seqmill.reader import open_output, preview
 from seqmill.records import read_records
 from seqmill.registry import Settings
 from seqmill.statistics import Tally
@@ -66,16 +66,16 @@ def read_output(folder: Path) -> Output:
 
 def _sample(folder: Path, split: str) -> Sample:
     rows = open_output(folder, split)
-    row = rows[0] if "labels" in rows[0] else rows[len(rows) // 2]
+    row = preview(rows, len(rows) // 2)
     if "labels" in row:
-        searched = (rows[index] for index in range(min(len(rows), ROWS_SEARCHED)))
+        searched = (preview(rows, index) for index in range(min(len(rows), ROWS_SEARCHED)))
         row = next((other for other in searched if (other["labels"] > 0).any()), row)
     part = showing.excerpt(row, SAMPLE_TOKENS)
     return Sample(
         showing.visible(row["id"], 120),
         showing.record_label(rows, row) if "label" in row else None,
         part,
-        len(row["input_ids"]),
+        row["length"],
         showing.token_lines(rows, row, part),
         row["labels"][part].tolist() if "labels" in row else [0] * (part.stop - part.start),
     )

@@ -16,14 +16,11 @@ def run(
     source = indexes.read_index(records)
     words = LabelScheme.of_dataset(settings["dataset"], labels).names
     own = read_json(tokenizer.with_name("tokenizer_config.json"))["seqmill"]
-    shards = [
-        {
-            "file": shard["file"],
-            "records": shard["records"],
-            "rows": open_shard(index.with_name(shard["file"])).header["rows"],
-        }
-        for shard in source["shards"]
-    ]
+    shards = []
+    for shard in source["shards"]:
+        header = open_shard(index.with_name(shard["file"])).header
+        sizes = {key: header[key] for key in ("rows", "longest_row")}
+        shards.append({"file": shard["file"], "records": shard["records"], **sizes})
     # They were made from other shards. Those that the config still asks for are made again.
     remove_exports(index.parents[2], index.parent.name)
     (index.parents[2] / "stats.json").unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from typing import Any
 from seqmill import indexes
 from seqmill.config import datasets
 from seqmill.files import read_json
-from seqmill.registry import TOKENIZERS, Settings
+from seqmill.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards
 from seqmill.wiring.layout import Layout
 
@@ -127,9 +127,10 @@ class Resources:
         if wildcards.export == "pickle":  # held whole, with a matrix for each glycan
             return Demand(25 * sum(sizes), 10 * sum(sizes))
         # A row is built whole, and without `max_length` it may be a chromosome.
-        long_rows = self._config["outputs"][wildcards.name]["max_length"] is None
-        factor = 6 if not long_rows or wildcards.export not in ("parquet", "dnabert") else 30
-        return Demand(100e6 + factor * max(sizes, default=0), 5 * sum(sizes))
+        longest = max((shard["longest_row"] for shard in _listed([input.listing])), default=0)
+        row = {"parquet": 400 * min(longest, LONGEST_PARQUET_ROW), "dnabert": 20 * longest}
+        held = 100e6 + 6 * max(sizes, default=0) + row.get(wildcards.export, 0)
+        return Demand(held, 5 * sum(sizes))
 
     def _report(self, wildcards: Wildcards, input: Files) -> Demand:
         shards = self._record_shards(input)
