@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import rows_of, run_steps, source, stats_of
 from seqmill import SeqmillError
+from seqmill.extraction import sharding
 from seqmill.sources import text as text_source
 
 CHAR = {"type": "char"}
@@ -85,3 +86,12 @@ def test_a_document_past_the_limit_is_refused_before_it_is_read(tmp_path, monkey
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10_000_000
+
+
+def test_tiny_records_fill_a_shard_by_their_number(tmp_path, monkeypatch):
+    monkeypatch.setattr(sharding, "LEAST_OVERHEAD_ALLOWED", 0)
+    dataset = source(tmp_path, "in.txt", "a\n" * 90, "text", "text")
+    results = run_steps(tmp_path, dataset, {"type": "char"}, shard_size=1000)
+    index = json.loads((results / "records/d/train/index.json").read_text())
+    assert [shard["records"] for shard in index["shards"]] == [37, 37, 16]
+    assert [row["id"] for row in rows_of(results)] == [f"in.txt:{n}" for n in range(1, 91)]

@@ -9,6 +9,10 @@ import numpy as np
 from seqmill.files import replacing
 from seqmill.records import Records, write_records
 
+# Millions of tiny records, or long metadata, would take far more memory than their symbols.
+RECORD_OVERHEAD = 100  # bytes of bounds and rows
+LEAST_OVERHEAD_ALLOWED = 128_000_000  # bytes a shard
+
 
 class ShardWriter:
     """Shards get their names only when `pending` closes without an error."""
@@ -20,21 +24,23 @@ class ShardWriter:
         self._folder = folder
         self._part = part
         self._alphabet = alphabet
-        self._shard_size = shard_size
+        self._capacity = (shard_size, max(4 * shard_size, LEAST_OVERHEAD_ALLOWED))
         self._pending = pending
         self._batches: list[Records] = []
-        self._symbols = 0
+        self._room = np.array(self._capacity)  # for symbols, and for overhead
 
     def add(self, records: Records) -> None:
         """A shard ends with the record that fills it, however the batches were cut."""
-        bounds = records.sequence.bounds
+        overhead = records.names.bounds + RECORD_OVERHEAD * np.arange(len(records) + 1)
+        overhead += 0 if records.metadata is None else records.metadata.bounds
+        sizes = np.stack((records.sequence.bounds, overhead))
         start = 0
         while start < len(records):
-            full = bounds[start] + self._shard_size - self._symbols
-            stop = min(int(np.searchsorted(bounds, full)), len(records))
+            full = sizes[:, start] + self._room
+            stop = min(len(records), *map(int, map(np.searchsorted, sizes, full)))
             self._batches.append(records.part(start, stop))
-            self._symbols += int(bounds[stop] - bounds[start])
-            if self._symbols >= self._shard_size:
+            self._room -= sizes[:, stop] - sizes[:, start]
+            if self._room.min() <= 0:
                 self.flush()
             start = stop
 
@@ -42,7 +48,7 @@ class ShardWriter:
         if not self._batches:
             return
         records = Records.join(self._batches)
-        self._batches, self._symbols = [], 0
+        self._batches, self._room = [], np.array(self._capacity)
         name = f"{self._part}-{len(self.shards):05d}.h5"
         scratch = self._pending.enter_context(replacing(self._folder / name))
         write_records(scratch, records, self._alphabet)
