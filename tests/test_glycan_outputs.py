@@ -94,7 +94,8 @@ def test_the_pickle_export_has_the_scripts_keys_and_defaults(tmp_path):
         "empty": {"wurcs": ""},
     }
     output = {"export": ["pickle"], "max_length": 40}
-    results = run_steps(tmp_path, pickled(tmp_path, content), WURCS_BPE, output)
+    with pytest.warns(UserWarning, match="1 of 4 entries have no field 'wurcs'"):
+        results = run_steps(tmp_path, pickled(tmp_path, content), WURCS_BPE, output)
     rows = rows_of(results)
     assert [row["id"] for row in rows] == ["G1", "(7, 'b')", FUCOSE]
     assert rows[0]["metadata"] == {"source": "milk", "has_ms": True, "mass": 342}

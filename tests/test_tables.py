@@ -60,6 +60,11 @@ FORMS = {
     "wide_title.tsv": "Of id, sequence, label, note, and more\n" + joined("\t"),
     "short_title.csv": "Sequence\n" + CSV,
     "joined_marks.csv": CSV.replace("NA,MKV", "\ufeffID,Sequence,Label,Note\nNA,MKV"),
+    "field_title.csv": "Dataset:,sequence,Date:,2024,new\n" + CSV.replace("\n", ",\n"),
+    "braces.csv": "{draft} data\n" + CSV,
+    "joined_quoted.csv": CSV.replace("NA,MKV", '\ufeff"id","sequence","label","note"\nNA,MKV'),
+    "joined.jsonl": json_lines().replace("{", "\ufeff{"),
+    "title.xlsx": xlsx([["Dataset:", "sequence", "Date:", 2024], *CELLS]),
     "empty_rows.csv": "\n" + CSV.replace("\n", "\n,,,\n \n"),
     "header.csv": CSV.replace("id,sequence,label,note", " ID , Sequence,LABEL,Note,,"),
     "spaces.csv": CSV.replace("NAN,yes,", " nan* , yes, ").rstrip(),
@@ -106,6 +111,31 @@ def test_no_sentence_is_taken_for_the_header(tmp_path_factory, texts, separator,
     rows = [["text", "source"], *([text, "web"] for text in texts)]
     csv.writer(buffer, delimiter=separator).writerows(row[: 1 + two_columns] for row in rows)
     assert texts_of(tmp_path_factory.mktemp("header"), buffer.getvalue(), quoted=True) == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        (
+            "text\nWe take audio, text, and video\nYes, we do\n",
+            ["We take audio, text, and video", "Yes, we do"],
+        ),
+        ("text\ntext, mostly\nYes, it is\n", ["text, mostly", "Yes, it is"]),
+        ("text,kind\nhello,text\ntext,image\n", ["hello", "text"]),
+        ('id, text\n1, "hi, you"\n', ["hi, you"]),
+        ("id,text\n1, hi\n", [" hi"]),
+        (xlsx([["text", "kind", "n"], ["a", "image"], ["b", "text", "x"]]), ["a", "b"]),
+    ],
+    ids=range(6),
+)
+def test_documents_stay_whole(tmp_path, content, texts):
+    assert texts_of(tmp_path, content) == texts
+
+
+def test_one_column_may_be_both_id_and_label(tmp_path):
+    dataset = source(tmp_path, "in.csv", "id,sequence\nx,AC\n", "table", "dna", label_column="id")
+    (row,) = rows_of(run_steps(tmp_path, dataset, LETTERS))
+    assert (row["id"], row["label"]) == ("x", 0)
 
 
 def test_quote_marks_that_may_be_text_are_asked_about(tmp_path):
@@ -211,8 +241,11 @@ def test_ambiguous_labels_are_refused(tmp_path, cells, message):
         (xlsx(CELLS, CELLS), "each have a column 'sequence'"),
         ("id,sequence\n", "holds none"),
         ("sequence;label\nA;1,5\nC;1.200\n", "row 3: .* 1.200 may mark thousands"),
+        ("id,sequence\na,A\nid,sequence,label\nc,G,1\nd,T,0\n", "row 3 .* another header"),
+        ("id,sequence\na,A\nsequence,id\nG,c\n", "row 3 .* another header"),
+        ("id,sequence\na,A\nid;sequence\nc;G\n", "row 3 .* another separator"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_what_cannot_be_read_is_named(tmp_path, content, message):
     with pytest.raises(SeqmillError, match=rf"input.*{message}"):

@@ -13,7 +13,9 @@ def feature_arrays(sequence: Ragged, tokens: Tokens) -> dict[str, Array]:
         steps = tokens.steps[tokens.ids.values]
         starts = np.cumsum(steps) - steps
     else:
-        starts = tokens.offsets[:, 0] + np.repeat(sequence.bounds[:-1], tokens.ids.lengths)
+        spans = np.repeat(sequence.spans, tokens.ids.lengths, axis=0)
+        # An end-of-word token starts where its record ends.
+        starts = np.minimum(tokens.offsets[:, 0] + spans[:, 0], spans[:, 1] - 1)
     per_token, distances = glycan_features(sequence, starts)
     arrays = {name: narrowed(values) for name, values in per_token.items()}
     return arrays | ragged_arrays(

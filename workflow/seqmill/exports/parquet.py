@@ -59,7 +59,7 @@ def _groups(index_path: Path) -> Iterator[list[Row]]:
         shard = file.in_memory()
         for index in range(shard.header["rows"]):
             row = read_row(shard, vocabulary, index)
-            row["metadata"] = json.dumps(row["metadata"], ensure_ascii=False)
+            row["metadata"] = json.dumps(row["metadata"])
             group.append(row)
             size += ROW_OVERHEAD + len(row["sequence"]) + len(row["metadata"])
             size += sum(value.nbytes for value in row.values() if isinstance(value, np.ndarray))

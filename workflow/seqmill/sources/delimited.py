@@ -5,33 +5,19 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from seqmill.errors import SeqmillError
 from seqmill.registry import Settings
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, Reading, Stretch
-from seqmill.sources.table_header import (
-    HEADER_ROWS,
-    TableRow,
-    best_header,
-    header_name,
-    under_header,
-)
+from seqmill.sources.table_cells import TableRow, special_columns, under_header
+from seqmill.sources.table_header import SAMPLED_ROWS, SEPARATORS, Sampled, find_header
 
-SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
 SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _UNQUOTED = "If quote marks are plain text in this file, set `quoted: false`."
-
-
-class _Parsed(NamedTuple):
-    """A row of the sample, under one separator."""
-
-    separator: str
-    lines: range  # among the sample's
-    cells: list[str]
 
 
 def delimited_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
@@ -40,12 +26,14 @@ def delimited_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
     filled = (
         (n, line[:SAMPLED_CHARACTERS]) for n, line in numbered if line.strip(SEPARATORS + " \n")
     )
-    if not (sample := dict(islice(filled, 2 * HEADER_ROWS))):
+    if not (sample := dict(islice(filled, SAMPLED_ROWS))):
         return
-    header = _find_header(stretch, list(sample.values()), reading.options)
+    lines, options = list(sample.values()), reading.options
+    sampled = [row for separator in SEPARATORS for row in _parse(lines, separator, options)]
+    header = find_header(stretch, sampled, options)
     cells = _cells(stretch, reading, header, list(sample)[header.lines[-1]])
-    rows = under_header(stretch, header.cells, cells, reading)
-    yield from _with_decimal_points(stretch, rows, reading) if header.separator == ";" else rows
+    rows = under_header(stretch, header.cells, cells, options)
+    yield from _with_decimal_points(stretch, rows, reading) if header.reading == ";" else rows
 
 
 def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any) -> Any:
@@ -53,55 +41,26 @@ def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any
     return csv.reader(lines, delimiter=separator, quotechar=quote, **more)
 
 
-def _find_header(stretch: Stretch, sample: list[str], options: Settings) -> _Parsed:
-    """A title or a sentence may name the column too, but fewer of the rows below it fit."""
-    parsed = {separator: list(_parse(sample, separator, options)) for separator in SEPARATORS}
-    rows = sorted((row for own in parsed.values() for row in own), key=lambda row: row.lines.start)
-    naming = [row for row in rows if options["sequence_column"] in map(header_name, row.cells)]
-    rivals = {row.lines.start for row in naming}
-
-    def fit(header: _Parsed) -> tuple[int, int]:
-        """The lines below it that could be its rows, and those that have just its width."""
-        width = len(header.cells)
-        below = [
-            row
-            for row in parsed[header.separator]
-            if row.lines.start > header.lines.start and row.lines.start not in rivals
-            if len(row.cells) >= min(width, 2) and not any(row.cells[width:])
-        ]
-        return (
-            sum(len(row.lines) for row in below),
-            sum(len(row.lines) for row in below if 1 < len(row.cells) == width),
-        )
-
-    def spaced(row: _Parsed) -> bool:
-        """As in a sentence."""
-        return f"{row.separator} " in sample[row.lines.start]
-
-    if naming:
-        best = max(map(fit, naming))
-        rows = sorted((row for row in naming if fit(row) == best), key=spaced)
-    return best_header(stretch, [(row, row.cells) for row in rows], options)[0]
-
-
-def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[_Parsed]:
+def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[Sampled]:
     reader, start = _reader(sample, separator, options, skipinitialspace=True), 0
     with suppress(csv.Error):  # reading the file in earnest reports it
         for cells in reader:
-            yield _Parsed(separator, range(start, reader.line_num), cells)
+            spaced = f"{separator} " in sample[start]
+            yield Sampled(separator, range(start, reader.line_num), cells, spaced)
             start = reader.line_num
 
 
 def _cells(
-    stretch: Stretch, reading: Reading, header: _Parsed, header_line: int
+    stretch: Stretch, reading: Reading, header: Sampled, header_line: int
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header, with the line on which it starts."""
     options = reading.options
     lines = islice(streams.lines(stretch, reading), header_line, None)
-    trimming = options["alphabet"] != "text"
-    reader = _reader(lines, header.separator, options, skipinitialspace=trimming, strict=True)
+    # A document may start with a space, unless the header shows that one follows each separator.
+    trimming = options["alphabet"] != "text" or header.spaced
+    reader = _reader(lines, header.reading, options, skipinitialspace=trimming, strict=True)
     # TSV is as often written with no quoting as with it.
-    tabs = len(header.cells) - 1 if header.separator == "\t" and options["quoted"] is None else 0
+    tabs = len(header.cells) - 1 if header.reading == "\t" and options["quoted"] is None else 0
     line = header_line + 1
     try:
         for cells in reader:
@@ -132,7 +91,7 @@ def _with_decimal_points(
     stretch: Stretch, rows: Iterable[TableRow], reading: Reading
 ) -> Iterator[TableRow]:
     """Where semicolons separate cells, the comma is the decimal mark."""
-    column = reading.options["label_column"] or "label"
+    *_, column = special_columns(reading.options)
     comma = point = None
     for row in rows:
         label = row.cells.get(column, "").strip()

@@ -60,7 +60,7 @@ def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
     """The keys X0, X1, ... in numeric order, each with its Y."""
     numbers: dict[str, set[str]] = {"X": set(), "Y": set()}
     for key in file:
-        if match := _CHUNK_KEY.fullmatch(key):
+        if match := _CHUNK_KEY.fullmatch(str(key)):
             numbers[match[1]].add(match[2])
     xs, ys = numbers["X"], numbers["Y"]
     if not xs:

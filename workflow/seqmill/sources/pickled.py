@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from seqmill import safe_pickle
-from seqmill.errors import SeqmillError
+from seqmill.errors import SeqmillError, warn
 from seqmill.registry import Settings
 from seqmill.sources import fields, streams
 from seqmill.sources.base import LARGEST_BATCH, Batch, Reading, Stretch, group_files
@@ -27,7 +27,14 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
         _entry(number, key, value, reading)
         for number, (key, value) in enumerate(content.items(), 1)
     )
+    before = reading.counts["keys_as_sequences"]
     yield from fields.batches(entries, reading)
+    if lacking := reading.counts["keys_as_sequences"] - before:
+        warn(
+            f"{stretch.path}: {lacking:,} of {len(content):,} entries have no field "
+            f"'{reading.options['sequence_field']}', so their keys are tokenized, and left out of "
+            "training. If the field has another name, give it as `sequence_field`."
+        )
 
 
 def _whole(stretch: Stretch) -> io.BytesIO:

@@ -53,8 +53,7 @@ def decoded(stretch: Stretch, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]
     """As `unpacked`, but as text, in which every line ends with a line feed."""
     with unpacked(stretch) as (content, file):
         try:
-            # This codec is UTF-8 that drops a byte-order mark.
-            yield io.TextIOWrapper(content, "utf-8-sig" if encoding == "utf-8" else encoding), file
+            yield io.TextIOWrapper(content, encoding), file
         except UnicodeError as error:
             raise SeqmillError(
                 f"{stretch.path}{_undecodable_place(stretch, encoding)}: this is not {encoding} "
@@ -73,7 +72,8 @@ def lines(stretch: Stretch, reading: Reading) -> Iterator[str]:
                 )
             if number % 4096 == 0:
                 reading.progress.update(before + file.tell())
-            yield line
+            # Each of the files that were joined into one may have brought a byte-order mark.
+            yield line.removeprefix("\ufeff")
 
 
 def _undecodable_place(stretch: Stretch, encoding: str) -> str:

@@ -7,7 +7,7 @@ from seqmill.registry import Settings
 from seqmill.sources import fields
 from seqmill.sources.base import Batch, Reading, Stretch, group_files
 from seqmill.sources.fields import Entry, as_text
-from seqmill.sources.table_header import TableRow
+from seqmill.sources.table_cells import TableRow, special_columns
 from seqmill.sources.table_readers import table_rows
 
 
@@ -28,13 +28,10 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
 
 
 def _entry(stretch: Stretch, row: TableRow, reading: Reading, dropped: set[str]) -> Entry:
-    options, cells = reading.options, row.cells
-    sequence = cells.pop(options["sequence_column"], None)
-    # Unset, these two are the columns of the usual names, where a table has them.
-    id_column = "id" if options["id_column"] is None else options["id_column"]
-    label_column = "label" if options["label_column"] is None else options["label_column"]
-    name = as_text(cells.pop(id_column, None)).strip()
-    label = cells.pop(label_column, None)
+    special = special_columns(reading.options)
+    sequence, identifier, label = map(row.cells.get, special)
+    name = as_text(identifier).strip()
+    cells = {key: value for key, value in row.cells.items() if key not in special}
     dropped |= fields.COMPUTED.intersection(cells)
     fault = row.fault
     if isinstance(label, list | dict):
@@ -43,7 +40,7 @@ def _entry(stretch: Stretch, row: TableRow, reading: Reading, dropped: set[str])
         f"row {row.line:,}" + (f" ({name[:60]!r})" if name else ""),
         name or f"{stretch.name}:{row.line}",
         sequence,
-        {key: value for key, value in cells.items() if key and key not in fields.COMPUTED},
+        {key: value for key, value in cells.items() if key not in fields.COMPUTED},
         label=as_text(label).strip(),
         fault=fault,
     )

@@ -1,73 +1,66 @@
-"""Finding a table's header, under any title, and naming the cells under it."""
+"""Finding a table's header, under any title."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from seqmill.errors import SeqmillError, listing
 from seqmill.registry import Settings
-from seqmill.sources.base import Reading, Stretch
+from seqmill.sources.base import Stretch
 from seqmill.sources.fields import as_text
 
-HEADER_ROWS = 100  # the header is among this many rows, empty ones aside
-COLUMN_KEYS = ("sequence_column", "id_column", "label_column")
-
-Where = TypeVar("Where")
+SAMPLED_ROWS = 200  # the header is among this many rows, empty ones aside
+SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
 
 
-class TableRow(NamedTuple):
-    line: int
-    cells: dict[str, Any]  # by lower-case name
-    fault: str | None = None
+class Sampled(NamedTuple):
+    """A row near a table's top, as one separator or one sheet gives it."""
+
+    reading: str  # the separator or the sheet
+    lines: range  # among the sampled ones
+    cells: list[str]
+    spaced: bool = False  # whether a space follows the separator, as in a sentence
 
 
-def best_header(
-    stretch: Stretch, candidates: Sequence[tuple[Where, Sequence[Any]]], options: Settings
-) -> tuple[Where, Sequence[Any]]:
-    """The first row with the most of the wanted columns, then with the most cells."""
-    required = [options[key] for key in COLUMN_KEYS if options[key]]
+def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sampled:
+    """The first row that names the sequence's column and is no title.
 
-    def names(cells: Sequence[Any]) -> list[str]:
-        return [name for name in map(header_name, cells) if name]
+    A title may name it too. It is then a sentence, or no rows come between it and the header.
+    """
+    rows = sorted(rows, key=lambda row: row.lines.start)
+    naming = [row for row in rows if options["sequence_column"] in map(header_name, row.cells)]
+    naming = [row for row in naming if not _is_a_sentence(row)] or naming
+    rivals = {row.lines.start for row in naming}
 
-    def score(candidate: tuple[Where, Sequence[Any]]) -> tuple[bool, int, int]:
-        found = names(candidate[1])
-        return required[0] in found, len({*required, "id", "label"} & set(found)), len(found)
+    def fitting(header: Sampled) -> list[Sampled]:
+        width = filled_width(header.cells)
+        return [
+            row
+            for row in rows
+            if row.reading == header.reading and row.lines.start > header.lines.start
+            if row.lines.start not in rivals
+            if min(width, 2) <= len(row.cells) and filled_width(row.cells) <= width
+        ]
 
-    where, header = max(candidates, key=score)
-    if required[0] not in names(header):
-        # For the message: data rows have digits more often than a header does.
-        wordy = [c for c in candidates if not any(map(str.isdigit, "".join(names(c[1]))))]
-        header = max(wordy or candidates[:1], key=score)[1]
-    for key in COLUMN_KEYS:
-        if options[key] and options[key] not in names(header):
-            cause = missing_column(key, options[key], names(header))
-            raise SeqmillError(f"{stretch.path}: {cause}")
-    return where, header
+    def merit(header: Sampled) -> tuple[int, ...]:
+        below, width = fitting(header), filled_width(header.cells)
+        full = (row for row in below if 1 < filled_width(row.cells) == width)
+        usual = {"id", "label"}.intersection(map(header_name, header.cells))
+        return _count_lines(below), not header.spaced, len(usual), _count_lines(full), width
+
+    header = naming[0] if naming else _likeliest(rows)
+    for rival in naming[1:]:
+        if any(row.lines.start < rival.lines.start for row in fitting(header)):
+            break
+        header = max(header, rival, key=merit)
+    require_columns(stretch, header.cells, options)
+    return header
 
 
-def under_header(
-    stretch: Stretch,
-    header: Sequence[Any],
-    rows: Iterable[tuple[int, Sequence[Any]]],
-    reading: Reading,
-) -> Iterator[TableRow]:
-    names = column_names(stretch, header, reading.options)
-    width = max(column for column, name in enumerate(names) if name) + 1
-    heads = list(map(header_name, header))
-    for line, cells in rows:
-        filled = [column for column, cell in enumerate(cells) if as_text(cell).strip()]
-        # Files that were joined end to end repeat their header.
-        if not filled or (width > 1 and all(map(_names_it, heads, cells)) and len(cells) >= width):
-            continue
-        fault = None
-        if filled[-1] >= width:
-            fault = (
-                f"the row has {filled[-1] + 1} cells, but the header has {width}. A cell that "
-                "holds the separator, as WURCS holds commas, must be in double quotes."
-            )
-        padded = chain(cells, [""] * len(names))
-        yield TableRow(line, {n: c for n, c in zip(names, padded, strict=False) if n}, fault)
+def require_columns(stretch: Stretch, header: Iterable[Any], options: Settings) -> None:
+    names = list(filter(None, map(header_name, header)))
+    for key in ("sequence_column", "id_column", "label_column"):
+        if options[key] and options[key] not in names:
+            raise SeqmillError(f"{stretch.path}: {missing_column(key, options[key], names)}")
 
 
 def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:
@@ -75,22 +68,29 @@ def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:
     return f"there is no column '{wanted}'. There are: {found}. Name the right one with `{key}`."
 
 
-def column_names(stretch: Stretch, header: Iterable[Any], options: Settings) -> list[str]:
-    """In lower case, with a number after a repeated one. A column with no name stays so."""
-    names: list[str] = []
-    for name in map(header_name, header):
-        if name and name in names:
-            if name in (*(options[key] for key in COLUMN_KEYS), "id", "label"):
-                raise SeqmillError(f"{stretch.path}: two columns are named '{name}'.")
-            name = f"{name}_{len(names) + 1}"
-        names.append(name)
-    return names
-
-
 def header_name(cell: Any) -> str:
-    """Each of the files that were joined into one may have brought a byte-order mark."""
-    return as_text(cell).removeprefix("\ufeff").strip().lower()
+    return as_text(cell).strip().lower()
 
 
-def _names_it(name: str, cell: Any) -> bool:
-    return header_name(cell) == name
+def filled_width(cells: Sequence[str]) -> int:
+    """Without the empty cells that spreadsheets add at a row's end."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _is_a_sentence(row: Sampled) -> bool:
+    return row.spaced and any(" " in cell.strip() for cell in row.cells)
+
+
+def _count_lines(rows: Iterable[Sampled]) -> int:
+    return sum(len(row.lines) for row in rows)
+
+
+def _likeliest(rows: list[Sampled]) -> Sampled:
+    """For the message that lists the columns: data rows have digits more often than a header."""
+    wordy = [row for row in rows if not any(map(str.isdigit, "".join(row.cells)))]
+    plain = [row for row in wordy if not _is_a_sentence(row)]
+    first = [row for row in rows if row.lines.start == rows[0].lines.start]
+    return max(plain or wordy or first, key=lambda row: filled_width(row.cells))

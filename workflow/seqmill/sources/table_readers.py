@@ -16,21 +16,21 @@ from seqmill.sources import streams
 from seqmill.sources.base import Reading, Stretch
 from seqmill.sources.delimited import delimited_rows
 from seqmill.sources.fields import as_text
+from seqmill.sources.table_cells import TableRow, column_names, under_header
 from seqmill.sources.table_header import (
-    HEADER_ROWS,
-    TableRow,
-    best_header,
-    column_names,
+    SAMPLED_ROWS,
+    Sampled,
+    find_header,
     header_name,
     missing_column,
-    under_header,
+    require_columns,
 )
 
 
 def table_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
     with streams.unpacked(stretch) as (content, _):
         opening = content.read(4096)
-    if opening.startswith(b"PAR1"):
+    if re.match(rb"PAR1[^ -~]", opening):
         return _parquet(stretch, reading)
     if opening.startswith(b"PK\x03\x04"):
         return _xlsx(stretch, reading)
@@ -41,7 +41,7 @@ def table_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
         raise SeqmillError(
             f"{stretch.path}: this is one JSON array. Save it as JSON Lines, an object a line."
         )
-    is_json = start.startswith("{") or ".jsonl" in Path(stretch.name).suffixes
+    is_json = re.match(r"\{\s*[\"'}]", start) or ".jsonl" in Path(stretch.name).suffixes
     return (_json_lines if is_json else delimited_rows)(stretch, reading)
 
 
@@ -61,14 +61,13 @@ def _json_lines(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
         if not isinstance(content, dict):
             reading.reject(stretch, f"line {line:,}", "each line must hold a JSON object.")
             continue
-        cells = dict(
-            zip(column_names(stretch, content, reading.options), content.values(), strict=True)
-        )
+        names = column_names(stretch, content, reading.options)
+        cells = {name: cell for name, cell in zip(names, content.values(), strict=True) if name}
         columns |= dict.fromkeys(cells)
         fault = None if column in cells else missing_column("sequence_column", column, cells)
         yield TableRow(line, cells, fault)
     if columns:
-        best_header(stretch, [(None, list(columns))], reading.options)
+        require_columns(stretch, columns, reading.options)
 
 
 def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
@@ -79,7 +78,7 @@ def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
     with _seekable(stretch) as stream:
         try:
             file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            best_header(stretch, [(None, file.schema_arrow.names)], reading.options)
+            require_columns(stretch, file.schema_arrow.names, reading.options)
             names = column_names(stretch, file.schema_arrow.names, reading.options)
             line = 0
             for batch in file.iter_batches(batch_size=256, use_threads=False):
@@ -87,7 +86,7 @@ def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
                     line += 1
                     if any(cell is not None for cell in cells):
                         yield TableRow(line, {n: c for n, c in zip(names, cells, strict=True) if n})
-        except pa.ArrowException as error:
+        except (pa.ArrowException, OverflowError) as error:
             raise SeqmillError(f"{stretch.path}: cannot read this Parquet file: {error}") from error
 
 
@@ -102,30 +101,34 @@ def _xlsx(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
                 f"{stretch.path}: this is no xlsx file, or a damaged one. If it is a zip "
                 "archive, unpack it first."
             ) from error
-        candidates = []
-        for number, sheet in enumerate(sheets):
+        sampled = []
+        for sheet in sheets:
             sheet.reset_dimensions()  # some writers state them wrongly
-            filled = ((n, row) for n, row in enumerate(sheet.values, 1) if any(row))
-            candidates += [((number, n), row) for n, row in islice(filled, HEADER_ROWS)]
-        if not candidates:
+            filled = ((n, cells) for n, cells in _sheet_rows(sheet) if any(cells))
+            for line, cells in islice(filled, SAMPLED_ROWS):
+                sampled.append(Sampled(sheet.title, range(line, line + 1), cells))
+        if not sampled:
             return
-        (number, line), header = best_header(stretch, candidates, reading.options)
         column = reading.options["sequence_column"]
-        holding = {n for (n, _), row in candidates if column in map(header_name, row)}
+        holding = {row.reading for row in sampled if column in map(header_name, row.cells)}
         if len(holding) > 1:
-            titles = " and ".join(repr(sheets[n].title) for n in sorted(holding))
             raise SeqmillError(
-                f"{stretch.path}: the sheets {titles} each have a column '{column}'. Save each "
-                "sheet that you want as a file of its own."
+                f"{stretch.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
+                f"a column '{column}'. Save each sheet that you want as a file of its own."
             )
-        rows = islice(enumerate(sheets[number].rows, 1), line, None)
-        texts = ((n, list(map(_as_shown, row))) for n, row in rows)
-        yield from under_header(stretch, header, texts, reading)
+        header = find_header(stretch, sampled, reading.options)
+        (sheet,) = (sheet for sheet in sheets if sheet.title == header.reading)
+        rows = islice(_sheet_rows(sheet), header.lines.start, None)
+        yield from under_header(stretch, header.cells, rows, reading.options)
+
+
+def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    return ((line, list(map(_as_shown, row))) for line, row in enumerate(sheet.rows, 1))
 
 
 def _as_shown(cell: Any) -> str:
     """Excel keeps an id such as 007 as the number 7, with the format 000."""
-    text = as_text(cell.value)
+    text = as_text(cell.value).replace("_x000D_\n", "\n")  # its escape for CRLF
     padded = text.isdigit() and set(cell.number_format) == {"0"}
     return text.zfill(len(cell.number_format)) if padded else text
 

@@ -40,7 +40,7 @@ def _boundary(options: Settings) -> re.Pattern[str] | None:
     """What lies between two documents, with the line ends that close a document or a separator."""
     separator = options["separator"]
     if separator is not None:
-        separator = separator.replace("\r\n", "\n")
+        separator = re.sub("\r\n?", "\n", separator)  # as the text is read
         if "\n" in separator:
             return re.compile(f"({re.escape(separator)})")
         return re.compile(f"(\n?{re.escape(separator)}\n?)")
@@ -54,7 +54,7 @@ def _split(
     """Lists of a document, its boundary, a document, and so on."""
     before = reading.progress.done
     with streams.decoded(stretch, reading.options["encoding"]) as (text, file):
-        held, open_length = frame, 0
+        held, open_length = frame + text.read(1).removeprefix("\ufeff"), 0
         # Reads grow with a long document, so that searching it again stays linear.
         while block := text.read(
             max(reading.batch_size, min(len(held), LONGEST_TEXT + 2 - open_length))

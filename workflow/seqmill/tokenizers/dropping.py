@@ -38,23 +38,27 @@ class Realigner:
         self._letters.encode_special_tokens = True
         self._prefix = model["continuing_subword_prefix"] or ""
         self._suffix = model["end_of_word_suffix"] or ""
+        self._falls_back = model["byte_fallback"]  # which puts unknown tokens out of order
         self._warned = False
 
-    def offsets(self, text: str, tokens: list[str], stated: Array) -> Array:
-        """In characters. A token that merged across a dropped letter spans it."""
+    def offsets(self, text: str, tokens: list[str], stated: Array) -> Array | None:
+        """In characters, if they can be told. A token spans the dropped letters within it."""
         letters = self._letters.encode(text, add_special_tokens=False)
         kept = np.array([name != MISSING for name in letters.tokens], bool)
         if kept.all():
             return stated
+        # Both spell the same kept letters, so a token's edge is a letter's edge.
+        edges = self._edges([name for name in letters.tokens if name != MISSING])
+        wanted = self._edges(tokens)
+        if self._falls_back or wanted[-1] != edges[-1] or not np.diff(wanted).all():
+            return None
         if not self._warned:
             self._warned = True
             warn(
                 "a pretrained tokenizer has no unknown token, so it drops the letters that it "
                 f"lacks, such as {text[letters.offsets[kept.argmin()][0]]!r}. They get no token."
             )
-        # Both spell the same kept letters, so a token's edge is a letter's edge.
-        edges = self._edges([name for name in letters.tokens if name != MISSING])
-        firsts = np.searchsorted(edges, self._edges(tokens))
+        firsts = np.searchsorted(edges, wanted)
         spans = np.array(letters.offsets, np.int64)[kept]
         return np.column_stack((spans[firsts[:-1], 0], spans[firsts[1:] - 1, 1]))
 

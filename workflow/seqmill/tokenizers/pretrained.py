@@ -80,7 +80,12 @@ class Pretrained(Model):
             ids.append(np.array(encoding.ids, self.id_type))
             spans = np.array(encoding.offsets, np.int64).reshape(-1, 2)
             if self._realigner:
-                spans = self._realigner.offsets(text, encoding.tokens, spans)
+                true_spans = self._realigner.offsets(text, encoding.tokens, spans)
+                if true_spans is None:
+                    raise RecordError(
+                        index, "the tokenizer drops letters that it lacks, and loses their place."
+                    )
+                spans = true_spans
             if not text.isascii():  # from characters to bytes
                 spans = np.flatnonzero(np.append(sequence[index] & 0xC0 != 0x80, True))[spans]
             offsets.append(spans)
