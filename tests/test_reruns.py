@@ -11,7 +11,7 @@ import sys
 import pytest
 import yaml
 
-from helpers import fasta, random_dna, result_bytes, rows_of, run, snakemake
+from helpers import fasta, random_dna, result_bytes, rows_of, run, snakemake, stats_of
 from in_process import InProcess
 from seqmill import cli
 from shared_data import REPOSITORY
@@ -137,12 +137,23 @@ def test_lost_companion_files_are_made_again_and_edited_results_draw_a_warning(p
     results = folder / "results"
     before = result_bytes(results)
     (results / "outputs/o/megatron/test.idx").unlink()
-    (results / "tokenizers/t/vocab.txt").unlink()
+    (results / "tokenizers/t/training.json").unlink()
+    damaged = result_bytes(results)
+    snakemake(folder, config, "--dry-run")
+    assert result_bytes(results) == damaged
     assert "Warning" not in snakemake(folder, config).stdout
     assert result_bytes(results) == before
 
     (results / "outputs/o/dnabert/test.txt").write_text("edited")
     assert "has changed outputs/o/dnabert/test.txt in" in snakemake(folder, config).stdout
+
+
+def test_a_changed_key_reaches_results_that_were_moved(project):
+    folder, config = project
+    (folder / "results").rename(folder / "moved")
+    config["tokenizers"]["t"]["vocab_size"] = 40
+    assert "Rule: extract" not in snakemake(folder, config | {"outdir": "moved"}).stdout
+    assert stats_of(folder / "moved")["vocab_size"] == 40
 
 
 def test_edited_code_reruns_only_its_step(project):

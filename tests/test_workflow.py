@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import yaml
 
 from helpers import (
     LETTERS,
@@ -103,3 +104,14 @@ def test_paths_are_text_to_the_shell_and_to_snakemake(tmp_path, monkeypatch):
     assert (tmp_path / odd / "out/outputs/é.1/dnabert/1.5.txt").read_text() == "G G T T\n"
     assert rows_of(tmp_path / odd / "out", name="é.1")[0]["sequence"] == "ACGT"
     assert not list(tmp_path.rglob("ran"))
+
+
+def test_run_lays_a_second_config_over_the_first_and_names_a_mistyped_target(tmp_path):
+    config = {"datasets": {"d": fasta(tmp_path, {"a": "AC"})}, "tokenizers": {"t": LETTERS}}
+    (tmp_path / "first.yaml").write_text(yaml.safe_dump(config))
+    (tmp_path / "second.yaml").write_text("outdir: other")
+    command = [sys.executable, "-m", "seqmill", "run", "first.yaml", "-n"]
+    said = run(tmp_path, *command, "--configfile", "second.yaml").stdout
+    assert "other/tokenizers/t/tokenizer.json" in said
+    said = run(tmp_path, *command, "results/outputs/x/stats.json", check=False).stdout
+    assert "No rule to produce results/outputs/x/stats.json" in said

@@ -2,12 +2,14 @@ import gzip
 import json
 import re
 import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from cluster import cluster
 
-from helpers import result_bytes, snakemake
+from helpers import fasta, random_dna, result_bytes, snakemake, spec_of
 from shared_data import REPOSITORY
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("slurm")]
@@ -46,6 +48,23 @@ def test_a_job_that_is_killed_for_memory_is_retried_with_more(finished_jobs, tmp
     assert len(requests) > 1
     assert requests[1] >= 2 * requests[0] - 1
     assert json.loads((tmp_path / index).read_text())["shards"][0]["symbols"] == 480_000_000
+
+
+def test_jobs_keep_the_config_that_their_run_started_with(finished_jobs, tmp_path):
+    config = {
+        "datasets": {"d": fasta(tmp_path, {"a": random_dna(2000)})},
+        "tokenizers": {"t": {"type": "bpe", "vocab_size": 30}},
+    }
+    target = "results/tokenizers/t/tokenizer.json"
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(snakemake, tmp_path, config, target, *ON_SLURM, cores=None)
+        while not (running.done() or (tmp_path / "results/plans").exists()):
+            time.sleep(0.02)
+        edited = tmp_path / "config.yaml"
+        edited.write_text(edited.read_text().replace("vocab_size: 30", "vocab_size: 40"))
+        assert not (tmp_path / target).exists()
+        running.result()
+    assert len(spec_of(tmp_path / "results")["model"]["vocab"]) == 30
 
 
 def test_an_error_on_a_node_reaches_the_terminal(finished_jobs, tmp_path):

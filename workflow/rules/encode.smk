@@ -1,5 +1,6 @@
 rule encode:
     input:
+        stamp("encode"),
         records=inputs.record_shard,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
@@ -23,6 +24,7 @@ rule encode:
 
 rule index_tokens:
     input:
+        stamp("index_tokens"),
         records=inputs.record_index,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
@@ -45,6 +47,7 @@ rule index_tokens:
 
 rule stats:
     input:
+        stamp("stats"),
         splits=inputs.token_indexes,
     output:
         stats=paths.stats(),

@@ -1,5 +1,6 @@
 rule export:
     input:
+        stamp("export"),
         listing=paths.token_index(),
     output:
         export=paths.export(),

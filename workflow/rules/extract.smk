@@ -3,6 +3,7 @@
 
 checkpoint plan:
     input:
+        stamp("plan"),
         inputs.source_files,
     output:
         plan=paths.plan(),
@@ -21,6 +22,7 @@ checkpoint plan:
 
 rule extract:
     input:
+        stamp("extract"),
         task=paths.task(),
     output:
         receipt=paths.receipt(),
@@ -42,6 +44,7 @@ rule extract:
 
 checkpoint index_records:
     input:
+        stamp("index_records"),
         plans=inputs.plans,
         receipts=inputs.receipts,
     output:

@@ -1,5 +1,6 @@
 rule report:
     input:
+        stamp("report"),
         inputs.described,
         inputs.shards,
     output:
@@ -27,6 +28,7 @@ rule report:
 
 rule manifest:
     input:
+        stamp("manifest"),
         inputs.described,
         inputs.shards,
         inputs.exports,

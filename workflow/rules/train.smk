@@ -1,5 +1,6 @@
 rule count:
     input:
+        stamp("count"),
         records=paths.record_shard(),
     output:
         words=paths.words(),
@@ -20,6 +21,7 @@ rule count:
 
 rule train:
     input:
+        stamp("train"),
         records=inputs.training_indexes,
         shards=inputs.training_shards,
     output:
@@ -46,6 +48,8 @@ rule train:
 
 
 rule fetch:
+    input:
+        stamp("fetch"),
     output:
         source=paths.download(),
     log:
@@ -63,6 +67,7 @@ rule fetch:
 # K-mers and pretrained tokenizers learn nothing, which is not worth a wait in the queue.
 rule define:
     input:
+        stamp("train"),
         inputs.download,
     output:
         tokenizer=paths.tokenizer(),

@@ -83,6 +83,11 @@ def _run(options: argparse.Namespace) -> int:
     arguments = ["--configfile", str(config), "--rerun-incomplete"]
     arguments += ["--snakefile", str(ROOT / "workflow/Snakefile"), *options.options]
     given = cli.get_argument_parser().parse_args(arguments)
+    if len(given.configfile) > 1 or Path(given.configfile[0]) != config:
+        arguments += [
+            "--configfile",
+            *map(str, (config, *given.configfile)),
+        ]  # only the last counts
     if not (given.cores or given.jobs or given.profile or given.workflow_profile):
         arguments = ["--cores", "all", *arguments]
     if given.quiet is None and not (given.dryrun or given.verbose):

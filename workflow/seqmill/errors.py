@@ -1,6 +1,7 @@
 """The errors and warnings that users see."""
 
 import difflib
+import errno
 import warnings
 from collections.abc import Iterable
 
@@ -26,6 +27,12 @@ class SeqmillWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, SeqmillWarning, stacklevel=2)
+
+
+def explained(error: OSError) -> str:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"cannot write the results: {error.strerror}. Make room, then run again."
+    return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
 
 
 def suggestion(name: object, known: Iterable[str]) -> str:

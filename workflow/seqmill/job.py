@@ -1,7 +1,6 @@
 """Running one step as a job: its arguments, its log, and its messages to the user."""
 
 import argparse
-import errno
 import inspect
 import json
 import logging
@@ -14,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from seqmill import notes
-from seqmill.errors import SeqmillError, SeqmillWarning
+from seqmill.errors import SeqmillError, SeqmillWarning, explained
 from seqmill.progress import LOG
 
 # Kept out of the terminal, where the run's end shows them, but written to the log.
@@ -56,10 +55,8 @@ def _attempt(action: Callable[[], None], log: Path) -> str | None:
         return f"the job that logs to {log} ran out of memory. Lower `shard_size`, or give it more."
     except Exception as error:
         LOG.log(LOG_ONLY, "", exc_info=True)
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            return f"cannot write the results: {error.strerror}. Make room, then run again."
-        if isinstance(error, OSError) and error.filename:
-            return f"{error.filename}: {error.strerror}."
+        if isinstance(error, OSError) and error.strerror:
+            return explained(error)
         return f"seqmill failed unexpectedly ({error!r}). Please report it, with {log}."
     return None
 

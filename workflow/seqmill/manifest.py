@@ -40,14 +40,11 @@ def differences(outdir: Path) -> tuple[int, list[str]]:
     return len(expected), [f"{name}: {fault}" for name, fault in sorted(faults.items())]
 
 
-def edited_since(outdir: Path) -> list[str]:
-    """The results that differ from the manifest. Only those that are newer than it are read."""
-    written = (outdir / NAME).stat().st_mtime
+def edited_since(outdir: Path, time: float) -> list[str]:
+    """The results that differ from the manifest. Only those written after that time count."""
     expected, _ = _read(outdir)
     files = {name: outdir / name for name in expected}
-    newer = {
-        n: path for n, path in files.items() if path.exists() and path.stat().st_mtime > written
-    }
+    newer = {n: path for n, path in files.items() if path.exists() and path.stat().st_mtime > time}
     return [name for name, checksum in checksums(newer).items() if checksum != expected[name]]
 
 

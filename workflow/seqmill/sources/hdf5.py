@@ -90,9 +90,9 @@ def _rows_per_read(x: Any, chunk: Chunk, row_size: int, rows: int, batch_size: i
 
 
 def _check_classes(stretch: Stretch, chunk: Chunk, options: Settings) -> None:
-    names, context_label = options["label_names"], options["context_label"]
-    if names is not None and len(names) != chunk.classes:
-        problem = f"`label_names` has {len(names)} names"
+    named, context_label = options["named_classes"], options["context_label"]
+    if named is not None and named != chunk.classes:
+        problem = f"`label_names` has {named} names"
     elif context_label >= chunk.classes:
         problem = f"`context_label` is {context_label}"
     else:
@@ -127,7 +127,7 @@ def _read_rows(
             _refuse_leaking_split(stretch, records, reading.options)
         else:
             label = _record_labels(y, chunk)
-            _note_unnamed_classes(label, reading.options["label_names"], faults)
+            _note_unnamed_classes(label, reading.options["named_classes"], faults)
             records = replace(records, label=label)
     return Batch(records, lambda row: f"record {names[row]}", faults=faults)
 
@@ -203,8 +203,8 @@ def _record_labels(y: Array, chunk: Chunk) -> Array:
     return np.ascontiguousarray(y, np.uint8 if y.dtype == bool else y.dtype.newbyteorder("="))
 
 
-def _note_unnamed_classes(label: Array, names: list[str] | None, faults: Faults) -> None:
-    if names is not None and label.ndim == 1:
-        for row in np.flatnonzero(label >= len(names)).tolist():
-            fault = f"its label is {label[row]}, but `label_names` has {len(names)} names."
+def _note_unnamed_classes(label: Array, named: int | None, faults: Faults) -> None:
+    if named is not None and label.ndim == 1:
+        for row in np.flatnonzero(label >= named).tolist():
+            fault = f"its label is {label[row]}, but `label_names` has {named} names."
             faults.setdefault(row, fault)

@@ -45,6 +45,7 @@ def save(trained: Trained, folder: Path) -> None:
             "alphabet": trained.alphabet,
             "vocab_size": len(model.tokens),
             "roles": model.roles,
+            "files": sorted(trained.extra_files),
             "input": "overlapping k-mers separated by spaces" if model.overlapping else "raw text",
         },
     }

@@ -8,12 +8,11 @@ from seqmill import manifest
 from seqmill.config import datasets
 from seqmill.config.paths import matching_files
 from seqmill.errors import SeqmillError, listing
-from seqmill.files import write_text
 from seqmill.registry import Settings
 from seqmill.wiring.layout import Layout
 
 
-def cautions(config: Settings, layout: Layout) -> list[str]:
+def at_start(config: Settings, layout: Layout) -> list[str]:
     return [f"Warning: {text}" for text in (*_shared_files(config), *_edited_results(layout))]
 
 
@@ -29,13 +28,23 @@ def _shared_files(config: Settings) -> Iterator[str]:
 
 def _edited_results(layout: Layout) -> Iterator[str]:
     """Snakemake trusts a file that exists, and the next manifest would vouch for it."""
-    path, start = Path(layout.manifest()), Path(layout.logs(), "last_start")
-    # If a run has started since the manifest, its jobs explain any change.
-    settled = path.exists() and start.exists() and start.stat().st_mtime < path.stat().st_mtime
-    write_text(start, "")
-    with suppress(SeqmillError):  # a damaged manifest must not stop the run that replaces it
-        if settled and (edited := manifest.edited_since(path.parent)):
+    end, outdir = _end_mark(layout), Path(layout.manifest()).parent
+    if not end.exists():  # the last run was killed, so its jobs may explain any change
+        return
+    ended = end.stat().st_mtime
+    end.unlink()
+    with suppress(SeqmillError):  # there is no manifest yet, or a damaged one
+        if edited := manifest.edited_since(outdir, ended):
             yield (
-                f"since the last run, something else has changed {listing(edited)} in "
-                f"{path.parent}. Unless you meant that, delete each and run again."
+                f"since the last run, something else has changed {listing(edited)} in {outdir}. "
+                "Unless you meant that, delete each and run again."
             )
+
+
+def note_end(layout: Layout) -> None:
+    with suppress(OSError):  # the disk may be full
+        _end_mark(layout).touch()
+
+
+def _end_mark(layout: Layout) -> Path:
+    return Path(layout.logs(), "last_run_ended")

@@ -86,10 +86,13 @@ class Layout:
         return self._at("report.html")
 
     def plots(self) -> str:
-        return self._at("plots")
+        return self._at("report_plots")
 
     def manifest(self) -> str:
         return self._at("manifest.json")
+
+    def stamp(self, step: str, *values: str) -> str:
+        return self._at("settings", ",".join((step, *values)))
 
     def logs(self) -> str:
         return self._at("logs")

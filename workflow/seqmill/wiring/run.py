@@ -4,22 +4,23 @@ import json
 import re
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from seqmill import notes
 from seqmill.bundle import ROOT
+from seqmill.config import datasets
 from seqmill.config.loading import load_config
-from seqmill.errors import SeqmillError
+from seqmill.errors import SeqmillError, explained
 from seqmill.fingerprint import PACKAGE
-from seqmill.registry import EXPORTS, SOURCES
-from seqmill.wiring import tidying
-from seqmill.wiring.cautions import cautions
+from seqmill.registry import EXPORTS, SOURCES, Settings
+from seqmill.wiring import cautions, frozen, tidying
 from seqmill.wiring.inputs import Inputs, Wildcards
 from seqmill.wiring.layout import Layout, spelt_for_snakemake
 from seqmill.wiring.resources import Resources
 from seqmill.wiring.settings import JobSettings
+from seqmill.wiring.stamps import Stamps
 from seqmill.wiring.summary import summary
 from seqmill.wiring.versions import versions
 
@@ -27,21 +28,27 @@ from seqmill.wiring.versions import versions
 class Run:
     def __init__(self, config: Mapping[str, Any], workflow: Any, checkpoints: Any) -> None:
         try:
-            own = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
-            self.config = load_config(config, map(Path, own))
+            self.config = _config_of(config, workflow)
         except SeqmillError as error:
             sys.exit(f"Error: {error}")  # raised, Snakemake would add a traceback
         self.paths = Layout(spelt_for_snakemake(self.config["outdir"]))
         self.inputs = Inputs(self.config, self.paths, checkpoints)
         self.settings = JobSettings(self.config, self.paths)
+        self.stamps = Stamps(self.config, self.paths, self.settings)
         self.needs = Resources(self.config, self.paths)
-        suffixes = {s for e in EXPORTS.values() for s in (e.suffix, e.labelled_suffix) if s}
-        self.suffixes = "|".join(sorted(map(re.escape, suffixes)))
+        self.suffixes = _any_of(
+            s for e in EXPORTS.values() for s in (e.suffix, e.labelled_suffix) if s
+        )
         methods = workflow.deployment_settings.deployment_method
         self._in_conda = any(method.name == "CONDA" for method in methods)
         self._cautions: list[str] = []
-        if workflow.is_main_process:
-            tidying.forget_lost_files(self.config, self.paths)
+        if workflow.is_main_process and not workflow.output_settings.dryrun:
+            try:
+                frozen.freeze(self.config)
+                self.stamps.update()
+                tidying.forget_lost_files(self.config, self.paths)
+            except OSError as error:
+                sys.exit(f"Error: {explained(error)}")
 
     def step(self, wildcards: Wildcards, input: Any) -> str:
         """The command that runs a step.
@@ -60,10 +67,15 @@ class Run:
 
     def tokenizer_names(self, learned: bool) -> str:
         """A pattern for those that learn from data, or for the others."""
-        names = (
-            n for n, entry in self.config["tokenizers"].items() if ("train_on" in entry) == learned
-        )
-        return "|".join(map(re.escape, names)) or "(?!)"
+        entries = self.config["tokenizers"].items()
+        return _any_of(name for name, entry in entries if ("train_on" in entry) == learned)
+
+    def names(self, section: str) -> str:
+        """A pattern, so that a mistyped target matches no rule."""
+        return _any_of(self.config[section])
+
+    def split_names(self) -> str:
+        return _any_of(s for d in self.config["datasets"].values() for s in datasets.splits(d))
 
     def source_environment(self, wildcards: Wildcards) -> str:
         source = SOURCES[self.config["datasets"][wildcards.dataset]["format"]]
@@ -75,17 +87,32 @@ class Run:
     def started(self) -> None:
         tidying.remove_leftovers(self.config)
         notes.start(Path(self.paths.logs()))
-        self._cautions = cautions(self.config, self.paths)
+        self._cautions = cautions.at_start(self.config, self.paths)
 
     def succeeded(self) -> None:
+        cautions.note_end(self.paths)
         _say(summary(self.config), *self._cautions, *notes.finish(Path(self.paths.logs())))
 
     def failed(self) -> None:
+        cautions.note_end(self.paths)
         messages = [*self._cautions, *notes.finish(Path(self.paths.logs()))]
         errors = [message for message in messages if message.startswith("Error")]
         # Jobs that ran side by side may each have met a fault. The first one is enough.
         more = f"Other jobs failed too: see {self.paths.logs()}" if errors[1:] else ""
         _say(*(message for message in messages if message not in errors), *errors[:1], more)
+
+
+def _config_of(given: Mapping[str, Any], workflow: Any) -> Settings:
+    if not workflow.is_main_process and (config := frozen.thaw()):
+        return config
+    if workflow.modifier.path_modifier.prefix:
+        raise SeqmillError("seqmill as a module takes no `prefix`. Set `outdir` in its config.")
+    own = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
+    return load_config(given, map(Path, own))
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return "|".join(sorted(set(map(re.escape, names)))) or "(?!)"
 
 
 def _say(*paragraphs: str) -> None:

@@ -30,7 +30,7 @@ class JobSettings:
             "plan",
             "seqmill.steps.extract",  # so that whatever reruns extraction first clears the indexes
             SOURCES[dataset["format"]].module,
-            options=_without(dataset, "path"),
+            options=_reading_options(dataset),
             splits=datasets.splits_from(dataset, wildcards.source),
             patterns=patterns,
             files=_stamp(matching_files(patterns)),
@@ -42,7 +42,7 @@ class JobSettings:
         return _settings(
             "extract",
             SOURCES[dataset["format"]].module,
-            options=_without(dataset, "path"),
+            options=_reading_options(dataset),
             source=wildcards.source,
             splits=datasets.splits_from(dataset, wildcards.source),
             shard_size=self._config["shard_size"],
@@ -54,7 +54,7 @@ class JobSettings:
         return _settings(
             "index_records",
             name=wildcards.dataset,
-            options=_without(dataset, "path"),
+            options=_reading_options(dataset),
             patterns=[path for source in together for path in datasets.sources(dataset)[source]],
             source=datasets.splits(dataset)[wildcards.split],
             split=wildcards.split,
@@ -124,6 +124,13 @@ def _settings(step: str, *modules: str, **settings: Any) -> str:
 
 def _without(entry: Settings, key: str) -> Settings:
     return {name: value for name, value in entry.items() if name != key}
+
+
+def _reading_options(dataset: Settings) -> Settings:
+    """Extraction checks how many classes have names, but renaming one must not run it again."""
+    options = _without(dataset, "path")
+    names = options.pop("label_names", None)
+    return options | {"named_classes": names and len(names)}
 
 
 def _modules(tokenizer: Settings) -> list[str]:

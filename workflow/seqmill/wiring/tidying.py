@@ -17,6 +17,9 @@ def forget_lost_files(config: Settings, layout: Layout) -> None:
             if not _extracted_whole(layout, name, source):
                 for split in datasets.splits_from(dataset, source):
                     Path(layout.record_index(name, split)).unlink(missing_ok=True)
+    for name in config["tokenizers"]:
+        if not _saved_whole(Path(layout.tokenizer(name, "tokenizer_config.json"))):
+            Path(layout.tokenizer(name)).unlink(missing_ok=True)
     for name, output in config["outputs"].items():
         for export in output["export"]:
             for split in datasets.splits(config["datasets"][output["dataset"]]):
@@ -26,18 +29,31 @@ def forget_lost_files(config: Settings, layout: Layout) -> None:
                     path.unlink(missing_ok=True)
 
 
+def _saved_whole(config_path: Path) -> bool:
+    try:
+        files = read_json(config_path)["seqmill"]["files"]
+    except (FileNotFoundError, KeyError, ValueError):
+        return True  # nothing tells, and it may not be seqmill's to delete
+    return all(config_path.with_name(file).exists() for file in files)
+
+
 def _extracted_whole(layout: Layout, dataset: str, source: str) -> bool:
-    """Also deletes each receipt that lists a lost shard."""
+    """Also deletes each receipt that lists a lost shard, and a plan that lists a lost task."""
     plan = Path(layout.plan(dataset, source))
     whole = True
     for part in read_json(plan)["parts"] if plan.exists() else []:
-        receipt = Path(layout.receipt(dataset, source, part))
-        if not receipt.exists() or not all(
-            (receipt.parents[2] / split / shard["file"]).exists()
-            for split, shards in read_json(receipt)["shards"].items()
+        if not plan.with_name(f"{part}.json").exists():
+            plan.unlink(missing_ok=True)
+        path = Path(layout.receipt(dataset, source, part))
+        receipt = read_json(path) if path.exists() else None
+        if not receipt or not all(
+            (path.parents[2] / split / shard["file"]).exists()
+            for split, shards in receipt["shards"].items()
             for shard in shards
         ):
-            receipt.unlink(missing_ok=True)
+            path.unlink(missing_ok=True)
+            whole = False
+        elif receipt["skipped"] and not (path.parents[1] / "skipped.txt").exists():
             whole = False
     return whole
 

@@ -1,6 +1,7 @@
 """Checking a tokenizer's keys against each other and against the datasets that it learns from."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from seqmill.config.datasets import TRAIN, sources
 from seqmill.config.paths import tokenizer_files
@@ -14,6 +15,11 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
     if "train_on" in tokenizer:
         yield from _train_on(tokenizer, written, config["datasets"])
     yield from tokenizer_alone(tokenizer, written)
+    if tokenizer.get("path") and config["outdir"]:
+        path = Path(tokenizer["path"]).expanduser().resolve()
+        for name in config["tokenizers"]:
+            if path.is_relative_to(Path(config["outdir"], "tokenizers", name).resolve()):
+                yield f"`path` is where this run writes '{name}'. Use that tokenizer, or a copy."
 
 
 def tokenizer_alone(tokenizer: Settings, written: Settings) -> Iterator[str]:
