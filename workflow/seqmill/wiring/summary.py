@@ -10,10 +10,11 @@ from seqmill.wiring.layout import Layout
 def summary(config: Settings) -> str:
     """Of the results that exist: a run may have had only some of them as targets."""
     layout = Layout(config["outdir"])
+    paths = (Path(layout.tokenizer(name, "tokenizer_config.json")) for name in config["tokenizers"])
     tokenizers = [
-        _tokenizer(Path(layout.tokenizer(name, "tokenizer_config.json")))
-        for name in config["tokenizers"]
-        if Path(layout.tokenizer(name)).exists()
+        _tokenizer(path)
+        for path in paths
+        if path.exists() and path.with_name("tokenizer.json").exists()
     ]
     finished = [name for name in config["outputs"] if Path(layout.stats(name)).exists()]
     lines = ["Tokenizers", *tokenizers] if tokenizers else []
