@@ -123,10 +123,13 @@ def test_no_sentence_is_taken_for_the_header(tmp_path_factory, texts, separator,
         ("text\ntext, mostly\nYes, it is\n", ["text, mostly", "Yes, it is"]),
         ("text,kind\nhello,text\ntext,image\n", ["hello", "text"]),
         ('id, text\n1, "hi, you"\n', ["hi, you"]),
+        ("data kind; text \ntext;a\nimage;b\n", ["a", "b"]),
+        ("Table 1: id, text, and more\nSmith, 2020\nid,text\n1,a\n", ["a"]),
         ("id,text\n1, hi\n", [" hi"]),
+        ("id, text\n1, hi\n2,you\n", [" hi", "you"]),
         (xlsx([["text", "kind", "n"], ["a", "image"], ["b", "text", "x"]]), ["a", "b"]),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_documents_stay_whole(tmp_path, content, texts):
     assert texts_of(tmp_path, content) == texts

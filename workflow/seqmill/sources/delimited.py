@@ -31,7 +31,11 @@ def delimited_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
     lines, options = list(sample.values()), reading.options
     sampled = [row for separator in SEPARATORS for row in _parse(lines, separator, options)]
     header = find_header(stretch, sampled, options)
-    cells = _cells(stretch, reading, header, list(sample)[header.lines[-1]])
+    # A document may start with a space, unless all rows show that one follows each separator.
+    own = (row for row in sampled if row.reading == header.reading)
+    spaced = all(row.spaced for row in own if row.lines.start >= header.lines.start)
+    trimming = spaced or options["alphabet"] != "text"
+    cells = _cells(stretch, reading, header, list(sample)[header.lines[-1]], trimming)
     rows = under_header(stretch, header.cells, cells, options)
     yield from _with_decimal_points(stretch, rows, reading) if header.reading == ";" else rows
 
@@ -51,13 +55,11 @@ def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[Sam
 
 
 def _cells(
-    stretch: Stretch, reading: Reading, header: Sampled, header_line: int
+    stretch: Stretch, reading: Reading, header: Sampled, header_line: int, trimming: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header, with the line on which it starts."""
     options = reading.options
     lines = islice(streams.lines(stretch, reading), header_line, None)
-    # A document may start with a space, unless the header shows that one follows each separator.
-    trimming = options["alphabet"] != "text" or header.spaced
     reader = _reader(lines, header.reading, options, skipinitialspace=trimming, strict=True)
     # TSV is as often written with no quoting as with it.
     tabs = len(header.cells) - 1 if header.reading == "\t" and options["quoted"] is None else 0

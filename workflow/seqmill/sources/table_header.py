@@ -1,5 +1,6 @@
 """Finding a table's header, under any title."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +10,9 @@ from seqmill.sources.base import Stretch
 from seqmill.sources.fields import as_text
 
 SAMPLED_ROWS = 200  # the header is among this many rows, empty ones aside
+MOST_SUBTITLES = 5
 SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
+_PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three words
 
 
 class Sampled(NamedTuple):
@@ -24,11 +27,11 @@ class Sampled(NamedTuple):
 def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sampled:
     """The first row that names the sequence's column and is no title.
 
-    A title may name it too. It is then a sentence, or no rows come between it and the header.
+    A title may name it too, and so may a row of data. An earlier row gives way to a later one
+    that makes the better header, unless data comes between them.
     """
     rows = sorted(rows, key=lambda row: row.lines.start)
     naming = [row for row in rows if options["sequence_column"] in map(header_name, row.cells)]
-    naming = [row for row in naming if not _is_a_sentence(row)] or naming
     rivals = {row.lines.start for row in naming}
 
     def fitting(header: Sampled) -> list[Sampled]:
@@ -42,16 +45,18 @@ def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sam
         ]
 
     def merit(header: Sampled) -> tuple[int, ...]:
-        below, width = fitting(header), filled_width(header.cells)
-        full = (row for row in below if 1 < filled_width(row.cells) == width)
+        lines = sum(len(row.lines) for row in fitting(header))
         usual = {"id", "label"}.intersection(map(header_name, header.cells))
-        return _count_lines(below), not header.spaced, len(usual), _count_lines(full), width
+        return not _reads_as_prose(header), lines, len(usual)
 
     header = naming[0] if naming else _likeliest(rows)
     for rival in naming[1:]:
-        if any(row.lines.start < rival.lines.start for row in fitting(header)):
+        between = sum(row.lines.start < rival.lines.start for row in fitting(header))
+        if between > (MOST_SUBTITLES if _reads_as_prose(header) else 0):
             break
-        header = max(header, rival, key=merit)
+        wider = filled_width(header.cells) == 1 < filled_width(rival.cells) and not rival.spaced
+        if (*merit(rival), wider) > (*merit(header), False):
+            header = rival
     require_columns(stretch, header.cells, options)
     return header
 
@@ -80,17 +85,14 @@ def filled_width(cells: Sequence[str]) -> int:
     return width
 
 
-def _is_a_sentence(row: Sampled) -> bool:
-    return row.spaced and any(" " in cell.strip() for cell in row.cells)
-
-
-def _count_lines(rows: Iterable[Sampled]) -> int:
-    return sum(len(row.lines) for row in rows)
+def _reads_as_prose(row: Sampled) -> bool:
+    names = list(map(header_name, row.cells))
+    return any(name.endswith(":") or (row.spaced and _PROSE.search(name)) for name in names)
 
 
 def _likeliest(rows: list[Sampled]) -> Sampled:
     """For the message that lists the columns: data rows have digits more often than a header."""
     wordy = [row for row in rows if not any(map(str.isdigit, "".join(row.cells)))]
-    plain = [row for row in wordy if not _is_a_sentence(row)]
+    plain = [row for row in wordy if not _reads_as_prose(row)]
     first = [row for row in rows if row.lines.start == rows[0].lines.start]
     return max(plain or wordy or first, key=lambda row: filled_width(row.cells))
