@@ -84,8 +84,9 @@ def test_to_bases_puts_a_label_back_on_its_base(tmp_path, tokenizer, rule, expec
     row = json.loads(json.dumps(row, default=np.ndarray.tolist))  # as from an export
     assert seqmill.to_bases(row, np.arange(12)).tolist() == expected
     if tokenizer == K3:
-        labels = seqmill.to_bases(row, row["labels"])
-        assert labels.clip(0).tolist() == row["base_labels"]
+        on_bases = np.where(np.array(expected) == -100, -100, row["base_labels"])
+        assert seqmill.to_bases(row, row["labels"]).tolist() == on_bases.tolist()
+        assert 2 in on_bases
     assert seqmill.to_bases(row, np.ones((len(row["input_ids"]), 3))).shape == (7, 3)
     with pytest.raises(seqmill.SeqmillError, match="special ones included"):
         seqmill.to_bases(row, [1, 2])

@@ -117,19 +117,15 @@ def test_deleted_shards_are_made_again(project):
 
 
 @pytest.mark.parametrize("options", [[], ["--forcerun", "extract"]], ids=["edited", "forced"])
-def test_several_splits_are_extracted_again_in_one_run(project, tmp_path_factory, options):
+def test_several_splits_are_extracted_again_in_one_run(project, options):
     folder, config = project
-    fresh = tmp_path_factory.mktemp("fresh")
-    shutil.copytree(folder, fresh, dirs_exist_ok=True)
     if not options:
-        for place in (folder, fresh):
-            fasta(place, genome(7, 10), "train.fa")
-            fasta(place, genome(3, 60), "test.fa")
+        fasta(folder, genome(7, 10), "train.fa")
+        fasta(folder, genome(3, 60), "test.fa")
     snakemake(folder, config, *options, cores=1)
-    shutil.rmtree(fresh / "results")
-    with contextlib.chdir(fresh):
-        InProcess(config).everything()
-    assert result_bytes(folder / "results") == result_bytes(fresh / "results")
+    with contextlib.chdir(folder):
+        InProcess(config | {"outdir": "fresh"}).everything()
+    assert result_bytes(folder / "results") == result_bytes(folder / "fresh")
 
 
 def test_lost_companion_files_are_made_again_and_edited_results_draw_a_warning(project):

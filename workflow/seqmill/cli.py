@@ -83,11 +83,9 @@ def _run(options: argparse.Namespace) -> int:
     arguments = ["--configfile", str(config), "--rerun-incomplete"]
     arguments += ["--snakefile", str(ROOT / "workflow/Snakefile"), *options.options]
     given = cli.get_argument_parser().parse_args(arguments)
-    if len(given.configfile) > 1 or Path(given.configfile[0]) != config:
-        arguments += [
-            "--configfile",
-            *map(str, (config, *given.configfile)),
-        ]  # only the last counts
+    # Only the last --configfile counts, so the user's own would drop the first config.
+    if list(map(Path, given.configfile)) != [config]:
+        arguments += ["--configfile", str(config), *map(str, given.configfile)]
     if not (given.cores or given.jobs or given.profile or given.workflow_profile):
         arguments = ["--cores", "all", *arguments]
     if given.quiet is None and not (given.dryrun or given.verbose):

@@ -31,8 +31,9 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     )[0].tolist()
     opening, closing = vocabulary.before, vocabulary.after
     length = len(opening) + stop - first + len(closing)
-    if shortened := most is not None and stop - first > most:
-        stop, closing = first + (most or 1), []
+    last = stop if most is None else min(stop, first + most)
+    if shortened := last < stop:
+        stop, closing = last, []
         first_labelled, stop_labelled = min(first_labelled, stop), min(stop_labelled, stop)
     ids = shard.read("input_ids", first, stop).astype(np.int64)
     before, after = len(opening), len(closing)

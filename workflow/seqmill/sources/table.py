@@ -17,7 +17,8 @@ def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[
 
 def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
     dropped: set[str] = set()
-    entries = (_entry(stretch, row, reading, dropped) for row in table_rows(stretch, reading))
+    special = special_columns(reading.options)
+    entries = (_entry(stretch, row, special, dropped) for row in table_rows(stretch, reading))
     yield from fields.batches(entries, reading)
     if dropped:
         hint = " To use `labels`, name it with `label_column`." if "labels" in dropped else ""
@@ -27,12 +28,13 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
         )
 
 
-def _entry(stretch: Stretch, row: TableRow, reading: Reading, dropped: set[str]) -> Entry:
-    special = special_columns(reading.options)
+def _entry(stretch: Stretch, row: TableRow, special: tuple[str, ...], dropped: set[str]) -> Entry:
     sequence, identifier, label = map(row.cells.get, special)
     name = as_text(identifier).strip()
-    cells = {key: value for key, value in row.cells.items() if key not in special}
-    dropped |= fields.COMPUTED.intersection(cells)
+    metadata = {key: value for key, value in row.cells.items() if key not in special}
+    for key in fields.COMPUTED.intersection(metadata):
+        dropped.add(key)
+        del metadata[key]
     fault = row.fault
     if isinstance(label, list | dict):
         fault = fault or f"a label must be a number or a word, but is a {type(label).__name__}."
@@ -40,7 +42,7 @@ def _entry(stretch: Stretch, row: TableRow, reading: Reading, dropped: set[str])
         f"row {row.line:,}" + (f" ({name[:60]!r})" if name else ""),
         name or f"{stretch.name}:{row.line}",
         sequence,
-        {key: value for key, value in cells.items() if key not in fields.COMPUTED},
+        metadata,
         label=as_text(label).strip(),
         fault=fault,
     )

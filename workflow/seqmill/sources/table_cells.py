@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from seqmill.errors import SeqmillError
 from seqmill.registry import Settings
 from seqmill.sources.base import Stretch
-from seqmill.sources.table_header import SEPARATORS, filled_width, header_name
+from seqmill.sources.table_header import SEPARATORS, filled_width, header_name, names_the_sequence
 
 _APART = "Keep such files apart, and list them in `path`."
 
@@ -62,7 +62,7 @@ def under_header(
                 f"the row has {filled} cells, but the header has {width}. A cell that holds the "
                 "separator, as WURCS holds commas, must be in double quotes."
             )
-        elif width > 1 == len(cells) and _names_the_sequence(cells[0], options):
+        elif width > 1 == len(cells) and _splits_into_a_header(cells[0], options):
             fault = f"this is another header, with another separator. {_APART}"
         padded = chain(cells, [""] * len(names))
         yield TableRow(line, {n: c for n, c in zip(names, padded, strict=False) if n}, fault)
@@ -78,6 +78,6 @@ def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
     return in_its_place or len(set(filter(None, named)) & set(heads)) > 1
 
 
-def _names_the_sequence(line: str, options: Settings) -> bool:
+def _splits_into_a_header(line: str, options: Settings) -> bool:
     parts = (line.split(separator) for separator in SEPARATORS if separator in line)
-    return any(options["sequence_column"] in map(header_name, cells) for cells in parts)
+    return any(names_the_sequence(cells, options) for cells in parts)

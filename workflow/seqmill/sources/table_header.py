@@ -31,7 +31,7 @@ def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sam
     that makes the better header, unless data comes between them.
     """
     rows = sorted(rows, key=lambda row: row.lines.start)
-    naming = [row for row in rows if options["sequence_column"] in map(header_name, row.cells)]
+    naming = [row for row in rows if names_the_sequence(row.cells, options)]
     rivals = {row.lines.start for row in naming}
 
     def fitting(header: Sampled) -> list[Sampled]:
@@ -59,6 +59,10 @@ def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sam
             header = rival
     require_columns(stretch, header.cells, options)
     return header
+
+
+def names_the_sequence(cells: Iterable[str], options: Settings) -> bool:
+    return options["sequence_column"] in map(header_name, cells)
 
 
 def require_columns(stretch: Stretch, header: Iterable[Any], options: Settings) -> None:

@@ -21,8 +21,8 @@ from seqmill.sources.table_header import (
     SAMPLED_ROWS,
     Sampled,
     find_header,
-    header_name,
     missing_column,
+    names_the_sequence,
     require_columns,
 )
 
@@ -110,7 +110,7 @@ def _xlsx(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
         if not sampled:
             return
         column = reading.options["sequence_column"]
-        holding = {row.reading for row in sampled if column in map(header_name, row.cells)}
+        holding = {row.reading for row in sampled if names_the_sequence(row.cells, reading.options)}
         if len(holding) > 1:
             raise SeqmillError(
                 f"{stretch.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "

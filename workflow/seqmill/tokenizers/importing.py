@@ -24,9 +24,9 @@ END_OF_WORD = "</w>"
 def import_tokenizer(path: Path) -> Trained:
     """From a `tokenizer.json`, a DNABERT `vocab.txt`, a folder with either, or a pickle."""
     main, *companions = tokenizer_files(str(path))
-    content = main.read_bytes()
     if main.suffix == ".gz":
         raise SeqmillError(f"{main}: unpack this file first.")
+    content = main.read_bytes()
     if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
         trained = _from_json(main, content)
     elif main.suffix == ".txt" or content.lstrip(b"\xef\xbb\xbf").startswith(b"[PAD]"):

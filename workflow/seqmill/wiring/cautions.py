@@ -18,8 +18,10 @@ def at_start(config: Settings, layout: Layout) -> list[str]:
 
 def _shared_files(config: Settings) -> Iterator[str]:
     for name, dataset in config["datasets"].items():
+        if len(sources := datasets.sources(dataset)) == 1:
+            continue
         owners: dict[Path, str] = {}
-        for split, patterns in datasets.sources(dataset).items():
+        for split, patterns in sources.items():
             for file in matching_files(patterns):
                 if (owner := owners.setdefault(Path(file).resolve(), split)) != split:
                     yield f"datasets.{name}: {file} is in both {owner} and {split}, so they leak."
@@ -28,7 +30,7 @@ def _shared_files(config: Settings) -> Iterator[str]:
 
 def _edited_results(layout: Layout) -> Iterator[str]:
     """Snakemake trusts a file that exists, and the next manifest would vouch for it."""
-    end, outdir = _end_mark(layout), Path(layout.manifest()).parent
+    end, outdir = _end_mark(layout), Path(layout.outdir)
     if not end.exists():  # the last run was killed, so its jobs may explain any change
         return
     ended = end.stat().st_mtime

@@ -123,11 +123,12 @@ class Resources:
         return Demand(held, size)
 
     def _export(self, wildcards: Wildcards, input: Files) -> Demand:
-        sizes = [path.stat().st_size for path in indexes.shard_paths(Path(input.listing))]
+        shards = _listed([input.listing])
+        sizes = [Path(input.listing).with_name(shard["file"]).stat().st_size for shard in shards]
         if wildcards.export == "pickle":  # held whole, with a matrix for each glycan
             return Demand(25 * sum(sizes), 10 * sum(sizes))
         # A row is built whole, and without `max_length` it may be a chromosome.
-        longest = max((shard["longest_row"] for shard in _listed([input.listing])), default=0)
+        longest = max((shard["longest_row"] for shard in shards), default=0)
         row = {"parquet": 400 * min(longest, LONGEST_PARQUET_ROW), "dnabert": 20 * longest}
         held = 100e6 + 6 * max(sizes, default=0) + row.get(wildcards.export, 0)
         return Demand(held, 5 * sum(sizes))

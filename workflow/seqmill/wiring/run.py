@@ -41,7 +41,6 @@ class Run:
         )
         methods = workflow.deployment_settings.deployment_method
         self._in_conda = any(method.name == "CONDA" for method in methods)
-        self._cautions: list[str] = []
         if workflow.is_main_process and not workflow.output_settings.dryrun:
             try:
                 frozen.freeze(self.config)
@@ -87,15 +86,15 @@ class Run:
     def started(self) -> None:
         tidying.remove_leftovers(self.config)
         notes.start(Path(self.paths.logs()))
-        self._cautions = cautions.at_start(self.config, self.paths)
+        notes.leave(Path(self.paths.log("start")), cautions.at_start(self.config, self.paths))
 
     def succeeded(self) -> None:
         cautions.note_end(self.paths)
-        _say(summary(self.config), *self._cautions, *notes.finish(Path(self.paths.logs())))
+        _say(summary(self.config), *notes.finish(Path(self.paths.logs())))
 
     def failed(self) -> None:
         cautions.note_end(self.paths)
-        messages = [*self._cautions, *notes.finish(Path(self.paths.logs()))]
+        messages = notes.finish(Path(self.paths.logs()))
         errors = [message for message in messages if message.startswith("Error")]
         # Jobs that ran side by side may each have met a fault. The first one is enough.
         more = f"Other jobs failed too: see {self.paths.logs()}" if errors[1:] else ""

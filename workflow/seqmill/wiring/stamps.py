@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 from seqmill.config import datasets
 from seqmill.files import write_text
-from seqmill.registry import Settings
+from seqmill.registry import TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards
 from seqmill.wiring.layout import Layout
 from seqmill.wiring.settings import JobSettings
@@ -64,7 +64,9 @@ class Stamps:
                 yield from ((step, name, source) for step in ("plan", "extract"))
             yield from (("index_records", name, split) for split in datasets.splits(dataset))
         for name, tokenizer in self._config["tokenizers"].items():
-            yield from (("count", tokenizer["type"]), ("train", name))
+            yield "train", name
+            if TOKENIZERS[tokenizer["type"]].counts_words:
+                yield "count", tokenizer["type"]
             if tokenizer.get("model"):
                 yield "fetch", name
         for name, output in self._config["outputs"].items():
