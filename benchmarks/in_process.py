@@ -10,13 +10,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from seqmill import indexes
+from seqmill.base.files import read_json
 from seqmill.config import datasets
-from seqmill.config.loading import load_config
-from seqmill.files import read_json
-from seqmill.registry import TOKENIZERS
+from seqmill.config.load import load_config
+from seqmill.config.registry import TOKENIZERS
+from seqmill.data import indexes
+from seqmill.data.result_paths import Layout
 from seqmill.wiring.inputs import Inputs
-from seqmill.wiring.layout import Layout
 from seqmill.wiring.settings import JobSettings
 
 

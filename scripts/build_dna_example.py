@@ -14,7 +14,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from seqmill.arrays import Array
+from seqmill.base.arrays import Array
 
 LABELLED = 5000
 CONTEXT = 200

@@ -15,7 +15,7 @@ import h5py
 import numpy as np
 
 import seqmill
-from seqmill.reader import splits_of
+from seqmill.api.reader import splits_of
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 WINDOWS = [b"ACGTNACGGTAAGTACGTACCAGGTTAC", b"TTACGGTAAGTNNNACGTACGTACCAGG"]

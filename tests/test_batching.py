@@ -7,7 +7,7 @@ import pytest
 
 import seqmill
 from helpers import fasta, labelled, random_dna, rows_of, run_steps, source
-from seqmill.arrayfile import ArrayFile
+from seqmill.base.array_file import ArrayFile
 from shared_data import REPOSITORY
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")

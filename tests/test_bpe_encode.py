@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, trainers
 
-from seqmill.arrays import Ragged, bounds_of
+from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe.encode import BLOCK, Encoder
 from seqmill.bpe.seams import NO_MERGE, TABLED, first_crossing, index_merges
 from shared_data import shared_file

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, models, trainers
 
 import plain_bpe
 from plain_bpe import BARRIER
-from seqmill.arrays import Ragged, bounds_of
+from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe import train as trainer
 from seqmill.bpe.plan import memory_needed, plan_for
 from seqmill.bpe.train import Pieces, train

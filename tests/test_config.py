@@ -6,11 +6,11 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from helpers import fasta
-from seqmill import SeqmillError, registry
-from seqmill.config import schema
-from seqmill.config.loading import load_config
+from seqmill import SeqmillError
+from seqmill.config import registry, schema
+from seqmill.config.load import load_config
+from seqmill.data.result_paths import Layout
 from seqmill.wiring import cautions
-from seqmill.wiring.layout import Layout
 from shared_data import REPOSITORY
 
 VALID = {

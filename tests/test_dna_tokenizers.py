@@ -13,7 +13,7 @@ from in_process import InProcess
 from seqmill import SeqmillError
 from shared_data import shared_file
 
-pytestmark = pytest.mark.filterwarnings("ignore::seqmill.errors.SeqmillWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::seqmill.base.errors.SeqmillWarning")
 SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
 
 

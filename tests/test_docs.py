@@ -13,8 +13,8 @@ import yaml
 
 from helpers import random_dna, stats_of
 from in_process import InProcess
-from seqmill import cli, registry
-from seqmill.config import schema
+from seqmill import cli
+from seqmill.config import registry, schema
 from shared_data import REPOSITORY
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")

@@ -11,8 +11,8 @@ from xopen import xopen
 
 from helpers import LETTERS, fasta, random_dna, rows_of, run_steps, stats_of
 from seqmill import SeqmillError
-from seqmill.records import read_records
-from seqmill.sources import fasta_parser
+from seqmill.data.records import read_records
+from seqmill.sources.fasta import parser
 
 CLEAN = b">one\nACGTAC\nGTNNAC\n>two\nTTGACA\n"
 RECORDS = [("one", "ACGTACGTNNAC"), ("two", "TTGACA")]
@@ -56,7 +56,7 @@ def test_a_skipped_window_is_named(tmp_path):
 def test_parsing_ignores_where_blocks_end(cuts):
     edges = [0, *sorted(cuts), len(CLEAN)]
     blocks = [CLEAN[start:end] for start, end in pairwise(edges) if end > start]
-    parsed = [(h.name, h.line, b"".join(p)) for h, p in fasta_parser.parse("in.fa", blocks)]
+    parsed = [(h.name, h.line, b"".join(p)) for h, p in parser.parse("in.fa", blocks)]
     assert parsed == [("one", 1, b"ACGTACGTNNAC"), ("two", 4, b"TTGACA")]
 
 

@@ -10,8 +10,9 @@ import pytest
 import tokenizers
 
 from helpers import rows_of, run_steps, source, spec_of, stats_of
-from seqmill import SeqmillError, safe_pickle
-from seqmill.token_shards import RowTable, indexed_shards
+from seqmill import SeqmillError
+from seqmill.base import safe_pickle
+from seqmill.data.token_shards import RowTable, indexed_shards
 from shared_data import shared_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")

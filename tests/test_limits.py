@@ -11,7 +11,7 @@ import pytest
 
 from helpers import fasta, run, source
 from seqmill import open_output
-from seqmill.showing import shown
+from seqmill.api.show import shown
 from shared_data import REPOSITORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")

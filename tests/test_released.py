@@ -7,9 +7,9 @@ import pytest
 
 import seqmill
 from helpers import plain
-from seqmill import indexes
-from seqmill.manifest import differences
-from seqmill.records import read_records
+from seqmill.data import indexes
+from seqmill.data.manifest import differences
+from seqmill.data.records import read_records
 from shared_data import REPOSITORY
 
 ARCHIVES = sorted((REPOSITORY / "tests/released").glob("*.tar.xz"))

@@ -16,7 +16,7 @@ from in_process import InProcess
 from seqmill import cli
 from shared_data import REPOSITORY
 
-pytestmark = pytest.mark.filterwarnings("ignore::seqmill.errors.SeqmillWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::seqmill.base.errors.SeqmillWarning")
 NAME = "<script>document.title='ran'</script>\x1b[2J"
 
 

@@ -156,7 +156,7 @@ def test_edited_code_reruns_only_its_step(project):
     folder, config = project
     for name in ("workflow", "envs"):
         shutil.copytree(REPOSITORY / name, folder / "clone" / name)
-    for name in ("exports/dnabert.py", "exports/parquet.py", "sources/table.py"):
+    for name in ("exports/dnabert.py", "exports/parquet.py", "sources/table/reader.py"):
         with (folder / "clone/workflow/seqmill" / name).open("a") as module:
             module.write("# edited\n")
 

@@ -124,7 +124,7 @@ TOKENIZERS = st.one_of(
 )
 
 
-@pytest.mark.filterwarnings("ignore::seqmill.errors.SeqmillWarning")
+@pytest.mark.filterwarnings("ignore::seqmill.base.errors.SeqmillWarning")
 @settings(max_examples=150)
 @given(labelled_windows(), TOKENIZERS, outputs(), st.sampled_from([1, 50, 10**6]))
 def test_rows_follow_their_definitions(tmp_path_factory, windows, tokenizer, output, shard_size):

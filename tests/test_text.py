@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from helpers import rows_of, run_steps, source, stats_of
 from seqmill import SeqmillError
-from seqmill.extraction import sharding
+from seqmill.extraction import shard_writer
 from seqmill.sources import text as text_source
 
 CHAR = {"type": "char"}
@@ -89,7 +89,7 @@ def test_a_document_past_the_limit_is_refused_before_it_is_read(tmp_path, monkey
 
 
 def test_tiny_records_fill_a_shard_by_their_number(tmp_path, monkeypatch):
-    monkeypatch.setattr(sharding, "LEAST_OVERHEAD_ALLOWED", 0)
+    monkeypatch.setattr(shard_writer, "LEAST_OVERHEAD_ALLOWED", 0)
     dataset = source(tmp_path, "in.txt", "a\n" * 90, "text", "text")
     results = run_steps(tmp_path, dataset, {"type": "char"}, shard_size=1000)
     index = json.loads((results / "records/d/train/index.json").read_text())

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from helpers import rows_of, run_steps, source, spec_of
 from seqmill import SeqmillError, Tokenizer
-from seqmill.arrays import Ragged
-from seqmill.token_shards import indexed_shards
+from seqmill.base.arrays import Ragged
+from seqmill.data.token_shards import indexed_shards
 from seqmill.tokenizers import gpt2_pattern, word_bpe
 from shared_data import shared_file
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seqmill.arrays import Ragged, bounds_of
+from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.features import glycan_features
 from seqmill.wurcs.parser import UNITS, WurcsError, parse

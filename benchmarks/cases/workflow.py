@@ -11,7 +11,7 @@ from in_process import InProcess
 from measuring import Bench, Job
 from report import Row, Table
 from runs import dna_bpe
-from seqmill.fingerprint import PACKAGE
+from seqmill.base.code_hash import PACKAGE
 
 NEEDS = ["fasta"]
 

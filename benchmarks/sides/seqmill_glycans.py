@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill.arrays import Ragged
+from seqmill.base.arrays import Ragged
 from seqmill.wurcs.features import glycan_features
 
 

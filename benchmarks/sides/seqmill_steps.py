@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from in_process import InProcess
-from seqmill import indexes
-from seqmill.token_shards import open_shard
+from seqmill.data import indexes
+from seqmill.data.token_shards import open_shard
 from sides import results
 
 

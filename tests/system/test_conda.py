@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from helpers import plain, rows_of, run, snakemake, stats_of
-from seqmill.registry import EXPORTS, SOURCES, TOKENIZERS
+from seqmill.config.registry import EXPORTS, SOURCES, TOKENIZERS
 from shared_data import REPOSITORY
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
@@ -68,7 +68,7 @@ def test_an_environment_imports_its_steps_with_nothing_from_the_host(in_conda, n
         entry for entry in (*SOURCES.values(), *EXPORTS.values()) if entry.environment == name
     ]
     entries += TOKENIZERS.values() if name == "tokenize" else []
-    modules = ["seqmill.job", *(f"seqmill.steps.{step}" for step in STEPS[name])]
+    modules = ["seqmill.steps.job", *(f"seqmill.steps.{step}" for step in STEPS[name])]
     modules += [*(entry.module for entry in entries), *LATE_IMPORTS.get(name, [])]
 
     package = REPOSITORY / "workflow/seqmill"

@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from seqmill.batching import to_bases
-    from seqmill.errors import SeqmillError
-    from seqmill.reader import open_output
-    from seqmill.tokenizer import Tokenizer
+    from seqmill.api.batches import to_bases
+    from seqmill.api.reader import open_output
+    from seqmill.api.tokenizer import Tokenizer
+    from seqmill.base.errors import SeqmillError
 
 __version__ = "0.1.0"
 __all__ = ["SeqmillError", "Tokenizer", "open_output", "to_bases"]
 
 # Loaded on first use: Snakemake imports this package in every job, and needs none of these.
 _HOMES = {
-    "SeqmillError": "errors",
-    "Tokenizer": "tokenizer",
-    "open_output": "reader",
-    "to_bases": "batching",
+    "SeqmillError": "base.errors",
+    "Tokenizer": "api.tokenizer",
+    "open_output": "api.reader",
+    "to_bases": "api.batches",
 }
 
 

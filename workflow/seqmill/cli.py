@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 from seqmill import __version__
-from seqmill.bundle import ROOT
-from seqmill.errors import SeqmillError
+from seqmill.base.bundle import ROOT
+from seqmill.base.errors import SeqmillError
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -75,7 +75,7 @@ def _init(options: argparse.Namespace) -> int:
 def _run(options: argparse.Namespace) -> int:
     from snakemake import cli
 
-    from seqmill.config.files import read_nodes
+    from seqmill.config.yaml_file import read_nodes
 
     config = options.config.expanduser()
     read_nodes(config)  # its messages are clearer than Snakemake's
@@ -95,8 +95,8 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _show(options: argparse.Namespace) -> int:
-    from seqmill.reader import open_output, splits_of
-    from seqmill.showing import shown
+    from seqmill.api.reader import open_output, splits_of
+    from seqmill.api.show import shown
 
     splits = splits_of(options.output)
     split = options.split or ("train" if "train" in splits else splits[0])
@@ -109,7 +109,7 @@ def _show(options: argparse.Namespace) -> int:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    from seqmill.manifest import differences
+    from seqmill.data.manifest import differences
 
     count, faults = differences(options.results.expanduser())
     for fault in faults:

@@ -23,4 +23,4 @@ if __name__ == "__main__":
     assert spec is not None and spec.loader is not None
     sys.modules["seqmill"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["seqmill"])
-    sys.exit(import_module("seqmill.job").main(sys.argv[1:]))
+    sys.exit(import_module("seqmill.steps.job").main(sys.argv[1:]))

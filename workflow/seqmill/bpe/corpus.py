@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmill.arrays import Array
+from seqmill.base.arrays import Array
+from seqmill.base.kernels import kernel
 from seqmill.bpe.crew import Crew
-from seqmill.kernels import kernel
 
 SEPARATOR = 0  # so inside the trainer every id is one more than the caller's
 

@@ -13,10 +13,10 @@ grow by the same step, and are never spelled out.
 
 import numpy as np
 
-from seqmill.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.kernels import hot_loop, inline, kernel
 from seqmill.bpe.guesses import Guesser, guess_tokens, make_guesser
 from seqmill.bpe.seams import NO_MERGE, MergeIndex, first_crossing, index_merges
-from seqmill.kernels import hot_loop, inline, kernel
 
 BLOCK = 2048  # positions guessed at a time
 

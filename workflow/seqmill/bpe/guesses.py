@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmill.arrays import Array
-from seqmill.kernels import inline, kernel
+from seqmill.base.arrays import Array
+from seqmill.base.kernels import inline, kernel
 
 # Nine bases, three amino acids or two bytes. Longer words guess better, but their table falls
 # out of the CPU's cache.

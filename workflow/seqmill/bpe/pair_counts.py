@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqmill.arrays import Array
+from seqmill.base.arrays import Array
+from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.crew import Crew
 from seqmill.bpe.plan import table_rows
-from seqmill.kernels import inline, kernel
 
 # (-count, pair). Of two ranks, the lesser merges first.
 Rank = tuple[int, int]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmill.arrays import Array
+from seqmill.base.arrays import Array
+from seqmill.base.intrinsics import atomic_add, atomic_read, atomic_write, prefetch, sleep
+from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import Corpus
-from seqmill.intrinsics import atomic_add, atomic_read, atomic_write, prefetch, sleep
-from seqmill.kernels import inline, kernel
 
 NOWHERE = -1
 BEFORE, AFTER = 0, 1

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmill.arrays import Array
-from seqmill.kernels import inline, kernel
+from seqmill.base.arrays import Array
+from seqmill.base.kernels import inline, kernel
 
 NO_MERGE = 0  # a letter's id, so never a merge's
 TABLED = 4096  # ids below this have a row and a column in `MergeIndex.crossed`: 2 MB in all

@@ -18,7 +18,7 @@ from functools import partial
 
 import numpy as np
 
-from seqmill.arrays import Array, bounds_of
+from seqmill.base.arrays import Array, bounds_of
 from seqmill.bpe.corpus import SEPARATOR, Corpus, append, compact
 from seqmill.bpe.crew import Crew
 from seqmill.bpe.epoch import Vocabulary, run_epoch

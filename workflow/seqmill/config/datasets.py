@@ -1,6 +1,6 @@
 """What follows from a dataset's entry in the config."""
 
-from seqmill.registry import TOKENIZERS, Settings
+from seqmill.config.registry import TOKENIZERS, Settings
 
 TRAIN = "train"
 

@@ -16,8 +16,8 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator
 
-from seqmill.bundle import ROOT
-from seqmill.errors import suggestion
+from seqmill.base.bundle import ROOT
+from seqmill.base.errors import suggestion
 
 Schema = dict[str, Any]
 

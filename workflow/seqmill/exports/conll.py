@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from seqmill.arrays import IGNORE
-from seqmill.errors import SeqmillError
+from seqmill.base.arrays import IGNORE
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import replacing
+from seqmill.config.registry import Settings
+from seqmill.data.token_shards import indexed_shards
 from seqmill.exports.token_text import row_texts
-from seqmill.files import replacing
-from seqmill.registry import Settings
-from seqmill.token_shards import indexed_shards
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import numpy.typing as npt
 
-from seqmill.arrayfile import Arrays
-from seqmill.arrays import Array
-from seqmill.token_shards import RowTable, indexed_shards
+from seqmill.base.array_file import Arrays
+from seqmill.base.arrays import Array
+from seqmill.data.token_shards import RowTable, indexed_shards
 
 
 def has_rows(shard: Arrays) -> Array:

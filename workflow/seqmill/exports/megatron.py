@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill import indexes
-from seqmill.arrays import Array, bounds_of
+from seqmill.base.arrays import Array, bounds_of
+from seqmill.base.files import replacing
+from seqmill.config.registry import Settings
+from seqmill.data import indexes
+from seqmill.data.token_shards import indexed_shards
 from seqmill.exports.documents import has_rows, write_ids
-from seqmill.files import replacing
-from seqmill.registry import Settings
-from seqmill.token_shards import indexed_shards
 
 MAGIC = b"MMIDIDX\0\0"
 LAYOUT_VERSION = 1

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill import indexes
-from seqmill.errors import warn
+from seqmill.base.errors import warn
+from seqmill.base.files import replacing, write_json
+from seqmill.config.registry import Settings
+from seqmill.data import indexes
 from seqmill.exports.documents import write_ids
-from seqmill.files import replacing, write_json
-from seqmill.registry import Settings
 
 VERSION = 1
 

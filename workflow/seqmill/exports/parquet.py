@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from seqmill import indexes
-from seqmill.arrays import Array, bounds_of
-from seqmill.errors import SeqmillError
-from seqmill.files import replacing
-from seqmill.registry import LONGEST_PARQUET_ROW, Settings
-from seqmill.rows import Row, read_row
-from seqmill.token_shards import indexed_shards
+from seqmill.base.arrays import Array, bounds_of
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import replacing
+from seqmill.config.registry import LONGEST_PARQUET_ROW, Settings
+from seqmill.data import indexes
+from seqmill.data.rows import Row, read_row
+from seqmill.data.token_shards import indexed_shards
 
 VERSION = 1
 GROUP_BYTES = 32 << 20  # of rows in memory, for one row group

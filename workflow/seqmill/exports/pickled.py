@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.arrays import Array
-from seqmill.errors import SeqmillError
-from seqmill.files import replacing
-from seqmill.registry import Settings
-from seqmill.rows import NO_FEATURE, Row, padding_id, read_row
-from seqmill.token_shards import Vocabulary, indexed_shards
+from seqmill.base.arrays import Array
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import replacing
+from seqmill.config.registry import Settings
+from seqmill.data.rows import NO_FEATURE, Row, padding_id, read_row
+from seqmill.data.token_shards import Vocabulary, indexed_shards
 
 PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
 TRUE = {"1", "1.0", "true", "t", "yes", "y"}

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqmill.arrayfile import Arrays
-from seqmill.arrays import Array, Ragged, machine_words, unaligned_words
-from seqmill.kernels import hot_loop, kernel
-from seqmill.token_shards import RowTable, Vocabulary, read_tokens
-from seqmill.tokens import Placing
+from seqmill.base.array_file import Arrays
+from seqmill.base.arrays import Array, Ragged, machine_words, unaligned_words
+from seqmill.base.kernels import hot_loop, kernel
+from seqmill.data.token_shards import RowTable, Vocabulary, read_tokens
+from seqmill.data.tokens import Placing
 
 WORD = 8  # bytes; text is copied a machine word at a time, even where that runs past its end
 UNKNOWN = 2**32 - 1

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
-from seqmill.arrays import Array
-from seqmill.report.facts import Output, Training
+from seqmill.base.arrays import Array
+from seqmill.report.results import Output, Training
 
 BLUE, ORANGE, GREY = "#0b6e99", "#c2570c", "#59636e"
 MOST_BARS = 40

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from seqmill.arrays import Array
-from seqmill.errors import SeqmillError
-from seqmill.progress import Progress
-from seqmill.records import Records
-from seqmill.registry import Settings
+from seqmill.base.arrays import Array
+from seqmill.base.errors import SeqmillError
+from seqmill.base.progress import Progress
+from seqmill.config.registry import Settings
+from seqmill.data.records import Records
 
 LARGEST_BATCH = 1 << 21  # symbols; small enough for its scratch arrays to stay in the cache
 LONGEST_RECORD = 1_000_000_000  # letters; a record is held whole

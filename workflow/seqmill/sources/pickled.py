@@ -4,12 +4,12 @@ import io
 from collections.abc import Iterator
 from typing import Any
 
-from seqmill import safe_pickle
-from seqmill.errors import SeqmillError, warn
-from seqmill.registry import Settings
-from seqmill.sources import fields, streams
+from seqmill.base import safe_pickle
+from seqmill.base.errors import SeqmillError, warn
+from seqmill.config.registry import Settings
+from seqmill.sources import entries, streams
 from seqmill.sources.base import LARGEST_BATCH, Batch, Reading, Stretch, group_files
-from seqmill.sources.fields import Entry
+from seqmill.sources.entries import Entry
 
 
 def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
@@ -23,12 +23,12 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
             f"{stretch.path}: the pickle must hold a dict of dicts, as in "
             f"{{key: {{'wurcs': ...}}}}, but it holds a {type(content).__name__.lstrip('_')}."
         )
-    entries = (
+    found = (
         _entry(number, key, value, reading)
         for number, (key, value) in enumerate(content.items(), 1)
     )
     before = reading.counts["keys_as_sequences"]
-    yield from fields.batches(entries, reading)
+    yield from entries.batches(found, reading)
     if lacking := reading.counts["keys_as_sequences"] - before:
         warn(
             f"{stretch.path}: {lacking:,} of {len(content):,} entries have no field "
@@ -64,7 +64,7 @@ def _entry(number: int, key: Any, value: Any, reading: Reading) -> Entry:
         if not isinstance(value, dict):
             value = {} if value is None else {field: value}
         values = _named(
-            safe_pickle.plain({n: v for n, v in value.items() if n not in fields.COMPUTED})
+            safe_pickle.plain({n: v for n, v in value.items() if n not in entries.COMPUTED})
         )
     except SeqmillError as error:
         entry.fault = str(error)
@@ -83,5 +83,5 @@ def _entry(number: int, key: Any, value: Any, reading: Reading) -> Entry:
 def _named(value: Any) -> Any:
     """With text for every key, as JSON needs."""
     if isinstance(value, dict):
-        return {fields.as_text(key): _named(item) for key, item in value.items()}
+        return {entries.as_text(key): _named(item) for key, item in value.items()}
     return list(map(_named, value)) if isinstance(value, list | tuple) else value

@@ -10,8 +10,8 @@ from typing import BinaryIO, TextIO
 
 from xopen import xopen
 
-from seqmill.errors import SeqmillError
-from seqmill.progress import Progress
+from seqmill.base.errors import SeqmillError
+from seqmill.base.progress import Progress
 from seqmill.sources.base import LONGEST_TEXT, Reading, Stretch
 
 # Each decompressor has an error class of its own, and not every machine has them all.

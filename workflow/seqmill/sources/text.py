@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from seqmill.arrays import Ragged
-from seqmill.errors import SeqmillError
-from seqmill.records import Records
-from seqmill.registry import Settings
+from seqmill.base.arrays import Ragged
+from seqmill.base.errors import SeqmillError
+from seqmill.config.registry import Settings
+from seqmill.data.records import Records
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, Batch, Reading, Stretch, group_files
-from seqmill.sources.fields import trimmed
+from seqmill.sources.entries import trimmed
 
 
 def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:

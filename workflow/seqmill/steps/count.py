@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from seqmill.records import read_records
-from seqmill.registry import TOKENIZERS, Settings
-from seqmill.words import write_words
+from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.data.records import read_records
+from seqmill.data.word_counts import write_words
 
 
 def run(settings: Settings, records: Path, words: Path) -> None:

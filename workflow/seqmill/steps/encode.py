@@ -3,14 +3,14 @@
 from dataclasses import replace
 from pathlib import Path
 
-from seqmill import indexes
-from seqmill.arrayfile import write_arrays
-from seqmill.encoding.checking import check_sample
-from seqmill.encoding.shard import build_shard
-from seqmill.errors import RecordError, SeqmillError
-from seqmill.labels import LabelScheme
-from seqmill.records import read_records
-from seqmill.registry import TOKENIZERS, Settings
+from seqmill.base.array_file import write_arrays
+from seqmill.base.errors import RecordError, SeqmillError
+from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.data import indexes
+from seqmill.data.labels import LabelScheme
+from seqmill.data.records import read_records
+from seqmill.encoding.reference_check import check_sample
+from seqmill.encoding.token_shard import build_shard
 from seqmill.tokenizers import folder
 
 

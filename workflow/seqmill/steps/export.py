@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seqmill.registry import EXPORTS, Settings
+from seqmill.config.registry import EXPORTS, Settings
 
 
 def run(settings: Settings, index: Path, export: Path) -> None:

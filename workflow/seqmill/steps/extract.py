@@ -5,14 +5,14 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from seqmill import indexes
-from seqmill.extraction.admitting import Admission
-from seqmill.extraction.sharding import ShardWriter
-from seqmill.extraction.splitting import Splitter
-from seqmill.files import read_json, write_json
-from seqmill.labels import merged_facts
-from seqmill.progress import Progress
-from seqmill.registry import SOURCES, Settings
+from seqmill.base.files import read_json, write_json
+from seqmill.base.progress import Progress
+from seqmill.config.registry import SOURCES, Settings
+from seqmill.data import indexes
+from seqmill.data.labels import merged_facts
+from seqmill.extraction.record_filter import Admission
+from seqmill.extraction.shard_writer import ShardWriter
+from seqmill.extraction.splits import Splitter
 from seqmill.sources.base import LARGEST_BATCH, Reading, Stretch
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seqmill.registry import Settings
+from seqmill.config.registry import Settings
 from seqmill.tokenizers.hub import fetch
 
 

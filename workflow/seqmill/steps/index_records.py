@@ -4,12 +4,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from seqmill import indexes
+from seqmill.base.errors import SeqmillError, listing, warn
+from seqmill.base.files import read_json, write_text
 from seqmill.config.datasets import name_lists
-from seqmill.errors import SeqmillError, listing, warn
-from seqmill.files import read_json, write_text
-from seqmill.labels import merged_facts
-from seqmill.registry import Settings
+from seqmill.config.registry import Settings
+from seqmill.data import indexes
+from seqmill.data.labels import merged_facts
 
 Receipt = dict[str, Any]
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from seqmill import indexes
-from seqmill.files import read_json
-from seqmill.labels import LabelScheme, class_names
-from seqmill.output_folder import remove_exports
-from seqmill.registry import Settings
-from seqmill.token_shards import open_shard
+from seqmill.base.files import read_json
+from seqmill.config.registry import Settings
+from seqmill.data import indexes
+from seqmill.data.labels import LabelScheme, class_names
+from seqmill.data.token_shards import open_shard
+from seqmill.steps.cleanup import remove_exports
 
 
 def run(

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
+from seqmill.base.files import write_json
 from seqmill.config import datasets
-from seqmill.config.paths import matching_files, tokenizer_files
-from seqmill.files import write_json
-from seqmill.manifest import VERSION, checksums, result_files
-from seqmill.registry import Settings
+from seqmill.config.input_files import matching_files, tokenizer_files
+from seqmill.config.registry import Settings
+from seqmill.data.manifest import VERSION, checksums, result_files
 
 
 def run(settings: Settings, versions: str, manifest: Path) -> None:

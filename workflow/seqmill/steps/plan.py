@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from seqmill import indexes
-from seqmill.config.paths import matching_files, stamp
-from seqmill.errors import SeqmillError
-from seqmill.files import read_json, write_json
-from seqmill.registry import SOURCES, Settings
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import read_json, write_json
+from seqmill.config.input_files import matching_files, stamp
+from seqmill.config.registry import SOURCES, Settings
+from seqmill.data import indexes
 from seqmill.sources.base import Stretch
 
 

@@ -5,22 +5,23 @@ from pathlib import Path
 
 import jinja2
 
-from seqmill.files import write_text
-from seqmill.fingerprint import PACKAGE
-from seqmill.registry import Settings
-from seqmill.report import attention, facts
+from seqmill.base.code_hash import PACKAGE
+from seqmill.base.files import write_text
+from seqmill.config.registry import Settings
+from seqmill.report import findings, results
 from seqmill.report.plots import compression, row_lengths, vocabulary_use
 
 
 def run(settings: Settings, report: Path, plots: Path) -> None:
     outdir = report.parent
-    outputs = [facts.read_output(outdir / "outputs" / name) for name in settings["outputs"]]
+    outputs = [results.read_output(outdir / "outputs" / name) for name in settings["outputs"]]
     splits = {output.stats["dataset"]: list(output.stats["splits"]) for output in outputs}
     duplicates = {
-        name: facts.find_duplicates(outdir / "records" / name, own) for name, own in splits.items()
+        name: results.find_duplicates(outdir / "records" / name, own)
+        for name, own in splits.items()
     }
     trainings = [
-        facts.read_training(outdir / "tokenizers" / name, tokenizer)
+        results.read_training(outdir / "tokenizers" / name, tokenizer)
         for name, tokenizer in settings["bpe"]
     ]
 
@@ -41,7 +42,7 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
     )
     page = templates.get_template("page.html").render(
         format=format,
-        findings=attention.findings(outputs, duplicates, trainings),
+        findings=findings.findings(outputs, duplicates, trainings),
         outputs=outputs,
         duplicates=duplicates,
         trainings=trainings,

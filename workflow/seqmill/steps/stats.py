@@ -3,12 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-from seqmill import indexes, statistics
-from seqmill.errors import SeqmillError, warn
-from seqmill.files import write_json
-from seqmill.output_folder import remove_other_splits
-from seqmill.registry import Settings
-from seqmill.statistics import LONG_ROW, Tally
+from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.files import write_json
+from seqmill.config.registry import Settings
+from seqmill.data import indexes, statistics
+from seqmill.data.statistics import LONG_ROW, Tally
+from seqmill.steps.cleanup import remove_other_splits
 
 
 def run(settings: Settings, splits: list[Path], stats: Path) -> None:

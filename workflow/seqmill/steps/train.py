@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from seqmill import indexes
-from seqmill.machine import usable_memory
-from seqmill.progress import Progress
-from seqmill.registry import TOKENIZERS, Settings
+from seqmill.base.machine import usable_memory
+from seqmill.base.progress import Progress
+from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.data import indexes
+from seqmill.data.word_counts import Words, add_up, read_words
 from seqmill.tokenizers import folder
 from seqmill.tokenizers.corpus import Corpus, Text
-from seqmill.words import Words, add_up, read_words
 
 
 def run(

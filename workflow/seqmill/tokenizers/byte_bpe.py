@@ -4,20 +4,20 @@ from functools import cached_property
 
 import numpy as np
 
-from seqmill.arrays import Ragged
+from seqmill.base.arrays import Ragged
 from seqmill.bpe.encode import Encoder
-from seqmill.records import Records
-from seqmill.registry import Settings
-from seqmill.tokenizers import merging
+from seqmill.config.registry import Settings
+from seqmill.data.records import Records
+from seqmill.data.tokens import Tokens
+from seqmill.data.word_counts import Words
+from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.gpt2_pattern import cut
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
+from seqmill.tokenizers.pretokenize import count_cut_words, expand, numbered
 from seqmill.tokenizers.spec import Merge, Spec
-from seqmill.tokenizers.word_model import count_cut_words, expand, numbered
-from seqmill.tokens import Tokens
-from seqmill.words import Words
 
 # In a token's name, a visible Latin-1 byte stands for itself, and the others take U+0100 on.
 _VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
@@ -33,7 +33,7 @@ def count(records: Records) -> Words:
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
     text = Text.of_words(corpus.words())
-    merges, record = merging.learn(
+    merges, record = bpe_common.learn(
         settings, corpus, text, specials=TEXT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
     return Trained("byte_bpe", "text", _spec(merges), extra_files=record)
@@ -66,7 +66,7 @@ class ByteBpe(Model):
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return merging.encoder(self, SYMBOL_OF)
+        return bpe_common.encoder(self, SYMBOL_OF)
 
     def encode(self, sequence: Ragged) -> Tokens:
         words, numbers = numbered(sequence, cut)

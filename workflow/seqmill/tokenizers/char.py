@@ -4,19 +4,19 @@ from functools import cached_property
 
 import numpy as np
 
-from seqmill.alphabets import LETTERS
-from seqmill.arrays import Array, Ragged
-from seqmill.errors import RecordError, SeqmillError
-from seqmill.records import Records
-from seqmill.registry import Settings
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.errors import RecordError, SeqmillError
+from seqmill.config.registry import Settings
+from seqmill.data.alphabets import LETTERS
+from seqmill.data.records import Records
+from seqmill.data.tokens import Tokens
+from seqmill.data.word_counts import Words
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import point_table
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
-from seqmill.tokens import Tokens
-from seqmill.words import Words
 
 BLOCK = 1 << 22
 

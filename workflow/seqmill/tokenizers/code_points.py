@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seqmill.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged
 
 CODE_POINTS = 0x110000
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill.arrays import Array, Ragged, bounds_of
-from seqmill.records import read_core_spans, read_sequence
-from seqmill.registry import Settings
-from seqmill.words import Words
+from seqmill.base.arrays import Array, Ragged, bounds_of
+from seqmill.config.registry import Settings
+from seqmill.data.records import read_core_spans, read_sequence
+from seqmill.data.word_counts import Words
 
 SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be a chromosome
 

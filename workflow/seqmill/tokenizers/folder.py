@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from seqmill.config.paths import EXTRA_FILES
-from seqmill.files import read_json, require_version, write_json, write_text
-from seqmill.registry import TOKENIZERS
+from seqmill.base.files import read_json, require_version, write_json, write_text
+from seqmill.config.input_files import EXTRA_FILES
+from seqmill.config.registry import TOKENIZERS
 from seqmill.tokenizers.model import ROLES, Model
 from seqmill.tokenizers.spec import Spec
 

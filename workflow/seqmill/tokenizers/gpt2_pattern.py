@@ -6,9 +6,9 @@ r"""Cutting UTF-8 text as GPT-2's pattern does:
 import numpy as np
 from tokenizers import Regex, normalizers
 
-from seqmill.arrays import Array, Ragged
-from seqmill.kernels import hot_loop, kernel
-from seqmill.tokenizers.word_model import Cuts
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.kernels import hot_loop, kernel
+from seqmill.tokenizers.pretokenize import Cuts
 
 UNASKED, LETTER, NUMBER, SPACE, OTHER = range(5)
 BLANK, APOSTROPHE = map(ord, " '")

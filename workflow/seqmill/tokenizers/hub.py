@@ -4,9 +4,9 @@ from pathlib import Path
 
 from huggingface_hub import errors, hf_hub_download
 
-from seqmill.config.paths import MAIN_FILES, ROLE_FILES, SOURCE_FILE
-from seqmill.errors import SeqmillError
-from seqmill.files import replacing, write_json
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import replacing, write_json
+from seqmill.config.input_files import MAIN_FILES, ROLE_FILES, SOURCE_FILE
 
 
 def fetch(model: str, revision: str | None, folder: Path) -> None:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill.alphabets import standardized
-from seqmill.arrays import Ragged
-from seqmill.config.loading import load_tokenizer
-from seqmill.errors import SeqmillError
-from seqmill.machine import usable_memory
-from seqmill.records import Records
-from seqmill.registry import TOKENIZERS, Settings
+from seqmill.base.arrays import Ragged
+from seqmill.base.errors import SeqmillError
+from seqmill.base.machine import usable_memory
+from seqmill.config.load import load_tokenizer
+from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.data.alphabets import standardized
+from seqmill.data.records import Records
+from seqmill.data.word_counts import add_up
 from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.folder import Trained
-from seqmill.words import add_up
 from seqmill.wurcs.parser import parse
 
 BATCH = 1 << 24  # bytes

@@ -5,16 +5,16 @@ from itertools import product
 
 import numpy as np
 
-from seqmill.alphabets import DNA
-from seqmill.arrays import Array, Ragged, bounds_of
-from seqmill.kernels import kernel
-from seqmill.registry import Settings
+from seqmill.base.arrays import Array, Ragged, bounds_of
+from seqmill.base.kernels import kernel
+from seqmill.config.registry import Settings
+from seqmill.data.alphabets import DNA
+from seqmill.data.tokens import Tokens
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import BERT_TEMPLATE, Model
 from seqmill.tokenizers.spec import Spec
-from seqmill.tokens import Tokens
 
 # Both vocabularies count in this order, so a k-mer's id is a number in base 4.
 DIGITS = "ATCG"

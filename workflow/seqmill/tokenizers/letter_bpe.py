@@ -2,24 +2,24 @@
 
 from functools import cached_property
 
-from seqmill.alphabets import LETTERS, Letters
-from seqmill.arrays import Ragged
+from seqmill.base.arrays import Ragged
 from seqmill.bpe.encode import Encoder
-from seqmill.registry import Settings
-from seqmill.tokenizers import merging
+from seqmill.config.registry import Settings
+from seqmill.data.alphabets import LETTERS, Letters
+from seqmill.data.tokens import Tokens
+from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
 from seqmill.tokenizers.spec import Merge, Spec
-from seqmill.tokens import Tokens
 
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
     letters = LETTERS[corpus.alphabet]
     symbols = {letter: number for number, letter in enumerate(letters.letters)}
     del symbols[letters.unknown]
-    merges, record = merging.learn(
+    merges, record = bpe_common.learn(
         settings,
         corpus,
         corpus.text(),
@@ -55,7 +55,7 @@ class LetterBpe(Model):
     @cached_property
     def _encoder(self) -> Encoder:
         alphabet = [token for token in self.tokens if len(token) == 1]
-        return merging.encoder(self, byte_table({c: i for i, c in enumerate(alphabet)}))
+        return bpe_common.encoder(self, byte_table({c: i for i, c in enumerate(alphabet)}))
 
     def encode(self, sequence: Ragged) -> Tokens:
         return self.tiled(self._encoder.encode(sequence))

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from seqmill.alphabets import standardized
-from seqmill.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged
+from seqmill.data.alphabets import standardized
+from seqmill.data.tokens import Tokens
 from seqmill.tokenizers.spec import Spec
-from seqmill.tokens import Tokens
 
 BERT_SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
 BERT_TEMPLATE = (["[CLS]"], ["[SEP]"])

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 import tokenizers
 
-from seqmill.arrays import Array, Ragged
-from seqmill.errors import RecordError
-from seqmill.registry import Settings
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.errors import RecordError
+from seqmill.config.registry import Settings
+from seqmill.data.tokens import Tokens
 from seqmill.tokenizers.corpus import Corpus
-from seqmill.tokenizers.dropping import Realigner, may_drop
+from seqmill.tokenizers.dropped_letters import Realigner, may_drop
 from seqmill.tokenizers.folder import Trained
-from seqmill.tokenizers.importing import import_tokenizer
+from seqmill.tokenizers.from_files import import_tokenizer
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
-from seqmill.tokens import Tokens
 
 LONGEST_RECORD = 5_000_000  # bytes; `tokenizers` takes up to 250 bytes of memory for each
 

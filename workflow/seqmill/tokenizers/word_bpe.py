@@ -9,20 +9,20 @@ from functools import cached_property
 
 import numpy as np
 
-from seqmill.arrays import Array, Ragged, bounds_of
+from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.bpe.encode import Encoder
-from seqmill.records import Records
-from seqmill.registry import Settings
-from seqmill.tokenizers import merging
+from seqmill.config.registry import Settings
+from seqmill.data.records import Records
+from seqmill.data.tokens import Tokens
+from seqmill.data.word_counts import WordNumbers, Words
+from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import code_points, point_table
 from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
+from seqmill.tokenizers.pretokenize import Cuts, count_cut_words, expand
 from seqmill.tokenizers.spec import Spec
-from seqmill.tokenizers.word_model import Cuts, count_cut_words, expand
-from seqmill.tokens import Tokens
-from seqmill.words import WordNumbers, Words
 
 END = " "
 UNKNOWN = "<|unk|>"
@@ -64,7 +64,7 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
     words = corpus.words()
     closed, _ = _closed(words.text)
     alphabet = [chr(point) for point in np.flatnonzero(np.bincount(closed.values)).tolist()]
-    merges, record = merging.learn(
+    merges, record = bpe_common.learn(
         settings,
         corpus,
         Text.of_words(Words(closed, words.counts)),
@@ -110,7 +110,9 @@ class WordBpe(Model):
     @cached_property
     def _encoder(self) -> Encoder:
         characters = {token: number for number, token in enumerate(self.tokens) if len(token) == 1}
-        return merging.encoder(self, point_table(characters, self.roles["unk"]), with_specials=True)
+        return bpe_common.encoder(
+            self, point_table(characters, self.roles["unk"]), with_specials=True
+        )
 
     @cached_property
     def _characters(self) -> Array:

@@ -5,19 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from seqmill.arrays import Ragged, bounds_of
+from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe.encode import Encoder
-from seqmill.records import Records
-from seqmill.registry import Settings
-from seqmill.tokenizers import merging
+from seqmill.config.registry import Settings
+from seqmill.data.records import Records
+from seqmill.data.tokens import Tokens
+from seqmill.data.word_counts import Words
+from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus, Text
 from seqmill.tokenizers.folder import Trained
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
+from seqmill.tokenizers.pretokenize import Cuts, count_cut_words, expand, numbered
 from seqmill.tokenizers.spec import Merge, Spec
-from seqmill.tokenizers.word_model import Cuts, count_cut_words, expand, numbered
-from seqmill.tokens import Tokens
-from seqmill.words import Words
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.parser import UNIT_PATTERN, UNITS
 
@@ -41,7 +41,7 @@ def count(records: Records) -> Words:
 
 def train(settings: Settings, corpus: Corpus) -> Trained:
     text = Text.of_words(corpus.words())
-    merges, record = merging.learn(
+    merges, record = bpe_common.learn(
         settings, corpus, text, specials=BERT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
     return _trained(merges, record)
@@ -82,7 +82,7 @@ class WurcsBpe(Model):
 
     @cached_property
     def _encoder(self) -> Encoder:
-        return merging.encoder(self, SYMBOL_OF)
+        return bpe_common.encoder(self, SYMBOL_OF)
 
     def encode(self, sequence: Ragged) -> Tokens:
         words, numbers = numbered(sequence, cut)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from seqmill import manifest
+from seqmill.base.errors import SeqmillError, listing
 from seqmill.config import datasets
-from seqmill.config.paths import matching_files
-from seqmill.errors import SeqmillError, listing
-from seqmill.registry import Settings
-from seqmill.wiring.layout import Layout
+from seqmill.config.input_files import matching_files
+from seqmill.config.registry import Settings
+from seqmill.data import manifest
+from seqmill.data.result_paths import Layout
 
 
 def at_start(config: Settings, layout: Layout) -> list[str]:

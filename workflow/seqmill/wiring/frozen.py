@@ -9,8 +9,8 @@ import os
 from itertools import count
 from pathlib import Path
 
-from seqmill.files import read_json, write_text
-from seqmill.registry import Settings
+from seqmill.base.files import read_json, write_text
+from seqmill.config.registry import Settings
 
 # A workflow may include seqmill several times, and does so in the same order in every process.
 _VARIABLES = (f"SEQMILL_CONFIG_{number}" for number in count())

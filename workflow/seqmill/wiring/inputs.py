@@ -5,12 +5,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from seqmill import indexes
+from seqmill.base.files import read_json
 from seqmill.config import datasets
-from seqmill.config.paths import matching_files
-from seqmill.files import read_json
-from seqmill.registry import EXPORTS, TOKENIZERS, Settings
-from seqmill.wiring.layout import Layout, snakemake_can_spell
+from seqmill.config.input_files import matching_files
+from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings
+from seqmill.data import indexes
+from seqmill.data.result_paths import Layout, snakemake_can_spell
 
 Wildcards = Any
 

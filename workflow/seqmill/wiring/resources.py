@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from seqmill import indexes
+from seqmill.base.files import read_json
 from seqmill.config import datasets
-from seqmill.files import read_json
-from seqmill.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
+from seqmill.config.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
+from seqmill.data import indexes
+from seqmill.data.result_paths import Layout
 from seqmill.wiring.inputs import Wildcards
-from seqmill.wiring.layout import Layout
 
 BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
 BASE_MINUTES = 10

@@ -8,16 +8,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from seqmill import notes
-from seqmill.bundle import ROOT
+from seqmill.base import job_messages
+from seqmill.base.bundle import ROOT
+from seqmill.base.code_hash import PACKAGE
+from seqmill.base.errors import SeqmillError, explained
 from seqmill.config import datasets
-from seqmill.config.loading import load_config
-from seqmill.errors import SeqmillError, explained
-from seqmill.fingerprint import PACKAGE
-from seqmill.registry import EXPORTS, SOURCES, Settings
+from seqmill.config.load import load_config
+from seqmill.config.registry import EXPORTS, SOURCES, Settings
+from seqmill.data.result_paths import Layout, spelt_for_snakemake
 from seqmill.wiring import cautions, frozen, tidying
 from seqmill.wiring.inputs import Inputs, Wildcards
-from seqmill.wiring.layout import Layout, spelt_for_snakemake
 from seqmill.wiring.resources import Resources
 from seqmill.wiring.settings import JobSettings
 from seqmill.wiring.stamps import Stamps
@@ -85,16 +85,18 @@ class Run:
 
     def started(self) -> None:
         tidying.remove_leftovers(self.config)
-        notes.start(Path(self.paths.logs()))
-        notes.leave(Path(self.paths.log("start")), cautions.at_start(self.config, self.paths))
+        job_messages.start(Path(self.paths.logs()))
+        job_messages.leave(
+            Path(self.paths.log("start")), cautions.at_start(self.config, self.paths)
+        )
 
     def succeeded(self) -> None:
         cautions.note_end(self.paths)
-        _say(summary(self.config), *notes.finish(Path(self.paths.logs())))
+        _say(summary(self.config), *job_messages.finish(Path(self.paths.logs())))
 
     def failed(self) -> None:
         cautions.note_end(self.paths)
-        messages = notes.finish(Path(self.paths.logs()))
+        messages = job_messages.finish(Path(self.paths.logs()))
         errors = [message for message in messages if message.startswith("Error")]
         # Jobs that ran side by side may each have met a fault. The first one is enough.
         more = f"Other jobs failed too: see {self.paths.logs()}" if errors[1:] else ""

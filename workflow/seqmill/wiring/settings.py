@@ -10,12 +10,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from seqmill.base.code_hash import PACKAGE, fingerprint
 from seqmill.config import datasets
-from seqmill.config.paths import matching_files, stamp, tokenizer_files
-from seqmill.fingerprint import PACKAGE, fingerprint
-from seqmill.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
+from seqmill.config.input_files import matching_files, stamp, tokenizer_files
+from seqmill.config.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
+from seqmill.data.result_paths import Layout
 from seqmill.wiring.inputs import Wildcards
-from seqmill.wiring.layout import Layout
 
 
 class JobSettings:

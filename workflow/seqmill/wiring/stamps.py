@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
 
+from seqmill.base.files import write_text
 from seqmill.config import datasets
-from seqmill.files import write_text
-from seqmill.registry import TOKENIZERS, Settings
+from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.data.result_paths import Layout
 from seqmill.wiring.inputs import Wildcards
-from seqmill.wiring.layout import Layout
 from seqmill.wiring.settings import JobSettings
 
 # For each step, the wildcards that its settings depend on.

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from seqmill.files import read_json
-from seqmill.registry import Settings
-from seqmill.wiring.layout import Layout
+from seqmill.base.files import read_json
+from seqmill.config.registry import Settings
+from seqmill.data.result_paths import Layout
 
 
 def summary(config: Settings) -> str:

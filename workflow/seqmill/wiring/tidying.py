@@ -3,11 +3,11 @@
 import shutil
 from pathlib import Path
 
-from seqmill import indexes
+from seqmill.base.files import read_json, remove_partial_files
 from seqmill.config import datasets
-from seqmill.files import read_json, remove_partial_files
-from seqmill.registry import EXPORTS, Settings
-from seqmill.wiring.layout import Layout
+from seqmill.config.registry import EXPORTS, Settings
+from seqmill.data import indexes
+from seqmill.data.result_paths import Layout
 
 
 def forget_lost_files(config: Settings, layout: Layout) -> None:

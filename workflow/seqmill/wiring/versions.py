@@ -6,7 +6,7 @@ from importlib import metadata
 import yaml
 
 from seqmill import __version__
-from seqmill.bundle import ROOT
+from seqmill.base.bundle import ROOT
 
 
 def pinned() -> dict[str, str]:

@@ -4,7 +4,7 @@ from array import array
 
 import numpy as np
 
-from seqmill.arrays import Array, Ragged, bounds_of
+from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.parser import UNITS, parse
 from seqmill.wurcs.topology import NO_PATH, NO_RESIDUE, topology

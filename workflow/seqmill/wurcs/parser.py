@@ -9,7 +9,7 @@ from functools import lru_cache
 from string import ascii_letters
 from typing import NamedTuple
 
-from seqmill.errors import SeqmillError
+from seqmill.base.errors import SeqmillError
 
 # Real glycans reach about 40,000 characters, 100 residues, 100 linkages and five ends.
 MOST_CHARACTERS = 500_000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmill.arrays import Array
+from seqmill.base.arrays import Array
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.parser import End, Glycan, Linkage
 

@@ -11,7 +11,7 @@ from typing import Any
 from seqmill.config.checks.dataset import check_dataset
 from seqmill.config.checks.output import check_output
 from seqmill.config.checks.tokenizer import check_tokenizer
-from seqmill.registry import Settings
+from seqmill.config.registry import Settings
 
 SECTIONS = {"datasets": check_dataset, "tokenizers": check_tokenizer, "outputs": check_output}
 

@@ -3,12 +3,12 @@
 import codecs
 from collections.abc import Iterator
 
-from seqmill.alphabets import LETTERS
+from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
 from seqmill.config.datasets import TRAIN, sources
-from seqmill.config.paths import files_of
-from seqmill.errors import SeqmillError
-from seqmill.registry import SOURCES, Settings
+from seqmill.config.input_files import files_of
+from seqmill.config.registry import SOURCES, Settings
+from seqmill.data.alphabets import LETTERS
 
 
 def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Iterator[str]:

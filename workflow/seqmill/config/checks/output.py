@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from seqmill.base.errors import suggestion
 from seqmill.config import schema
 from seqmill.config.checks.tokenizer import unsuited
-from seqmill.errors import suggestion
-from seqmill.registry import EXPORTS, LETTERED, TOKENIZERS, Settings
+from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings
 
 
 def check_output(output: Settings, written: Settings, config: Settings) -> Iterator[str]:

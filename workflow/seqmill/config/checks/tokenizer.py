@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from seqmill.base.errors import SeqmillError, listing, suggestion
 from seqmill.config.datasets import TRAIN, sources
-from seqmill.config.paths import tokenizer_files
-from seqmill.errors import SeqmillError, listing, suggestion
-from seqmill.registry import ANY, TOKENIZERS, Settings
+from seqmill.config.input_files import tokenizer_files
+from seqmill.config.registry import ANY, TOKENIZERS, Settings
 
 
 def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) -> Iterator[str]:

@@ -1,0 +1,74 @@
+"""Between rows and a model: padding rows into a batch, and spreading tokens' values over bases."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from seqmill.base.arrays import IGNORE, Array
+from seqmill.base.errors import SeqmillError
+from seqmill.data.rows import NO_FEATURE
+
+FILLERS = {
+    "attention_mask": 0,
+    "offsets": 0,
+    "labels": IGNORE,
+    "base_labels": IGNORE,
+    "residue_distances": -1,
+    "distance_matrix": -1,
+    **NO_FEATURE,
+}
+
+
+def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:
+    if not len(rows):
+        raise SeqmillError("a batch needs at least one row.")
+    fillers = FILLERS | {"input_ids": padding_id}
+    batch: dict[str, Any] = {}
+    for key in rows[0]:
+        values = [row[key] for row in rows]
+        if isinstance(values[0], str | Mapping):
+            batch[key] = values
+        else:
+            batch[key] = _padded([np.asarray(value) for value in values], fillers.get(key, 0))
+    return batch
+
+
+def _padded(arrays: list[Array], filler: int) -> Array:
+    shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
+    padded = np.full((len(arrays), *shape), filler, np.result_type(*{a.dtype for a in arrays}))
+    for number, array in enumerate(arrays):
+        padded[(slice(number, number + 1), *map(slice, array.shape))] = array
+    return padded
+
+
+def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
+    """From one value a token, special ones included, to one for each base of `row["sequence"]`.
+
+    A base gets the value of the token over it, but an overlapping k-mer stands only for the base
+    that `row["anchor"]` names. A base with no token gets -100, or NaN among floats. Values may
+    have more axes, as logits do, and padding after the row's end.
+    """
+    offsets, given = np.asarray(row["offsets"]), np.asarray(values)
+    if given.ndim == 0 or len(given) < len(offsets):
+        raise SeqmillError(
+            f"the row has {len(offsets):,} tokens, special ones included, but the values have the "
+            f"shape {given.shape}."
+        )
+    own = offsets[offsets[:, 1] > 0]
+    positions = np.arange(own[0, 0], own[-1, 1]) if len(own) else np.arange(0)
+    tokens = np.flatnonzero(offsets[:, 1] > offsets[:, 0])
+    if not len(tokens):
+        return given[:0]
+    starts, ends = offsets[tokens].T
+    if "anchor" in row:
+        starts = starts + int(row["anchor"])
+        ends = starts + 1
+    nearest = np.maximum(np.searchsorted(starts, positions, "right") - 1, 0)
+    spread: Array = given[tokens[nearest]]
+    bare = (positions < starts[nearest]) | (positions >= ends[nearest])
+    if bare.any():
+        spread = spread.astype(np.result_type(spread, np.int8))
+        spread[bare] = np.nan if spread.dtype.kind == "f" else IGNORE
+    return spread

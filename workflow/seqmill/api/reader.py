@@ -1,0 +1,91 @@
+"""Reading an output's rows from Python."""
+
+import operator
+import os
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any, SupportsIndex, overload
+
+from seqmill.api import batches
+from seqmill.base.array_file import ArrayFile
+from seqmill.base.arrays import Array
+from seqmill.base.errors import SeqmillError, suggestion
+from seqmill.data import indexes
+from seqmill.data.rows import Row, padding_id, read_row
+from seqmill.data.token_shards import Vocabulary, open_shard
+
+PREVIEWED_TOKENS = 100_000
+
+
+def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
+    """The rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
+    splits = splits_of(path)
+    if split not in splits:
+        raise SeqmillError(f"{path} has no split '{split}'. {suggestion(split, splits)}")
+    return Rows(Path(path).expanduser().absolute() / "shards" / split / indexes.NAME)
+
+
+def splits_of(path: str | os.PathLike[str]) -> list[str]:
+    found = Path(path).expanduser().glob(f"shards/*/{indexes.NAME}")
+    if splits := sorted(index.parent.name for index in found):
+        return splits
+    raise SeqmillError(f"{path} is not a finished seqmill output, such as results/outputs/NAME.")
+
+
+class Rows(Sequence[Row]):
+    """Rows in source order. It holds no open file, so it can be pickled or forked."""
+
+    def __init__(self, index_path: Path) -> None:
+        index = indexes.read_index(index_path)
+        self.label_names: list[str] | None = index["label_names"]
+        self._padding_id = padding_id(index["roles"])
+        self._paths = [index_path.with_name(shard["file"]) for shard in index["shards"]]
+        self._firsts = list(accumulate((shard["rows"] for shard in index["shards"]), initial=0))
+        self._opened: dict[int, ArrayFile] = {}
+
+    def __len__(self) -> int:
+        return int(self._firsts[-1])
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Row | list[Row]:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        position = operator.index(index)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"row {position} of {len(self)}")
+        return self._read(position % len(self), None)
+
+    def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        """One NumPy array for each key, padded with that key's own value. Text stays a list."""
+        return batches.collate(rows, self._padding_id)
+
+    def _read(self, position: int, most: int | None) -> Row:
+        number = bisect_right(self._firsts, position) - 1
+        shard = self._shard(number)
+        return read_row(shard, self._vocabulary, position - self._firsts[number], most)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._shard(0))
+
+    def _shard(self, number: int) -> ArrayFile:
+        if number not in self._opened:
+            self._opened[number] = open_shard(self._paths[number])
+        return self._opened[number]
+
+
+def preview(rows: Rows, position: int) -> Row:
+    """A row to look at. One may be a whole chromosome."""
+    return rows._read(position, PREVIEWED_TOKENS)
+
+
+def token_names(rows: Rows, ids: Array) -> list[str]:
+    return rows._vocabulary.tokens.take(ids).to_strings()

@@ -1,0 +1,92 @@
+"""A row's tokens, labels and features, lined up for people to read."""
+
+import json
+import unicodedata
+from collections.abc import Iterator
+
+import numpy as np
+
+from seqmill.api.reader import Rows, preview, token_names
+from seqmill.base.arrays import IGNORE
+from seqmill.data.rows import NO_FEATURE, Row
+from seqmill.wurcs import linkage_types
+
+LONGEST_CELL = 40  # characters
+
+
+def excerpt(row: Row, most: int) -> slice:
+    """At most so many tokens: those around the first site, else the first ones."""
+    length = len(row["input_ids"])
+    sites = np.flatnonzero(row["labels"] > 0) if "labels" in row else np.arange(0)
+    start = max(min(int(sites[0]) - most // 2, length - most), 0) if len(sites) else 0
+    return slice(start, min(start + most, length))
+
+
+def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
+    """What there is to know of each token, as text."""
+    lines = {
+        "token": [visible(name) for name in token_names(rows, row["input_ids"][part])],
+        "id": list(map(str, row["input_ids"][part])),
+    }
+    if "labels" in row:
+        names = dict(enumerate(rows.label_names or [])) | {IGNORE: str(IGNORE), 0: "0"}
+        lines["label"] = [visible(names.get(label, str(label))) for label in row["labels"][part]]
+    if "linkage_types" in row:
+        lines |= {key: list(map(str, row[key][part])) for key in NO_FEATURE}
+        lines["linkage_types"] = [linkage_types.NAMES[n] for n in row["linkage_types"][part]]
+    return lines
+
+
+def record_label(rows: Rows, row: Row) -> str:
+    label = row["label"]
+    if rows.label_names and isinstance(label, int) and 0 <= label < len(rows.label_names):
+        return f"{label} ({rows.label_names[label]})"
+    return np.array2string(np.asarray(label), threshold=12, max_line_width=10**4)
+
+
+def visible(text: str, most: int = LONGEST_CELL) -> str:
+    """Escapes what a terminal would obey, and shortens."""
+    escaped = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: most + 1])
+    return escaped if len(text) <= most else f"{escaped[: most - 1]}…"
+
+
+def shown(rows: Rows, index: int, most: int, width: int) -> str:
+    row = preview(rows, index)
+    part, length = excerpt(row, most), row["length"]
+    title = (
+        f"Row {index:,}: {visible(row['id'], 80)}, part {row['row_in_record']}, {length:,} tokens"
+    )
+    if row["truncated"]:
+        title += ", truncated"
+    if part.stop - part.start < length:
+        title += f" ({part.start:,} to {part.stop - 1:,} shown)"
+    lines = [title]
+    if "label" in row:
+        lines.append(f"label: {visible(record_label(rows, row), 200)}")
+    if row["metadata"]:
+        lines.append(f"metadata: {visible(json.dumps(row['metadata'], ensure_ascii=False), 200)}")
+    return "\n".join([*lines, "\n\n".join(_wrapped(token_lines(rows, row, part), width))])
+
+
+def _wrapped(lines: dict[str, list[str]], width: int) -> Iterator[str]:
+    """Blocks of as many columns as fit."""
+    heads = _aligned([f"  {name}" for name in lines])
+    block = heads
+    for column in map(_aligned, map(list, zip(*lines.values(), strict=True))):
+        if block is not heads and _width(block[0] + column[0]) > width:
+            yield "\n".join(line.rstrip() for line in block)
+            block = heads
+        block = [line + cell for line, cell in zip(block, column, strict=True)]
+    yield "\n".join(line.rstrip() for line in block)
+
+
+def _aligned(cells: list[str]) -> list[str]:
+    widest = max(map(_width, cells))
+    return [cell + " " * (widest - _width(cell) + 2) for cell in cells]
+
+
+def _width(text: str) -> int:
+    """In a terminal's columns."""
+    return sum(
+        (not unicodedata.combining(c)) + (unicodedata.east_asian_width(c) in "WF") for c in text
+    )

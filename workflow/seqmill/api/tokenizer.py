@@ -1,0 +1,110 @@
+"""`seqmill.Tokenizer`: every tokenizer type, for notebooks and training code."""
+
+import operator
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from seqmill.base.arrays import Ragged
+from seqmill.base.errors import SeqmillError
+from seqmill.config.load import load_output
+from seqmill.data.alphabets import require_text
+from seqmill.data.records import Records
+from seqmill.data.rows import Row, read_row
+from seqmill.data.token_shards import Vocabulary
+from seqmill.encoding.token_shard import build_shard
+from seqmill.tokenizers import word_bpe
+from seqmill.tokenizers.folder import Trained, save
+from seqmill.tokenizers.from_files import END_OF_WORD, import_tokenizer
+from seqmill.tokenizers.in_memory import checked, train_in_memory
+from seqmill.tokenizers.spec import merges_of
+
+
+class Tokenizer:
+    """Get one from `Tokenizer.train` or `Tokenizer.load`. It always takes raw sequences."""
+
+    def __init__(self, trained: Trained) -> None:
+        self._trained = trained
+        self._model = trained.load()
+
+    @classmethod
+    def train(cls, texts: Iterable[str], type: str, **keys: Any) -> "Tokenizer":
+        """`keys` are those of a tokenizer in the config, and `alphabet` for `bpe` and `char`."""
+        return cls(train_in_memory([texts] if isinstance(texts, str) else texts, type, keys))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Tokenizer":
+        """From a `tokenizer.json` or its folder, or anything else that `pretrained` takes."""
+        return cls(import_tokenizer(Path(path)))
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        save(self._trained, Path(folder).expanduser())
+
+    def encode(self, text: str) -> list[int]:
+        """The ids, with no template. Special tokens in the text get their own ids."""
+        require_text(text)
+        return self._model.encode_text(text, self._trained.alphabet)
+
+    def decode(self, ids: Iterable[SupportsIndex]) -> str:
+        """The text, without special tokens."""
+        numbers = np.fromiter(map(operator.index, ids), np.int64)
+        if len(outside := numbers[(numbers < 0) | (numbers >= self.vocab_size)]):
+            raise SeqmillError(
+                f"the id {outside[0]} is outside the vocabulary of {self.vocab_size:,}."
+            )
+        return self._model.decode(numbers)
+
+    def tokenize(self, text: str, max_length: int | None = None) -> Row:
+        """The row that the workflow gives for this text, truncated to `max_length`."""
+        alphabet = self._trained.alphabet
+        output = load_output(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
+        sequence = Ragged.of_bytes([checked(text, alphabet)])
+        shard, _, _ = build_shard(
+            Records.whole(Ragged.of_bytes([b""]), sequence), self._model, output
+        )
+        if not shard.header["rows"]:
+            raise SeqmillError(f"{text[:40]!r} is too short to give a token.")
+        return read_row(shard, Vocabulary(shard), 0)
+
+    def token_to_id(self, token: str) -> int | None:
+        """A word's end is a space in the vocabulary, but `</w>` finds it too."""
+        if token not in self._ids and token.endswith(END_OF_WORD):
+            token = token.removesuffix(END_OF_WORD) + word_bpe.END
+        return self._ids.get(token)
+
+    def id_to_token(self, id: int) -> str | None:
+        return self._model.tokens[id] if 0 <= id < self.vocab_size else None
+
+    @property
+    def merges(self) -> list[tuple[str, str]]:
+        return merges_of(self._trained.spec)
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self._model.tokens)
+
+    @property
+    def eos_id(self) -> int | None:
+        return self._model.roles.get("eos")
+
+    @property
+    def unk_id(self) -> int | None:
+        return self._model.roles.get("unk")
+
+    @property
+    def pad_id(self) -> int | None:
+        return self._model.roles.get("pad")
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {token: number for number, token in enumerate(self._model.tokens) if token}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, (self._trained,)
+
+    def __repr__(self) -> str:
+        return f"<seqmill.Tokenizer: {self._trained.type}, {self.vocab_size:,} tokens>"

@@ -1,0 +1,100 @@
+"""Named arrays in an HDF5 file: the container of every shard.
+
+Arrays are contiguous and uncompressed, so any slice is one read at a known offset. Reading
+holds no HDF5 handle, which makes it safe across forks and for any number of shards.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import replacing, require_version
+
+Header = dict[str, Any]
+
+
+def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> None:
+    # Python does the writing, since HDF5 cannot close a file cleanly on a full disk.
+    with replacing(path) as scratch, scratch.open("w+b") as stream, h5py.File(stream, "w") as file:
+        file.attrs["format"] = header["format"]
+        file.attrs["format_version"] = header["format_version"]
+        file["header"] = np.bytes_(json.dumps(header))
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, track_times=False)
+
+
+def ragged_arrays(name: str, ragged: Ragged | None) -> dict[str, Array]:
+    if ragged is None:
+        return {}
+    return {name: ragged.values, f"{name}_bounds": narrowed(ragged.bounds)}
+
+
+class Arrays:
+    """Arrays with a header, read whole or in slices. These are in memory."""
+
+    def __init__(self, header: Header, arrays: Mapping[str, Any]) -> None:
+        self.header = header
+        self.arrays = arrays
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.arrays
+
+    def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
+        array: Array = self.arrays[name][start:stop]
+        return array
+
+    def optional(self, name: str) -> Array | None:
+        return self.read(name) if name in self else None
+
+    def ragged(self, name: str) -> Ragged:
+        return Ragged(self.read(name), self.read(f"{name}_bounds").astype(np.int64))
+
+    def item(self, name: str, index: int) -> Array:
+        """One item of a ragged array."""
+        start, stop = self.read(f"{name}_bounds", index, index + 2).tolist()
+        return self.read(name, start, stop)
+
+
+class ArrayFile(Arrays):
+    def __init__(self, path: Path, format_name: str, newest: int) -> None:
+        self.path = path
+        try:
+            with h5py.File(path, "r", locking=False) as file:
+                header = json.loads(file["header"][()])
+                layout = {
+                    name: (data.id.get_offset(), data.dtype, data.shape)
+                    for name, data in file.items()
+                    if name != "header"
+                }
+        except (OSError, KeyError) as error:
+            raise SeqmillError(f"{path}: cannot read this shard ({error})") from error
+        if header["format"] != format_name:
+            raise SeqmillError(f"{path}: holds {header['format']}, not {format_name}")
+        require_version(path, header, newest)
+        super().__init__(header, layout)
+
+    def in_memory(self) -> Arrays:
+        """For reading all of it in small slices."""
+        return Arrays(self.header, {name: self.read(name) for name in self.arrays})
+
+    def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
+        offset, dtype, (length, *inner) = self.arrays[name]
+        array = np.empty(((length if stop is None else stop) - start, *inner), dtype)
+        if not array.size:
+            return array
+        if offset is None:  # another tool has repacked the file
+            with h5py.File(self.path, "r", locking=False) as file:
+                file[name].read_direct(array, np.s_[start:stop])
+            return array
+        with self.path.open("rb") as stream:
+            stream.seek(offset + start * math.prod(inner) * dtype.itemsize)
+            if stream.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
+                raise SeqmillError(f"{self.path}: the shard is cut short")
+        return array

@@ -1,9 +1,0 @@
-"""Where the workflow, its environments, its profiles and the example are."""
-
-from pathlib import Path
-
-_PACKAGE = Path(__file__).resolve().parent
-_INSTALLED = _PACKAGE / "bundled"
-
-# A wheel carries them inside the package, in the layout that they have in a clone.
-ROOT = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parents[1]

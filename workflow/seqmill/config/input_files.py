@@ -1,0 +1,60 @@
+"""From the paths and globs in a config to files."""
+
+import glob
+import hashlib
+import os
+from pathlib import Path
+
+from seqmill.base.errors import SeqmillError
+
+LARGEST_HASHED = 1_000_000  # bytes; as for Snakemake's own checksums
+
+# The files of a tokenizer's folder.
+MAIN_FILES = ("tokenizer.json", "vocab.txt")
+ROLE_FILES = ("tokenizer_config.json", "special_tokens_map.json")
+SOURCE_FILE = "source.json"
+EXTRA_FILES = ("training.json", "bpe_vocabulary.json", SOURCE_FILE)
+
+
+def matching_files(patterns: list[str]) -> list[str]:
+    """In the order of the list, each glob's files sorted, and no file twice."""
+    files: dict[str, str] = {}
+    for pattern in patterns:
+        for file in files_of(pattern):
+            files.setdefault(os.path.realpath(file), file)
+    return list(files.values())
+
+
+def files_of(pattern: str) -> list[str]:
+    path = os.path.expanduser(pattern)  # noqa: PTH111 (a Path would drop a final slash)
+    if Path(path).is_file():  # even if its name looks like a glob
+        return [path]
+    if Path(path).is_dir():
+        raise SeqmillError(f"{pattern} is a folder. Name its files, as in {Path(pattern, '*')}")
+    if not glob.has_magic(path):
+        start = "" if Path(path).is_absolute() else f" Relative paths start at {Path.cwd()}."
+        raise SeqmillError(f"the file {pattern} does not exist.{start}")
+    found = sorted(f for f in glob.glob(path, recursive=True) if Path(f).is_file())  # noqa: PTH207
+    if not found:
+        raise SeqmillError(f"no file matches {pattern}")
+    return found
+
+
+def stamp(path: str) -> str:
+    """Changes with the file, even where an older file takes its place."""
+    status = Path(path).stat()
+    if status.st_size <= LARGEST_HASHED:
+        return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def tokenizer_files(path: str) -> list[Path]:
+    """The file that holds a pretrained tokenizer, then those beside it that say more about it."""
+    given = Path(path).expanduser()
+    main = next(filter(Path.is_file, [given, *(given / name for name in MAIN_FILES)]), None)
+    if main is None:
+        lacks = f"holds no {' or '.join(MAIN_FILES)}" if given.is_dir() else "does not exist"
+        raise SeqmillError(f"{path} {lacks}.")
+    # A file of another name may just share the folder with them.
+    beside = (*ROLE_FILES, *EXTRA_FILES) if main.name in MAIN_FILES else ()
+    return [main, *filter(Path.is_file, map(main.with_name, beside))]

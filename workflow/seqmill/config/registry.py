@@ -1,0 +1,122 @@
+"""The tables of sources, tokenizer types and exports.
+
+They hold what the config check and the rules need to know without importing the code.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+Settings = dict[str, Any]  # a part of the config, with its defaults filled in
+
+LETTERED = ("dna", "protein")
+ANY = (*LETTERED, "glycan", "text")
+LONGEST_PARQUET_ROW = 10_000_000  # tokens; a row is built whole, at 400 bytes for each
+
+
+@dataclass(frozen=True)
+class Entry:
+    module: str
+
+    def load(self) -> ModuleType:
+        return import_module(self.module)
+
+
+@dataclass(frozen=True)
+class Source(Entry):
+    alphabets: tuple[str, ...]
+    environment: str = "extract"
+
+
+@dataclass(frozen=True)
+class TokenizerType(Entry):
+    alphabets: tuple[str, ...]
+    template_length: Callable[[Settings], int] = lambda settings: 0
+    base_size: dict[str, int] = field(default_factory=dict)  # tokens before any merge, by alphabet
+    counts_words: bool = False
+    every_split: bool = False  # whether it learns from more than the split "train"
+
+
+@dataclass(frozen=True)
+class Export(Entry):
+    suffix: str  # follows the split's name
+    # Given an output, its dataset and its tokenizer: why the format cannot express it, if so.
+    refusal: Callable[[Settings, Settings, Settings], str | None] = lambda *entries: None
+    environment: str = "tables"
+    labelled_suffix: str | None = None  # in place of `suffix`, where records have a label each
+    companion_suffix: str | None = None  # of a second file that it writes
+
+
+def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if dataset["format"] != "hdf5" or dataset["x"] is not None:
+        return "needs a label for each base, which only HDF5 chunks (X0, Y0, ...) give."
+    return None
+
+
+def _needs_letters(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if dataset["alphabet"] not in LETTERED:
+        return "is for DNA and protein, whose tokens a space can separate."
+    return None
+
+
+def _needs_an_end_token(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if tokenizer["type"] == "char" and dataset.get("document") != "file":
+        return (
+            "ends each record with `eos_id`, which a char tokenizer lacks. Use `megatron`, whose "
+            "index keeps the records apart, or read text with `document: file`."
+        )
+    return None
+
+
+def _needs_a_row_a_glycan(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
+    if dataset["alphabet"] != "glycan":
+        return "is for glycans."
+    if output["overflow"] == "window" and output["max_length"]:
+        return "has one row under each key, so it needs `overflow: truncate`."
+    return None
+
+
+SOURCES = {
+    "hdf5": Source("seqmill.sources.hdf5.reader", LETTERED),
+    "fasta": Source("seqmill.sources.fasta.reader", LETTERED),
+    "table": Source("seqmill.sources.table.reader", ANY, "tables"),
+    "text": Source("seqmill.sources.text", ANY),
+    "pickle": Source("seqmill.sources.pickled", ANY, "tables"),
+}
+
+TOKENIZERS = {
+    "kmer": TokenizerType(
+        "seqmill.tokenizers.kmer", ("dna",), lambda settings: 2 if settings["overlapping"] else 1
+    ),
+    "bpe": TokenizerType(
+        "seqmill.tokenizers.letter_bpe", LETTERED, lambda settings: 2, {"dna": 10, "protein": 26}
+    ),
+    "wurcs_bpe": TokenizerType(
+        "seqmill.tokenizers.wurcs_bpe",
+        ("glycan",),
+        lambda settings: 2,
+        {"glycan": 100},
+        counts_words=True,
+    ),
+    "byte_bpe": TokenizerType(
+        "seqmill.tokenizers.byte_bpe", ("text",), base_size={"text": 258}, counts_words=True
+    ),
+    "word_bpe": TokenizerType(
+        "seqmill.tokenizers.word_bpe", ("text",), base_size={"text": 4}, counts_words=True
+    ),
+    "char": TokenizerType("seqmill.tokenizers.char", ANY, counts_words=True, every_split=True),
+    "pretrained": TokenizerType("seqmill.tokenizers.pretrained", ANY),
+}
+
+EXPORTS = {
+    "conll": Export("seqmill.exports.conll", ".txt", _needs_base_labels, "tokenize"),
+    "dnabert": Export("seqmill.exports.dnabert", ".txt", _needs_letters, "tokenize", ".tsv"),
+    "parquet": Export("seqmill.exports.parquet", "-00000.parquet"),
+    "nanogpt": Export(
+        "seqmill.exports.nanogpt", ".bin", _needs_an_end_token, companion_suffix=".json"
+    ),
+    "megatron": Export("seqmill.exports.megatron", ".bin", companion_suffix=".idx"),
+    "pickle": Export("seqmill.exports.pickled", ".pkl", _needs_a_row_a_glycan),
+}

@@ -1,0 +1,109 @@
+"""Building one row from a token shard."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.array_file import Arrays
+from seqmill.base.arrays import IGNORE, Array
+from seqmill.data.token_shards import Vocabulary
+
+Row = dict[str, Any]
+
+# The glycan features that have one value a token, each with its value for "none".
+NO_FEATURE = {"residue_ids": -1, "unique_res_ids": -1, "branch_depths": -1, "linkage_types": 0}
+
+
+def padding_id(roles: dict[str, int]) -> int:
+    return roles.get("pad", roles.get("eos", 0))
+
+
+def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None = None) -> Row:
+    """Reads that row's slices and nothing else.
+
+    With `most` it gives a preview, of bounded size: no more tokens than that, no distances, and
+    the whole row's `length`.
+    """
+    record, number, first, stop, first_labelled, stop_labelled, start, end, truncated = shard.read(
+        "rows", index, index + 1
+    )[0].tolist()
+    opening, closing = vocabulary.before, vocabulary.after
+    length = len(opening) + stop - first + len(closing)
+    last = stop if most is None else min(stop, first + most)
+    if shortened := last < stop:
+        stop, closing = last, []
+        first_labelled, stop_labelled = min(first_labelled, stop), min(stop_labelled, stop)
+    ids = shard.read("input_ids", first, stop).astype(np.int64)
+    before, after = len(opening), len(closing)
+
+    def wrapped(values: Array, filler: int) -> Array:
+        """With places for the template's tokens."""
+        padded = np.full((before + len(values) + after, *values.shape[1:]), filler, np.int64)
+        padded[before : before + len(values)] = values
+        return padded
+
+    def spanned(name: str) -> Array:
+        record_start = shard.read(f"{name}_bounds", record, record + 1).item()
+        return shard.read(name, record_start + start, record_start + end)
+
+    if "offsets" in shard:
+        offsets = shard.read("offsets", first, stop).astype(np.int64)
+    else:
+        steps = vocabulary.steps[ids]
+        starts = start + np.cumsum(steps) - steps
+        offsets = np.column_stack((starts, starts + vocabulary.widths[ids]))
+    end = int(offsets[-1, 1]) if shortened else end
+    if "origins" in shard:
+        offsets += shard.read("origins", record, record + 1).item()
+    text = spanned("sequence") if "sequence" in shard else vocabulary.spell(ids)
+
+    input_ids = wrapped(ids, 0)
+    input_ids[:before], input_ids[before + len(ids) :] = opening, closing
+    row: Row = {
+        "id": shard.item("names", record).tobytes().decode(),
+        "row_in_record": number,
+        "truncated": bool(truncated),
+        "input_ids": input_ids,
+        "attention_mask": np.ones_like(input_ids),
+        "offsets": wrapped(offsets, 0),
+        # A row of byte tokens can start or end within a character.
+        "sequence": text.tobytes().decode(errors="replace"),
+        "metadata": json.loads(shard.item("metadata", record).tobytes())
+        if "metadata" in shard
+        else {},
+    }
+    if "labels" in shard:
+        labels = np.full(len(ids), IGNORE)
+        own = slice(first_labelled - first, stop_labelled - first)
+        labels[own] = shard.read("labels", first_labelled, stop_labelled)
+        row["labels"] = wrapped(labels, IGNORE)
+        row["base_labels"] = spanned("base_labels").astype(np.int64)
+    if "label" in shard:
+        row["label"] = _record_label(shard.read("label", record, record + 1)[0])
+    if "residue_distances" in shard:
+        for name, filler in NO_FEATURE.items():
+            row[name] = wrapped(shard.read(name, first, stop), filler)
+        if most is None:
+            row |= _distances(shard.item("residue_distances", record), row["residue_ids"])
+    if shard.header["anchor"] is not None:
+        row["anchor"] = shard.header["anchor"]
+    return row if most is None else row | {"length": length}
+
+
+def _distances(flat: Array, residue_ids: Array) -> Row:
+    count = math.isqrt(len(flat))
+    # A last row and column of -1, which the tokens with no residue index.
+    bordered = np.full((count + 1, count + 1), -1, np.int64)
+    bordered[:count, :count] = flat.reshape(count, count)
+    return {
+        "residue_distances": bordered[:count, :count].copy(),
+        "distance_matrix": bordered[residue_ids][:, residue_ids].copy(),
+    }
+
+
+def _record_label(label: Array) -> Any:
+    if label.ndim == 0:
+        return label.item()
+    return label.astype(np.result_type(label, np.float32) if label.dtype.kind == "f" else np.int64)

@@ -1,0 +1,104 @@
+"""The shard that stores a batch of tokens, and the table that cuts them into rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from seqmill.base.array_file import ArrayFile, Arrays
+from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.progress import Progress
+from seqmill.data import indexes
+from seqmill.data.tokens import Tokens
+
+FORMAT = "seqmill tokens"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class RowTable:
+    """The columns of a shard's `rows`. A token is stored once, however many rows hold it."""
+
+    record: Array
+    row_in_record: Array
+    first_token: Array  # these four index the shard's tokens
+    stop_token: Array
+    first_labelled: Array  # outside this range, the row's labels read as IGNORE
+    stop_labelled: Array
+    start: Array  # these two are in bytes, within the record as it is stored
+    end: Array
+    truncated: Array
+
+    @classmethod
+    def of_matrix(cls, matrix: Array) -> "RowTable":
+        return cls(*np.ascontiguousarray(matrix.T, np.int64))
+
+    def matrix(self) -> Array:
+        return narrowed(np.column_stack([getattr(self, field.name) for field in fields(self)]))
+
+    def __len__(self) -> int:
+        return len(self.record)
+
+    def select(self, wanted: Array | slice) -> "RowTable":
+        return RowTable(*(getattr(self, field.name)[wanted] for field in fields(self)))
+
+
+def open_shard(path: Path) -> ArrayFile:
+    return ArrayFile(path, FORMAT, VERSION)
+
+
+class Vocabulary:
+    """What a shard says about its tokenizer. It is the same in all shards of an output."""
+
+    def __init__(self, shard: Arrays) -> None:
+        self._shard = shard
+        self.before: list[int] = shard.header["template"][0]
+        self.after: list[int] = shard.header["template"][1]
+        self.roles: dict[str, int] = shard.header["roles"]
+
+    @cached_property
+    def tokens(self) -> Ragged:
+        """Each id's name, in UTF-8."""
+        return self._shard.ragged("vocabulary")
+
+    @cached_property
+    def spellings(self) -> Ragged:
+        """Each id's bytes, in shards that need not store the sequence."""
+        return self._shard.ragged("spellings") if "spellings" in self._shard else self.tokens
+
+    @cached_property
+    def steps(self) -> Array:
+        return self._shard.read("steps").astype(np.int64)
+
+    @cached_property
+    def widths(self) -> Array:
+        return self._shard.read("widths").astype(np.int64)
+
+    def spell(self, ids: Array) -> Array:
+        return self.spellings.take(ids).values
+
+    def record_text(self, shard: Arrays, record: int) -> str:
+        """The whole record, whatever its rows hold of it."""
+        if "sequence" in shard:
+            return shard.item("sequence", record).tobytes().decode()
+        return self.spell(shard.item("input_ids", record)).tobytes().decode()
+
+
+def read_tokens(shard: Arrays, vocabulary: Vocabulary) -> Tokens:
+    offsets = shard.optional("offsets")
+    offsets = None if offsets is None else offsets.astype(np.int64)
+    return Tokens(shard.ragged("input_ids"), vocabulary.steps, vocabulary.widths, offsets)
+
+
+def indexed_shards(index_path: Path) -> Iterator[tuple[ArrayFile, Vocabulary]]:
+    """A split's shards, in order."""
+    paths = indexes.shard_paths(index_path)
+    progress = Progress("shards", len(paths))
+    vocabulary = None
+    for path in paths:
+        shard = open_shard(path)
+        vocabulary = vocabulary or Vocabulary(shard)
+        yield shard, vocabulary
+        progress.advance(1)

@@ -1,0 +1,31 @@
+"""A batch of tokens."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+
+Placing = tuple[Array, Array, Array, Array]  # ids, steps, widths, offsets
+
+NO_OFFSETS = np.empty((0, 2), np.int64)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Each record's tokens, with no template.
+
+    Most tokenizers imply the offsets: a record's first token starts at 0, token `id` is
+    `widths[id]` bytes long, and the next one starts `steps[id]` bytes further on.
+    """
+
+    ids: Ragged
+    steps: Array  # int64, one for each id of the vocabulary
+    widths: Array
+    offsets: Array | None = None  # (tokens, 2) int64, within the record, where not implied
+
+    @property
+    def placing(self) -> Placing:
+        """For kernels, which take empty offsets in place of None."""
+        offsets = NO_OFFSETS if self.offsets is None else self.offsets
+        return self.ids.values, self.steps, self.widths, offsets

@@ -1,0 +1,120 @@
+"""Giving each token the label of one of its bases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqmill.base.arrays import IGNORE, Array, Ragged
+from seqmill.base.kernels import hot_loop, inline, kernel
+from seqmill.data.token_shards import RowTable
+from seqmill.data.tokens import Placing, Tokens
+from seqmill.encoding.row_windows import token_starts
+
+RULES = ["first", "center", "any"]
+FIRST, CENTER, ANY = range(3)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    labels: Array  # one a token; IGNORE for those in no row
+    has_label: Array  # one a row
+    tokens: Array  # by class: the tokens that carry it
+    sites_kept: Array  # by class above 0: the bases whose label a token carries
+
+
+def label_tokens(
+    tokens: Tokens, base_labels: Ragged, rows: RowTable, rule: str, classes: int
+) -> Labelled:
+    labelled = Labelled(
+        np.full(len(tokens.ids.values), IGNORE, base_labels.values.dtype),
+        np.zeros(len(rows), bool),
+        np.zeros(classes, np.int64),
+        np.zeros(classes, np.int64),
+    )
+    record_starts = base_labels.bounds[rows.record]
+    positions = rows.start
+    if not np.array_equal(rows.first_labelled, rows.first_token):
+        positions = token_starts(tokens, rows.record, rows.first_labelled)
+    _label(
+        tokens.placing,
+        base_labels.values,
+        np.column_stack((rows.first_labelled, rows.stop_labelled, record_starts, positions)),
+        RULES.index(rule),
+        (labelled.labels, labelled.has_label, labelled.tokens, labelled.sites_kept),
+    )
+    return labelled
+
+
+def count_sites(base_labels: Array, classes: int) -> Array:
+    """The bases of each class above 0."""
+    sites = np.zeros(classes, np.int64)
+    for start in range(0, len(base_labels), 1 << 20):
+        block = base_labels[start : start + (1 << 20)]
+        sites += np.bincount(block[block > 0], minlength=classes)
+    return sites
+
+
+@kernel
+def _label(
+    placing: Placing,
+    base_labels: Array,
+    rows: Array,
+    rule: int,
+    out: tuple[Array, Array, Array, Array],
+) -> None:
+    ids, steps, widths, offsets = placing
+    labels, has_label, tokens, sites_kept = out
+    last_site = -1  # overlapping tokens can take their label from the same base
+    for row in range(len(rows)):
+        token, stop, record_start, position = rows[row]
+        bases = base_labels[record_start:]
+        while token < stop:
+            rest = (ids[token:stop], steps, widths, offsets[token:stop])
+            done, zeros, position, site = _label_to_site(
+                rest, bases, position, rule, labels[token:]
+            )
+            token += done
+            tokens[0] += zeros
+            has_label[row] |= zeros > 0 or site >= 0
+            if site >= 0:
+                tokens[bases[site]] += 1
+                sites_kept[bases[site]] += record_start + site > last_site
+                last_site = max(record_start + site, last_site)
+
+
+@hot_loop
+def _label_to_site(
+    placing: Placing, bases: Array, position: int, rule: int, labels: Array
+) -> tuple[int, int, int, int]:
+    """Label tokens up to and including the first whose class is above 0.
+
+    Gives their number, how many got 0, where the next token starts, and that site or -1.
+    """
+    ids, steps, widths, offsets = placing
+    zeros = 0
+    for token in range(len(ids)):
+        if len(offsets):
+            start, end = offsets[token, 0], offsets[token, 1]
+            if start == end:
+                continue
+        else:
+            start, end = position, position + widths[ids[token]]
+            position += steps[ids[token]]
+        base, label = _source(bases, start, end, rule)
+        labels[token] = label
+        if label > 0:
+            return token + 1, zeros, position, base
+        zeros += label == 0
+    return len(ids), zeros, position, -1
+
+
+@inline
+def _source(bases: Array, start: int, end: int, rule: int) -> tuple[int, int]:
+    """The base that the rule picks, if its class is above 0, and the label."""
+    base = start + ((end - start) >> 1) if rule == CENTER else start
+    label = bases[np.uint64(base)]
+    if rule == ANY:
+        while label <= 0 and base + 1 < end:
+            base += 1
+            label = max(label, bases[np.uint64(base)])
+    return base, label

@@ -1,0 +1,151 @@
+"""Encoding a batch of records into the arrays of a token shard."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.array_file import Arrays, ragged_arrays
+from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.errors import SeqmillError
+from seqmill.base.kernels import kernel
+from seqmill.config.registry import Settings
+from seqmill.data.alphabets import LETTERS
+from seqmill.data.records import Records
+from seqmill.data.token_shards import FORMAT, VERSION, RowTable
+from seqmill.data.tokens import Tokens
+from seqmill.encoding.glycan_features import feature_arrays
+from seqmill.encoding.row_windows import cut_rows, only_unknown
+from seqmill.encoding.token_labels import count_sites, label_tokens
+from seqmill.tokenizers.model import Model
+
+
+def with_context(records: Records, context: int | None) -> tuple[Records, Array | None]:
+    """The records with at most `context` bases around each core, and where they now start."""
+    if context is None:
+        return records, None
+    spans = np.clip(
+        records.core + np.array([-context, context]), 0, records.sequence.lengths[:, None]
+    )
+    return records.within(spans), spans[:, 0]
+
+
+def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays, Records, Tokens]:
+    """The shard, with the records and tokens that went into it."""
+    records, origins = with_context(source, output["context"])
+    tokens = model.encode(records.sequence)
+    template = model.template if output["add_special_tokens"] else ([], [])
+    added = sum(map(len, template))
+    rows = cut_rows(
+        tokens, _capacity(output, added), output["overlap"], output["overflow"] == "truncate"
+    )
+    tally: dict[str, Any] = {
+        "records": len(records),
+        "records_without_tokens": int((tokens.ids.lengths == 0).sum()),
+        "dropped_rows": len(rows),
+    }
+    arrays = _record_arrays(records, model) | _token_arrays(tokens, model)
+    if output["alphabet"] == "text":
+        tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
+    if output["alphabet"] == "glycan":
+        arrays |= feature_arrays(records.sequence, tokens)
+    if origins is not None:
+        arrays["origins"] = narrowed(origins)
+
+    letters = LETTERS.get(output["alphabet"])
+    if output["drop_empty"] and letters:
+        rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
+    if records.base_labels is not None and source.base_labels is not None:
+        rule = output["label_rule"] or ("first" if model.overlapping else "any")
+        classes = int(source.base_labels.values.max(initial=0)) + 1
+        labelled = label_tokens(tokens, records.base_labels, rows, rule, classes)
+        arrays["labels"] = labelled.labels
+        if output["drop_empty"]:
+            rows = rows.select(labelled.has_label)
+        tally["sites"] = count_sites(source.base_labels.values, classes).tolist()
+        tally["sites_kept"] = labelled.sites_kept.tolist()
+        tally["labelled_tokens"] = labelled.tokens.tolist()
+
+    tally["dropped_rows"] -= len(rows)
+    tally["truncated_rows"] = int(rows.truncated.sum())
+    tally["symbols"] = int((rows.end - rows.start).sum())
+    arrays["rows"] = rows.matrix()
+    arrays["id_counts"] = narrowed(_id_counts(tokens, rows))
+    header = {
+        "format": FORMAT,
+        "format_version": VERSION,
+        "template": template,
+        "roles": model.roles,
+        "anchor": _anchor(model, tokens, output["label_rule"]),
+        "rows": len(rows),
+        "longest_row": int((rows.stop_token - rows.first_token).max(initial=0)) + added,
+        "tally": tally,
+    }
+    return Arrays(header, arrays), records, tokens
+
+
+def _anchor(model: Model, tokens: Tokens, rule: str | None) -> int | None:
+    """Which of its bases an overlapping k-mer stands for."""
+    if not model.overlapping:
+        return None
+    return int(tokens.widths[-1]) // 2 if rule == "center" else 0
+
+
+def _count_specials(sequence: Ragged, model: Model) -> int:
+    if not model.specials:
+        return 0
+    matches = re.finditer(model.special_pattern.pattern[1:-1].encode(), sequence.values.data)
+    spans = np.fromiter((match.span() for match in matches), np.dtype((np.int64, 2)))
+    # A match that runs from one record into the next is none.
+    ends = sequence.bounds[np.searchsorted(sequence.bounds, spans[:, 0], "right")]
+    return int((spans[:, 1] <= ends).sum())
+
+
+def _capacity(output: Settings, added: int) -> int | None:
+    if output["max_length"] is None:
+        return None
+    capacity: int = output["max_length"] - added
+    if capacity <= output["overlap"]:
+        raise SeqmillError(
+            f"`max_length` is {output['max_length']}, which leaves no room for new tokens beside "
+            f"{added} special tokens and an `overlap` of {output['overlap']}."
+        )
+    return capacity
+
+
+def _record_arrays(records: Records, model: Model) -> dict[str, Array]:
+    arrays = (
+        ragged_arrays("names", records.names)
+        | ragged_arrays("sequence", records.sequence if model.spellings is None else None)
+        | ragged_arrays("base_labels", records.base_labels)
+        | ragged_arrays("metadata", records.metadata)
+        | ragged_arrays("pickle_keys", records.pickle_keys)
+    )
+    return arrays if records.label is None else arrays | {"label": records.label}
+
+
+def _token_arrays(tokens: Tokens, model: Model) -> dict[str, Array]:
+    ids = tokens.ids.values.astype(np.min_scalar_type(len(model.tokens) - 1), copy=False)
+    arrays = (
+        ragged_arrays("input_ids", Ragged(ids, tokens.ids.bounds))
+        | ragged_arrays("vocabulary", model.names)
+        | {"steps": narrowed(tokens.steps), "widths": narrowed(tokens.widths)}
+    )
+    if model.spellings is not None and model.spellings is not model.names:
+        arrays |= ragged_arrays("spellings", model.spellings)
+    if tokens.offsets is not None:
+        arrays["offsets"] = narrowed(tokens.offsets)
+    return arrays
+
+
+def _id_counts(tokens: Tokens, rows: RowTable) -> Array:
+    counts = np.zeros(len(tokens.widths), np.int64)
+    _count_ids(tokens.ids.values, rows.first_token, rows.stop_token, counts)
+    return counts
+
+
+@kernel
+def _count_ids(ids: Array, firsts: Array, stops: Array, counts: Array) -> None:
+    for row in range(len(firsts)):
+        for token_id in ids[firsts[row] : stops[row]]:
+            counts[token_id] += 1

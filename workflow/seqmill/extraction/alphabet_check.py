@@ -1,0 +1,72 @@
+"""Checking a batch against its alphabet, and counting the letters that this changes."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+from seqmill.data.alphabets import INVALID, LETTERS, Letters
+from seqmill.sources.base import LARGEST_BATCH, Batch
+from seqmill.wurcs.parser import WurcsError, parse
+
+
+def cleaned(batch: Batch, alphabet: str) -> Batch:
+    """The batch with standard letters, and with a fault for each record that is not valid."""
+    if alphabet in LETTERS:
+        return _with_standard_letters(batch, LETTERS[alphabet])
+    return _with_parse_faults(batch) if alphabet == "glycan" else batch
+
+
+def _with_parse_faults(batch: Batch) -> Batch:
+    faults = dict(batch.faults)
+    for index, text in enumerate(batch.records.sequence.to_strings()):
+        try:
+            if text:
+                parse(text)
+        except WurcsError as error:
+            faults.setdefault(index, str(error))
+    return replace(batch, faults=faults)
+
+
+def _with_standard_letters(batch: Batch, letters: Letters) -> Batch:
+    raw = batch.records.sequence
+    clean = np.empty_like(raw.values)
+    faults = dict(batch.faults)
+    for start in range(0, len(clean), LARGEST_BATCH):  # a record may be a whole chromosome
+        text = raw.values[start : start + LARGEST_BATCH].tobytes().translate(letters.table)
+        clean[start : start + len(text)] = np.frombuffer(text, np.uint8)
+        found = text.find(INVALID)
+        while found >= 0:
+            record = int(np.searchsorted(raw.bounds, start + found, "right")) - 1
+            position = start + found - int(raw.bounds[record])
+            position += int(batch.windows.starts[record]) if batch.windows else 0
+            faults.setdefault(record, letters.complaint(int(raw.values[start + found]), position))
+            found = text.find(INVALID, int(raw.bounds[record + 1]) - start)
+    records = replace(batch.records, sequence=Ragged(clean, raw.bounds))
+    return replace(batch, records=records, faults=faults)
+
+
+def unknown_shares(sequence: Ragged, letters: Letters) -> Array:
+    unknown = ord(letters.unknown)
+    counts = [np.count_nonzero(sequence[index] == unknown) for index in range(len(sequence))]
+    shares: Array = np.array(counts) / np.maximum(sequence.lengths, 1)
+    return shares
+
+
+def count_changes(raw: Array, clean: Array, spans: Array, letters: Letters) -> Counter[str]:
+    """How many letters within the spans were read as others, by kind of change."""
+    changes: Counter[str] = Counter()
+    if not len(spans):
+        return changes
+    gaps = np.flatnonzero(spans[1:, 0] != spans[:-1, 1])
+    starts, ends = spans[np.r_[0, gaps + 1], 0], spans[np.r_[gaps, -1], 1]
+    changed = np.zeros(256, np.int64)
+    for run_start, run_end in zip(starts.tolist(), ends.tolist(), strict=True):
+        for start in range(run_start, run_end, LARGEST_BATCH):
+            block = slice(start, min(start + LARGEST_BATCH, run_end))
+            if (differs := raw[block] != clean[block]).any():
+                changed += np.bincount(raw[block][differs], minlength=256)
+    for byte in np.flatnonzero(changed).tolist():
+        changes.update(dict.fromkeys(letters.changes(chr(byte)), int(changed[byte])))
+    return changes

@@ -1,0 +1,62 @@
+"""Gathering one split's records into shards."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.files import replacing
+from seqmill.data.records import Records, write_records
+
+# Millions of tiny records, or long metadata, would take far more memory than their symbols.
+RECORD_OVERHEAD = 100  # bytes of bounds and rows
+LEAST_OVERHEAD_ALLOWED = 128_000_000  # bytes a shard
+
+
+class ShardWriter:
+    """Shards get their names only when `pending` closes without an error."""
+
+    def __init__(
+        self, folder: Path, part: str, alphabet: str, shard_size: int, pending: ExitStack
+    ) -> None:
+        self.shards: list[dict[str, Any]] = []
+        self._folder = folder
+        self._part = part
+        self._alphabet = alphabet
+        self._capacity = (shard_size, max(4 * shard_size, LEAST_OVERHEAD_ALLOWED))
+        self._pending = pending
+        self._batches: list[Records] = []
+        self._room = np.array(self._capacity)  # for symbols, and for overhead
+
+    def add(self, records: Records) -> None:
+        """A shard ends with the record that fills it, however the batches were cut."""
+        overhead = records.names.bounds + RECORD_OVERHEAD * np.arange(len(records) + 1)
+        overhead += 0 if records.metadata is None else records.metadata.bounds
+        sizes = np.stack((records.sequence.bounds, overhead))
+        start = 0
+        while start < len(records):
+            full = sizes[:, start] + self._room
+            stop = min(len(records), *map(int, map(np.searchsorted, sizes, full)))
+            self._batches.append(records.part(start, stop))
+            self._room -= sizes[:, stop] - sizes[:, start]
+            if self._room.min() <= 0:
+                self.flush()
+            start = stop
+
+    def flush(self) -> None:
+        if not self._batches:
+            return
+        records = Records.join(self._batches)
+        self._batches, self._room = [], np.array(self._capacity)
+        name = f"{self._part}-{len(self.shards):05d}.h5"
+        scratch = self._pending.enter_context(replacing(self._folder / name))
+        write_records(scratch, records, self._alphabet)
+        self.shards.append(
+            {
+                "file": name,
+                "records": len(records),
+                "symbols": len(records.sequence.values),
+                "training_symbols": int(np.diff(records.core).sum()),
+            }
+        )

@@ -1,0 +1,94 @@
+"""Which records are wanted, and which split each belongs to."""
+
+import fnmatch
+import hashlib
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+from seqmill.base.errors import SeqmillError
+from seqmill.config.datasets import name_lists
+from seqmill.config.registry import Settings
+from seqmill.sources.base import Batch
+
+
+class NamePatterns:
+    """A list of names and globs that remembers which of them have matched."""
+
+    def __init__(self, patterns: list[str]) -> None:
+        self.matched: set[str] = set()
+        self._exact = set(patterns)
+        self._globs = [
+            (pattern, re.compile(fnmatch.translate(pattern)))
+            for pattern in patterns
+            if any(special in pattern for special in "*?[")
+        ]
+
+    def match(self, names: list[str]) -> Array:
+        distinct = set(names)
+        hits = distinct & self._exact
+        self.matched |= hits
+        for pattern, expression in self._globs:
+            if found := set(filter(expression.match, distinct)):
+                hits |= found
+                self.matched.add(pattern)
+        return np.fromiter((name in hits for name in names), bool, len(names))
+
+
+class Splitter:
+    def __init__(self, options: Settings, source: str) -> None:
+        split = options["split"] or {}
+        self.source = source
+        self.patterns = {
+            key: NamePatterns(patterns) for key, patterns in name_lists(options).items()
+        }
+        self._by_name = list(split.get("records") or [])
+        # Sorted, so that the order of the config's keys does not matter.
+        fractions = sorted((split.get("fractions") or {}).items())
+        self._by_hash = [name for name, _ in fractions if name != source]
+        self._limits = list(accumulate(share for name, share in fractions if name != source))
+        self._seed = f"{split.get('seed')}:".encode()
+
+    def wanted(self, batch: Batch) -> Array:
+        wanted = np.ones(len(batch.records), bool)
+        if "include" in self.patterns:
+            wanted &= self.patterns["include"].match(_names(batch))
+        if "exclude" in self.patterns:
+            wanted &= ~self.patterns["exclude"].match(_names(batch))
+        return wanted
+
+    def assign(self, batch: Batch) -> dict[str, Array]:
+        """For each split, the mask of its records."""
+        masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
+        rest = np.ones(len(batch.records), bool)
+        for mask in masks.values():
+            rest &= ~mask
+        return masks | {self.source: rest | masks.get(self.source, False)}
+
+    def _assign_by_hash(self, batch: Batch) -> dict[str, Array]:
+        digests = (batch.windows and batch.windows.digests) or [
+            hashlib.sha256(sequence).digest() for sequence in batch.records.sequence.to_bytes()
+        ]
+        draws = (hashlib.sha256(self._seed + digest).digest()[:8] for digest in digests)
+        slots = np.array([bisect_right(self._limits, int.from_bytes(d) / 2**64) for d in draws])
+        return {name: slots == slot for slot, name in enumerate(self._by_hash)}
+
+    def _assign_by_name(self, batch: Batch) -> dict[str, Array]:
+        masks: dict[str, Array] = {}
+        for split in self._by_name:
+            mask = self.patterns[f"split.records.{split}"].match(_names(batch))
+            for other, taken in masks.items():
+                if (mask & taken).any():
+                    name = _names(batch)[int((mask & taken).argmax())]
+                    raise SeqmillError(
+                        f"`split.records` puts the record '{name}' in both {other} and {split}."
+                    )
+            masks[split] = mask
+        return masks
+
+
+def _names(batch: Batch) -> list[str]:
+    return batch.windows.names if batch.windows else batch.records.names.to_strings()

@@ -1,0 +1,117 @@
+"""Reading the results for the report."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqmill.api import show
+from seqmill.api.reader import open_output, preview
+from seqmill.base.arrays import Array
+from seqmill.base.files import read_json
+from seqmill.config.registry import Settings
+from seqmill.data import indexes
+from seqmill.data.alphabets import LETTERS
+from seqmill.data.records import read_records
+from seqmill.data.statistics import Tally
+
+SAMPLE_TOKENS = 48
+ROWS_SEARCHED = 200  # for one with a site
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    label: str | None
+    part: slice
+    length: int
+    lines: dict[str, list[str]]
+    classes: list[int]  # of each token; -100 also where there are no labels
+
+
+@dataclass(frozen=True)
+class Output:
+    name: str
+    stats: dict[str, Any]
+    tally: Tally
+    sample: Sample | None
+
+
+@dataclass(frozen=True)
+class Duplicates:
+    splits: tuple[str, str]
+    shared: int  # distinct sequences
+    records: tuple[int, int]  # that hold one of them, in each split
+
+
+@dataclass(frozen=True)
+class Training:
+    name: str
+    type: str
+    asked_size: int
+    sizes: Array  # of the vocabulary, from no merge to all
+    symbols_per_token: Array
+
+
+def read_output(folder: Path) -> Output:
+    stats = read_json(folder / "stats.json")
+    tally = Tally()
+    for split in stats["splits"]:
+        tally.add(Tally.of_split(folder / "shards" / split / indexes.NAME))
+    with_rows = [split for split, figures in stats["splits"].items() if figures["rows"]]
+    return Output(folder.name, stats, tally, _sample(folder, with_rows[0]) if with_rows else None)
+
+
+def _sample(folder: Path, split: str) -> Sample:
+    rows = open_output(folder, split)
+    row = preview(rows, len(rows) // 2)
+    if "labels" in row:
+        searched = (preview(rows, index) for index in range(min(len(rows), ROWS_SEARCHED)))
+        row = next((other for other in searched if (other["labels"] > 0).any()), row)
+    part = show.excerpt(row, SAMPLE_TOKENS)
+    return Sample(
+        show.visible(row["id"], 120),
+        show.record_label(rows, row) if "label" in row else None,
+        part,
+        row["length"],
+        show.token_lines(rows, row, part),
+        row["labels"][part].tolist() if "labels" in row else [0] * (part.stop - part.start),
+    )
+
+
+def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]:
+    if len(splits) < 2:
+        return []
+    hashes = {split: _hashes(dataset_folder / split / indexes.NAME) for split in splits}
+    found = []
+    for one, other in combinations(splits, 2):
+        shared = np.intersect1d(hashes[one], hashes[other])
+        in_one, in_other = (int(np.isin(hashes[split], shared).sum()) for split in (one, other))
+        found.append(Duplicates((one, other), len(shared), (in_one, in_other)))
+    return found
+
+
+def _hashes(index_path: Path) -> Array:
+    """16 bytes for each record, but for those of only unknown letters, which leak nothing."""
+    letters = LETTERS.get(indexes.read_index(index_path)["alphabet"])
+    unknown = letters.unknown.encode() if letters else b""
+    digests = bytearray()
+    for path in indexes.shard_paths(index_path):
+        for sequence in read_records(path).sequence.to_bytes():
+            if sequence.lstrip(unknown):
+                digests += hashlib.sha256(sequence).digest()[:16]
+    return np.frombuffer(digests, "S16")
+
+
+def read_training(folder: Path, settings: Settings) -> Training:
+    """Every smaller vocabulary is a start of the merge list, so one run tells them all."""
+    record = read_json(folder / "training.json")
+    size = read_json(folder / "tokenizer_config.json")["seqmill"]["vocab_size"]
+    base = size - len(record["replaced"])
+    tokens = record["symbols"] - np.cumsum([0, *record["replaced"]])
+    asked = settings["vocab_size"] or base + settings["num_merges"]
+    sizes = np.arange(base, size + 1)
+    return Training(folder.name, settings["type"], asked, sizes, record["symbols"] / tokens)

@@ -1,0 +1,201 @@
+"""Working out, from shapes alone, how an HDF5 file holds its sequences and labels."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import h5py
+
+from seqmill.base.errors import SeqmillError, listing, suggestion
+from seqmill.config.registry import Settings
+
+AXES = ["record", "position", "channel"]
+_CHUNK_KEY = re.compile(r"([XY])(\d+)")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """An array of sequences, with its labels."""
+
+    x: str
+    y: str | None
+    rows: int
+    length: int  # of a sequence; where lengths vary, of the longest among a few
+    axes: list[int] | None  # X's record, position and channel axes; None for strings
+    y_axis: int  # Y's record axis
+    classes: int | None  # None unless Y labels each base
+    label_shape: list[int] | None  # None unless Y labels each record
+
+
+@contextmanager
+def opened(path: str) -> Iterator[Any]:
+    """The open file. Without a lock, so that read-only folders and other readers are fine."""
+    try:
+        with h5py.File(path, "r", locking=False) as file:
+            yield file
+    except (OSError, KeyError, RuntimeError) as error:
+        if "signature not found" in str(error):
+            cause = "this is not an HDF5 file. If it is compressed, unpack it first."
+        elif "truncated file" in str(error):
+            cause = "the file is truncated. Copy or write it again."
+        else:
+            cause = f"cannot read the file, which may be damaged: {error}"
+        raise SeqmillError(f"{path}: {cause}") from error
+
+
+def find_chunks(path: str, options: Settings) -> list[Chunk]:
+    with opened(path) as file:
+        try:
+            if options["x"] is not None:
+                return [_named_chunk(file, options)]
+            chunks = [_numbered_chunk(file, x, y, options) for x, y in _numbered_keys(file)]
+            return [chunk for chunk in chunks if chunk is not None]
+        except SeqmillError as error:
+            raise SeqmillError(f"{path}: {error}") from None
+
+
+def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
+    """The keys X0, X1, ... in numeric order, each with its Y."""
+    numbers: dict[str, set[str]] = {"X": set(), "Y": set()}
+    for key in file:
+        if match := _CHUNK_KEY.fullmatch(str(key)):
+            numbers[match[1]].add(match[2])
+    xs, ys = numbers["X"], numbers["Y"]
+    if not xs:
+        raise SeqmillError(
+            f"no key is named like X0, X1, ... The file has: {listing(file) or 'nothing'}. "
+            "Name the array of sequences with `x`, and that of labels with `y`."
+        )
+    if ys and xs - ys:
+        number = min(xs - ys, key=int)
+        raise SeqmillError(f"X{number} has no Y{number}, although other chunks have labels.")
+    if ys - xs:
+        number = min(ys - xs, key=int)
+        raise SeqmillError(f"Y{number} has no X{number}.")
+    ordered = sorted(xs, key=lambda number: (int(number), number))
+    return [(f"X{number}", f"Y{number}" if ys else None) for number in ordered]
+
+
+def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings) -> Chunk | None:
+    x = _array(file, x_key)
+    y = None if y_key is None else _array(file, y_key)
+    if x.shape[:1] == (0,) and (y is None or not y.size):
+        return None
+    if x.ndim == 2 and x.shape[1] == 4 and not _holds_strings(x):
+        raise SeqmillError(
+            f"{x_key} has the shape {x.shape}: one window a key, as in Pangolin's layout, "
+            "which is not supported. Stack the windows as (windows, positions, 4)."
+        )
+    # Numbered chunks have their records first, whatever else the shape allows.
+    rows, length, axes = _sequences(x_key, x, options, records_first=True)
+    if y is None:
+        return Chunk(x_key, None, rows, length, axes, 0, None, None)
+    if not (y.ndim == 3 or (y.ndim == 4 and y.shape[0] == 1)) or y.dtype.kind not in "biuf":
+        raise SeqmillError(
+            f"{y_key} has the shape {y.shape} and type {y.dtype}, but labels must be one-hot, "
+            "as (windows, positions, classes) or (1, windows, positions, classes)."
+        )
+    if y.shape[-3] != rows:
+        raise SeqmillError(f"{x_key} has {rows:,} rows, but {y_key} has {y.shape[-3]:,}.")
+    if y.shape[-1] < 2:
+        raise SeqmillError(f"{y_key} has the shape {y.shape}: one-hot labels need two classes.")
+    return Chunk(x_key, y_key, rows, length, axes, y.ndim - 3, y.shape[-1], None)
+
+
+def _named_chunk(file: Any, options: Settings) -> Chunk:
+    x_key, y_key = options["x"], options["y"]
+    x = _array(file, x_key)
+    y = None if y_key is None else _array(file, y_key)
+    rows, length, axes = _sequences(x_key, x, options, y_shape=None if y is None else y.shape)
+    if y is None:
+        return Chunk(x_key, None, rows, length, axes, 0, None, None)
+    if y.dtype.kind not in "biuf" or not y.ndim:
+        raise SeqmillError(f"{y_key} must be an array of numbers, but it holds {y.dtype}.")
+    records_last = axes is not None and axes[0] == x.ndim - 1
+    y_axis = y.ndim - 1 if records_last else 0
+    if y.shape[y_axis] != rows:
+        raise SeqmillError(
+            f"{x_key} has {rows:,} rows, but {y_key}, of shape {y.shape}, has {y.shape[y_axis]:,}."
+        )
+    label_shape = [size for axis, size in enumerate(y.shape) if axis != y_axis]
+    return Chunk(x_key, y_key, rows, length, axes, y_axis, None, label_shape)
+
+
+def _sequences(
+    key: str,
+    x: Any,
+    options: Settings,
+    *,
+    records_first: bool = False,
+    y_shape: tuple[int, ...] | None = None,
+) -> tuple[int, int, list[int] | None]:
+    """The number of sequences, their length and, for one-hot, their axes."""
+    if _holds_strings(x):
+        if x.ndim != 1:
+            raise SeqmillError(f"{key} has the shape {x.shape}, but must have one string a row.")
+        if x.dtype.kind == "S":
+            return len(x), x.dtype.itemsize, None
+        sampled = range(0, len(x), max(len(x) // 8, 1))
+        return len(x), max((len(x[row]) for row in sampled), default=0), None
+    axes = _axes(key, x, options, records_first, y_shape)
+    return x.shape[axes[0]], x.shape[axes[1]], axes
+
+
+def _axes(
+    key: str, x: Any, options: Settings, records_first: bool, y_shape: tuple[int, ...] | None
+) -> list[int]:
+    channels = len(options["channels"])
+    real = list(range(x.ndim))
+    if x.ndim == 4 and 1 in x.shape[1:3]:  # Basset has an extra axis of length 1
+        real.remove(x.shape.index(1, 1))
+    if len(real) != 3 or x.dtype.kind not in "biuf" or channels not in x.shape:
+        raise SeqmillError(
+            f"{key} has the shape {x.shape} and type {x.dtype}. It must hold strings, or be "
+            f"one-hot with an axis for the {channels} `channels` {options['channels']}."
+        )
+    if options["axes"] is not None:
+        axes = [real[options["axes"].index(name)] for name in AXES]
+        if x.shape[axes[2]] != channels:
+            raise SeqmillError(
+                f"{key} has the shape {x.shape}, so the channel axis that `axes` names has "
+                f"length {x.shape[axes[2]]}, not {channels}."
+            )
+        return axes
+
+    first, middle, last = real
+    if records_first and x.shape[last] == channels:
+        return [first, middle, last]
+    # The orders that writers use. Only MATLAB's, which is all reversed, has the records last.
+    orders = [[first, middle, last], [first, last, middle]]
+    if x.ndim == 3 and not records_first:
+        orders += [[last, first, middle], [last, middle, first]]
+    orders = [order for order in orders if x.shape[order[2]] == channels]
+    if y_shape:
+        agreeing = [
+            order for order in orders if x.shape[order[0]] == y_shape[-1 if order[0] else 0]
+        ]
+        orders = agreeing or orders[:1]
+    if len(orders) != 1:
+        choices = " or ".join(
+            f"`axes: [{', '.join(AXES[order.index(axis)] for axis in real)}]`" for order in orders
+        )
+        raise SeqmillError(
+            f"{key} has the shape {x.shape}, which leaves the order of its axes open. "
+            f"Give it in the config: {choices or '`axes: [record, position, channel]`, reordered'}."
+        )
+    return orders[0]
+
+
+def _holds_strings(array: Any) -> bool:
+    return h5py.check_string_dtype(array.dtype) is not None
+
+
+def _array(file: Any, key: str) -> Any:
+    array = file.get(key)
+    if array is None:
+        raise SeqmillError(f"there is no key '{key}'. {suggestion(key, file)}")
+    if not isinstance(array, h5py.Dataset) or array.shape is None:
+        raise SeqmillError(f"'{key}' is not an array.")
+    return array

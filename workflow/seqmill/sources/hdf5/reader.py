@@ -1,0 +1,210 @@
+"""The `hdf5` source: chunks X0, Y0, X1, ... with labels per base, or named arrays."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.errors import SeqmillError, warn
+from seqmill.config.registry import Settings
+from seqmill.data.alphabets import LETTERS
+from seqmill.data.records import Records
+from seqmill.sources.base import LONGEST_RECORD, Batch, Reading, Stretch
+from seqmill.sources.hdf5 import onehot
+from seqmill.sources.hdf5.layout import Chunk, find_chunks, opened
+
+Faults = dict[int, str]  # what is wrong, by row
+
+
+def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+    """Parts of one shard each, which may span chunks and files."""
+    chunks = [(file, chunk) for file in files for chunk in find_chunks(file.path, options)]
+    parts: list[list[Stretch]] = []
+    room = 0
+    for file, chunk in chunks:
+        _require_same_labels(*chunks[0], file, chunk)
+        if chunk.length > 1 and chunk.length in (chunk.label_shape or []):
+            warn(
+                f"{file.path}: {chunk.y} has an axis as long as the sequences, but `y` gives each "
+                "row one `label`, whole. For labels that follow their bases into tokens, name the "
+                "arrays X0 and Y0, with Y0 one-hot, and leave out `x` and `y`."
+            )
+        # Wide labels, such as Basenji's, count too, or they would decide the memory.
+        row_size = max(chunk.length, math.prod(chunk.label_shape or []), 1)
+        if row_size > LONGEST_RECORD:
+            raise SeqmillError(
+                f"{file.path}: a record of {chunk.x} has {row_size:,} values, and the limit is "
+                f"{LONGEST_RECORD:,}."
+            )
+        start = 0
+        while start < chunk.rows:
+            if room <= 0:
+                parts.append([])
+                room = shard_size
+            stop = min(start + math.ceil(room / row_size), chunk.rows)
+            size = (stop - start) * row_size
+            where = {"chunk": vars(chunk), "rows": [start, stop], "one_file": len(files) == 1}
+            parts[-1].append(replace(file, size=size, where=where))
+            room -= size
+            start = stop
+    return parts
+
+
+def _require_same_labels(first_file: Stretch, first: Chunk, file: Stretch, chunk: Chunk) -> None:
+    def labels(chunk: Chunk) -> str:
+        if chunk.y is None:
+            return "no labels"
+        return f"{chunk.classes} classes" if chunk.classes else f"labels of {chunk.label_shape}"
+
+    if labels(chunk) != labels(first):
+        raise SeqmillError(
+            f"{file.path}: {chunk.x} has {labels(chunk)}, but {first.x} in {first_file.path} "
+            f"has {labels(first)}."
+        )
+
+
+def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
+    chunk = Chunk(**stretch.where["chunk"])
+    first, last = stretch.where["rows"]
+    if chunk.classes:
+        _check_classes(stretch, chunk, reading.options)
+        reading.facts["classes"] = chunk.classes
+    row_size = stretch.size // (last - first)
+    with opened(stretch.path) as file:
+        arrays = {key: file[key] for key in (chunk.x, chunk.y) if key}
+        step = _rows_per_read(arrays[chunk.x], chunk, row_size, last - first, reading.batch_size)
+        for start in range(first, last, step):
+            stop = min(start + step, last)
+            yield _read_rows(arrays, stretch, chunk, start, stop, reading)
+            reading.progress.advance((stop - start) * row_size)
+
+
+def _rows_per_read(x: Any, chunk: Chunk, row_size: int, rows: int, batch_size: int) -> int:
+    """A batch's worth, but no less than HDF5 unpacks at once."""
+    packed = x.chunks[chunk.axes[0] if chunk.axes else 0] if x.chunks else 1
+    return max(batch_size // row_size, min(packed, rows), 1)
+
+
+def _check_classes(stretch: Stretch, chunk: Chunk, options: Settings) -> None:
+    named, context_label = options["named_classes"], options["context_label"]
+    if named is not None and named != chunk.classes:
+        problem = f"`label_names` has {named} names"
+    elif context_label >= chunk.classes:
+        problem = f"`context_label` is {context_label}"
+    else:
+        return
+    raise SeqmillError(f"{stretch.path}: {chunk.y} has {chunk.classes} classes, but {problem}.")
+
+
+def _read_rows(
+    arrays: Any, stretch: Stretch, chunk: Chunk, start: int, stop: int, reading: Reading
+) -> Batch:
+    faults: Faults = {}
+    names = [f"{chunk.x}:{row}" for row in range(start, stop)]
+    if chunk.axes is None:
+        strings = arrays[chunk.x][start:stop].tolist()
+        # Where bases have labels, dropping a letter would move them.
+        if reading.options["alphabet"] == "protein" and not chunk.classes:
+            strings = [string.removesuffix(b"*") for string in strings]
+        sequence = Ragged.of_bytes(strings)
+    else:
+        x = _rows(arrays[chunk.x], chunk.axes[0], start, stop)
+        sequence = _letters(x, chunk, reading.options, faults)
+    records = Records.whole(Ragged.of_strings(names), sequence)
+    if not stretch.where["one_file"]:  # names repeat from file to file
+        metadata = json.dumps({"file": stretch.name})
+        records = replace(records, metadata=Ragged.of_strings([metadata] * len(names)))
+
+    if chunk.y is not None:
+        y = _rows(arrays[chunk.y], chunk.y_axis, start, stop)
+        if chunk.classes:
+            y = y.reshape(y.shape[-3:])
+            records = _with_base_labels(records, y, chunk, reading.options, faults)
+            _refuse_leaking_split(stretch, records, reading.options)
+        else:
+            label = _record_labels(y, chunk)
+            _note_unnamed_classes(label, reading.options["named_classes"], faults)
+            records = replace(records, label=label)
+    return Batch(records, lambda row: f"record {names[row]}", faults=faults)
+
+
+def _rows(array: Any, axis: int, start: int, stop: int) -> Array:
+    rows: Array = array[(slice(None),) * axis + (slice(start, stop),)]
+    return rows
+
+
+def _letters(x: Array, chunk: Chunk, options: Settings, faults: Faults) -> Ragged:
+    assert chunk.axes is not None
+    x = np.moveaxis(x, chunk.axes, (0, 1, 2))
+    rows, length, width = x.shape[:3]  # Basset's fourth axis has length 1
+    x = x.reshape(rows, length, width)
+    channels = onehot.decode(x, quarters=True)
+    _note_bad_positions(chunk.x, x, channels, faults)
+    table = options["channels"].ljust(256, LETTERS[options["alphabet"]].unknown).encode()
+    letters = np.frombuffer(channels.tobytes().translate(table), np.uint8)
+    return Ragged(letters, np.arange(rows + 1) * length)
+
+
+def _note_bad_positions(key: str | None, values: Array, decoded: Array, faults: Faults) -> None:
+    bad = decoded == onehot.NOT_ONE_HOT
+    for row in np.flatnonzero(bad.any(axis=1)).tolist():
+        position = int(bad[row].argmax())
+        fault = f"at index {position:,} of {key}, {onehot.describe(values[row, position])}."
+        faults.setdefault(row, fault)
+
+
+def _with_base_labels(
+    records: Records, y: Array, chunk: Chunk, options: Settings, faults: Faults
+) -> Records:
+    """Put each row of Y on the middle of its sequence."""
+    classes = onehot.decode(y)
+    _note_bad_positions(chunk.y, y, classes, faults)
+    lengths, labelled = records.sequence.lengths, y.shape[1]
+    surplus = lengths - labelled
+    fits = (surplus >= 0) & (surplus % 2 == 0)
+    for row in np.flatnonzero(~fits).tolist():
+        if lengths[row] or (classes[row] > 0).any():
+            why = "is negative" if surplus[row] < 0 else "is odd, so the labels have no middle"
+            faults[row] = (
+                f"{chunk.x} has {lengths[row]:,} positions and {chunk.y} has {labelled:,}. "
+                f"The difference {why}."
+            )
+
+    context = np.where(fits, surplus // 2, 0)
+    core = np.column_stack((context, np.where(fits, context + labelled, 0)))
+    labels = np.full(len(records.sequence.values), options["context_label"], classes.dtype)
+    if fits.all() and (lengths == lengths[0]).all():
+        labels.reshape(len(y), lengths[0])[:, core[0, 0] : core[0, 1]] = classes
+    else:
+        starts = records.sequence.bounds[:-1] + context
+        for row in np.flatnonzero(fits).tolist():
+            labels[starts[row] : starts[row] + labelled] = classes[row]
+    return replace(records, core=core, base_labels=Ragged(labels, records.sequence.bounds))
+
+
+def _refuse_leaking_split(stretch: Stretch, records: Records, options: Settings) -> None:
+    if options["split"] and options["split"]["fractions"] and records.core[:, 0].any():
+        raise SeqmillError(
+            f"{stretch.path}: these windows have context, so each holds its neighbours' bases, "
+            "and `fractions` would leak them between splits. Give one file per split instead: "
+            "`path: {train: train.h5, test: test.h5}`."
+        )
+
+
+def _record_labels(y: Array, chunk: Chunk) -> Array:
+    if chunk.y_axis:  # MATLAB reverses all the axes
+        y = y.T
+    if y.shape[1:] == (1,):
+        y = y[:, 0]
+    return np.ascontiguousarray(y, np.uint8 if y.dtype == bool else y.dtype.newbyteorder("="))
+
+
+def _note_unnamed_classes(label: Array, named: int | None, faults: Faults) -> None:
+    if named is not None and label.ndim == 1:
+        for row in np.flatnonzero(label >= named).tolist():
+            fault = f"its label is {label[row]}, but `label_names` has {named} names."
+            faults.setdefault(row, fault)

@@ -1,0 +1,1 @@
+"""The `table` format: CSV, TSV, JSON Lines, Parquet and xlsx."""

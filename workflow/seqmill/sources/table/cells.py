@@ -1,0 +1,83 @@
+"""Naming the cells under a table's header."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from seqmill.base.errors import SeqmillError
+from seqmill.config.registry import Settings
+from seqmill.sources.base import Stretch
+from seqmill.sources.table.header import SEPARATORS, filled_width, header_name, names_the_sequence
+
+_APART = "Keep such files apart, and list them in `path`."
+
+
+class TableRow(NamedTuple):
+    line: int
+    cells: dict[str, Any]  # by lower-case name
+    fault: str | None = None
+
+
+def special_columns(options: Settings) -> tuple[str, str, str]:
+    """Of the sequence, the id and the label. Unset, the last two have their usual names."""
+    id_column, label_column = options["id_column"], options["label_column"]
+    return (
+        options["sequence_column"],
+        "id" if id_column is None else id_column,
+        "label" if label_column is None else label_column,
+    )
+
+
+def column_names(stretch: Stretch, header: Iterable[Any], options: Settings) -> list[str]:
+    """In lower case, with a number after a repeated one. A column with no name stays so."""
+    names: list[str] = []
+    for name in map(header_name, header):
+        if name and name in names:
+            if name in special_columns(options):
+                raise SeqmillError(f"{stretch.path}: two columns are named '{name}'.")
+            name = f"{name}_{len(names) + 1}"
+        names.append(name)
+    return names
+
+
+def under_header(
+    stretch: Stretch,
+    header: Sequence[str],
+    rows: Iterable[tuple[int, list[str]]],
+    options: Settings,
+) -> Iterator[TableRow]:
+    names = column_names(stretch, header, options)
+    width = filled_width(header)
+    heads = list(map(header_name, header[:width]))
+    for line, cells in rows:
+        if not (filled := filled_width(cells)):
+            continue
+        fault = None
+        if _is_a_header(cells, heads, options):  # of a file that was joined to this one
+            if list(map(header_name, cells[:filled])) == heads:
+                continue
+            fault = f"this is another header, with other columns. {_APART}"
+        elif filled > width:
+            fault = (
+                f"the row has {filled} cells, but the header has {width}. A cell that holds the "
+                "separator, as WURCS holds commas, must be in double quotes."
+            )
+        elif width > 1 == len(cells) and _splits_into_a_header(cells[0], options):
+            fault = f"this is another header, with another separator. {_APART}"
+        padded = chain(cells, [""] * len(names))
+        yield TableRow(line, {n: c for n, c in zip(names, padded, strict=False) if n}, fault)
+
+
+def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
+    """A document or a note may be just the column's name, so there it takes a second name."""
+    column = options["sequence_column"]
+    named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
+    if column not in named:
+        return False
+    in_its_place = options["alphabet"] != "text" and named.index(column) == heads.index(column)
+    return in_its_place or len(set(filter(None, named)) & set(heads)) > 1
+
+
+def _splits_into_a_header(line: str, options: Settings) -> bool:
+    parts = (line.split(separator) for separator in SEPARATORS if separator in line)
+    return any(names_the_sequence(cells, options) for cells in parts)

@@ -1,0 +1,145 @@
+"""The rows of a table in any of its formats. The content tells which it is."""
+
+import json
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from seqmill.base.errors import SeqmillError
+from seqmill.sources import streams
+from seqmill.sources.base import Reading, Stretch
+from seqmill.sources.entries import as_text
+from seqmill.sources.table.cells import TableRow, column_names, under_header
+from seqmill.sources.table.delimited import delimited_rows
+from seqmill.sources.table.header import (
+    SAMPLED_ROWS,
+    Sampled,
+    find_header,
+    missing_column,
+    names_the_sequence,
+    require_columns,
+)
+
+
+def table_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+    with streams.unpacked(stretch) as (content, _):
+        opening = content.read(4096)
+    if re.match(rb"PAR1[^ -~]", opening):
+        return _parquet(stretch, reading)
+    if opening.startswith(b"PK\x03\x04"):
+        return _xlsx(stretch, reading)
+    if opening.startswith(b"\xd0\xcf\x11\xe0"):
+        raise SeqmillError(f"{stretch.path}: this is an old Excel file. Save it as xlsx or CSV.")
+    start = opening.decode(reading.options["encoding"], errors="ignore").lstrip("\ufeff \t\r\n")
+    if re.match(r"\[\s*\{", start):
+        raise SeqmillError(
+            f"{stretch.path}: this is one JSON array. Save it as JSON Lines, an object a line."
+        )
+    is_json = re.match(r"\{\s*[\"'}]", start) or ".jsonl" in Path(stretch.name).suffixes
+    return (_json_lines if is_json else delimited_rows)(stretch, reading)
+
+
+def _json_lines(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+    column = reading.options["sequence_column"]
+    columns: dict[str, None] = {}  # of any line, as each may leave some out
+    for line, text in enumerate(streams.lines(stretch, reading), 1):
+        if not text.strip():
+            continue
+        try:
+            content = json.loads(text)
+        except (ValueError, RecursionError) as error:
+            reading.reject(
+                stretch, f"line {line:,}", f"this is not JSON: {getattr(error, 'msg', error)}."
+            )
+            continue
+        if not isinstance(content, dict):
+            reading.reject(stretch, f"line {line:,}", "each line must hold a JSON object.")
+            continue
+        names = column_names(stretch, content, reading.options)
+        cells = {name: cell for name, cell in zip(names, content.values(), strict=True) if name}
+        columns |= dict.fromkeys(cells)
+        fault = None if column in cells else missing_column("sequence_column", column, cells)
+        yield TableRow(line, cells, fault)
+    if columns:
+        require_columns(stretch, columns, reading.options)
+
+
+def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+    # Imported here, as it takes a while and most tables do without.
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with _seekable(stretch) as stream:
+        try:
+            file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
+            require_columns(stretch, file.schema_arrow.names, reading.options)
+            names = column_names(stretch, file.schema_arrow.names, reading.options)
+            line = 0
+            for batch in file.iter_batches(batch_size=256, use_threads=False):
+                for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                    line += 1
+                    if any(cell is not None for cell in cells):
+                        yield TableRow(line, {n: c for n, c in zip(names, cells, strict=True) if n})
+        except (pa.ArrowException, OverflowError) as error:
+            raise SeqmillError(f"{stretch.path}: cannot read this Parquet file: {error}") from error
+
+
+def _xlsx(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+    import openpyxl
+
+    with _seekable(stretch) as stream:
+        try:
+            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+        except (KeyError, OSError, SyntaxError, ValueError, zipfile.BadZipFile) as error:
+            raise SeqmillError(
+                f"{stretch.path}: this is no xlsx file, or a damaged one. If it is a zip "
+                "archive, unpack it first."
+            ) from error
+        sampled = []
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some writers state them wrongly
+            filled = ((n, cells) for n, cells in _sheet_rows(sheet) if any(cells))
+            for line, cells in islice(filled, SAMPLED_ROWS):
+                sampled.append(Sampled(sheet.title, range(line, line + 1), cells))
+        if not sampled:
+            return
+        column = reading.options["sequence_column"]
+        holding = {row.reading for row in sampled if names_the_sequence(row.cells, reading.options)}
+        if len(holding) > 1:
+            raise SeqmillError(
+                f"{stretch.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
+                f"a column '{column}'. Save each sheet that you want as a file of its own."
+            )
+        header = find_header(stretch, sampled, reading.options)
+        (sheet,) = (sheet for sheet in sheets if sheet.title == header.reading)
+        rows = islice(_sheet_rows(sheet), header.lines.start, None)
+        yield from under_header(stretch, header.cells, rows, reading.options)
+
+
+def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    return ((line, list(map(_as_shown, row))) for line, row in enumerate(sheet.rows, 1))
+
+
+def _as_shown(cell: Any) -> str:
+    """Excel keeps an id such as 007 as the number 7, with the format 000."""
+    text = as_text(cell.value).replace("_x000D_\n", "\n")  # its escape for CRLF
+    padded = text.isdigit() and set(cell.number_format) == {"0"}
+    return text.zfill(len(cell.number_format)) if padded else text
+
+
+@contextmanager
+def _seekable(stretch: Stretch) -> Iterator[IO[bytes]]:
+    """These formats have their table of contents at the end."""
+    with Path(stretch.path).open("rb") as file:
+        if file.read(2) in (b"PA", b"PK"):
+            yield file
+            return
+    with streams.unpacked(stretch) as (content, _), tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(content, copy)
+        yield copy

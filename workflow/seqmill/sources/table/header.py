@@ -1,0 +1,102 @@
+"""Finding a table's header, under any title."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from seqmill.base.errors import SeqmillError, listing
+from seqmill.config.registry import Settings
+from seqmill.sources.base import Stretch
+from seqmill.sources.entries import as_text
+
+SAMPLED_ROWS = 200  # the header is among this many rows, empty ones aside
+MOST_SUBTITLES = 5
+SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
+_PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three words
+
+
+class Sampled(NamedTuple):
+    """A row near a table's top, as one separator or one sheet gives it."""
+
+    reading: str  # the separator or the sheet
+    lines: range  # among the sampled ones
+    cells: list[str]
+    spaced: bool = False  # whether a space follows the separator, as in a sentence
+
+
+def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sampled:
+    """The first row that names the sequence's column and is no title.
+
+    A title may name it too, and so may a row of data. An earlier row gives way to a later one
+    that makes the better header, unless data comes between them.
+    """
+    rows = sorted(rows, key=lambda row: row.lines.start)
+    naming = [row for row in rows if names_the_sequence(row.cells, options)]
+    rivals = {row.lines.start for row in naming}
+
+    def fitting(header: Sampled) -> list[Sampled]:
+        width = filled_width(header.cells)
+        return [
+            row
+            for row in rows
+            if row.reading == header.reading and row.lines.start > header.lines.start
+            if row.lines.start not in rivals
+            if min(width, 2) <= len(row.cells) and filled_width(row.cells) <= width
+        ]
+
+    def merit(header: Sampled) -> tuple[int, ...]:
+        lines = sum(len(row.lines) for row in fitting(header))
+        usual = {"id", "label"}.intersection(map(header_name, header.cells))
+        return not _reads_as_prose(header), lines, len(usual)
+
+    header = naming[0] if naming else _likeliest(rows)
+    for rival in naming[1:]:
+        between = sum(row.lines.start < rival.lines.start for row in fitting(header))
+        if between > (MOST_SUBTITLES if _reads_as_prose(header) else 0):
+            break
+        wider = filled_width(header.cells) == 1 < filled_width(rival.cells) and not rival.spaced
+        if (*merit(rival), wider) > (*merit(header), False):
+            header = rival
+    require_columns(stretch, header.cells, options)
+    return header
+
+
+def names_the_sequence(cells: Iterable[str], options: Settings) -> bool:
+    return options["sequence_column"] in map(header_name, cells)
+
+
+def require_columns(stretch: Stretch, header: Iterable[Any], options: Settings) -> None:
+    names = list(filter(None, map(header_name, header)))
+    for key in ("sequence_column", "id_column", "label_column"):
+        if options[key] and options[key] not in names:
+            raise SeqmillError(f"{stretch.path}: {missing_column(key, options[key], names)}")
+
+
+def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:
+    found = listing((name[:40] for name in names), 30)
+    return f"there is no column '{wanted}'. There are: {found}. Name the right one with `{key}`."
+
+
+def header_name(cell: Any) -> str:
+    return as_text(cell).strip().lower()
+
+
+def filled_width(cells: Sequence[str]) -> int:
+    """Without the empty cells that spreadsheets add at a row's end."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _reads_as_prose(row: Sampled) -> bool:
+    names = list(map(header_name, row.cells))
+    return any(name.endswith(":") or (row.spaced and _PROSE.search(name)) for name in names)
+
+
+def _likeliest(rows: list[Sampled]) -> Sampled:
+    """For the message that lists the columns: data rows have digits more often than a header."""
+    wordy = [row for row in rows if not any(map(str.isdigit, "".join(row.cells)))]
+    plain = [row for row in wordy if not _reads_as_prose(row)]
+    first = [row for row in rows if row.lines.start == rows[0].lines.start]
+    return max(plain or wordy or first, key=lambda row: filled_width(row.cells))

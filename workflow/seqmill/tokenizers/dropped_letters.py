@@ -1,0 +1,67 @@
+"""True offsets for a BPE with no unknown token.
+
+`tokenizers` drops a letter that such a vocabulary lacks, and counts the word's later offsets as
+if it had not been there. Labels that followed those offsets would shift.
+"""
+
+import json
+
+import numpy as np
+import tokenizers
+
+from seqmill.base.arrays import Array, bounds_of
+from seqmill.base.errors import warn
+from seqmill.tokenizers import byte_bpe
+from seqmill.tokenizers.spec import Spec
+
+MISSING = "<seqmill: no token>"
+
+
+def may_drop(spec: Spec) -> bool:
+    model = spec["model"]
+    if model["type"] != "BPE" or model["unk_token"] is not None:
+        return False
+    on_bytes = '"ByteLevel"' in json.dumps(spec["pre_tokenizer"])
+    return not (on_bytes and set(byte_bpe.ALPHABET) <= set(model["vocab"]))
+
+
+class Realigner:
+    """Finds the kept letters with a copy that has an unknown token and no merges."""
+
+    def __init__(self, spec: Spec) -> None:
+        model = spec["model"]
+        vocabulary = model["vocab"] | {MISSING: max(model["vocab"].values(), default=-1) + 1}
+        unmerged = {"vocab": vocabulary, "merges": [], "unk_token": MISSING, "fuse_unk": False}
+        self._letters = tokenizers.Tokenizer.from_str(
+            json.dumps(spec | {"model": model | unmerged})
+        )
+        self._letters.encode_special_tokens = True
+        self._prefix = model["continuing_subword_prefix"] or ""
+        self._suffix = model["end_of_word_suffix"] or ""
+        self._falls_back = model["byte_fallback"]  # which puts unknown tokens out of order
+        self._warned = False
+
+    def offsets(self, text: str, tokens: list[str], stated: Array) -> Array | None:
+        """In characters, if they can be told. A token spans the dropped letters within it."""
+        letters = self._letters.encode(text, add_special_tokens=False)
+        kept = np.array([name != MISSING for name in letters.tokens], bool)
+        if kept.all():
+            return stated
+        # Both spell the same kept letters, so a token's edge is a letter's edge.
+        edges = self._edges([name for name in letters.tokens if name != MISSING])
+        wanted = self._edges(tokens)
+        if self._falls_back or wanted[-1] != edges[-1] or not np.diff(wanted).all():
+            return None
+        if not self._warned:
+            self._warned = True
+            warn(
+                "a pretrained tokenizer has no unknown token, so it drops the letters that it "
+                f"lacks, such as {text[letters.offsets[kept.argmin()][0]]!r}. They get no token."
+            )
+        firsts = np.searchsorted(edges, wanted)
+        spans = np.array(letters.offsets, np.int64)[kept]
+        return np.column_stack((spans[firsts[:-1], 0], spans[firsts[1:] - 1, 1]))
+
+    def _edges(self, names: list[str]) -> Array:
+        bare = (name.removeprefix(self._prefix).removesuffix(self._suffix) for name in names)
+        return bounds_of(np.fromiter(map(len, bare), np.int64))

@@ -1,0 +1,66 @@
+"""What the BPE types share that cut text into words first: each distinct word is handled once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.kernels import kernel
+from seqmill.data.records import Records
+from seqmill.data.word_counts import WordNumbers, Words, counted
+
+BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
+
+
+@dataclass(frozen=True)
+class Cuts:
+    """The words of a batch of records, as spans of its bytes."""
+
+    starts: Array
+    ends: Array
+    bounds: Array  # each record's words
+
+
+def numbered(sequence: Ragged, cut: Callable[[Ragged], Cuts]) -> tuple[Ragged, Ragged]:
+    """The distinct words, and each record's words as numbers among them."""
+    numbering = WordNumbers(sequence.values)
+    marks = np.searchsorted(sequence.bounds, np.arange(0, len(sequence.values), BLOCK))
+    parts = [Ragged(np.empty(0, np.uint32), np.zeros(1, np.int64))]
+    for first, stop in pairwise(np.unique([0, *marks, len(sequence)]).tolist()):
+        cuts, shift = cut(sequence.part(first, stop)), sequence.bounds[first]
+        parts.append(Ragged(numbering.of(cuts.starts + shift, cuts.ends + shift), cuts.bounds))
+    return numbering.words(), Ragged.join(parts)
+
+
+def count_cut_words(records: Records, cut: Callable[[Ragged], Cuts]) -> Words:
+    sequence = records.sequence
+    if np.diff(records.core).sum() < len(sequence.values):  # some are left out of training
+        sequence = sequence.within(records.core)
+    words, numbers = numbered(sequence, cut)
+    return counted(words, numbers.values)
+
+
+def expand(per_word: Ragged, numbers: Ragged) -> Ragged:
+    """From values for each distinct word to values for each record."""
+    return Ragged(*_expand(per_word.values, per_word.bounds, numbers.values, numbers.bounds))
+
+
+@kernel
+def _expand(
+    ids: Array, id_bounds: Array, numbers: Array, record_bounds: Array
+) -> tuple[Array, Array]:
+    total = 0
+    for number in numbers:
+        total += id_bounds[number + np.uint32(1)] - id_bounds[number]
+    expanded = np.empty(total, ids.dtype)
+    bounds = np.zeros(len(record_bounds), np.int64)
+    written = 0
+    for record in range(len(record_bounds) - 1):
+        for number in numbers[record_bounds[record] : record_bounds[record + 1]]:
+            for at in range(id_bounds[number], id_bounds[number + np.uint32(1)]):
+                expanded[np.uint64(written)] = ids[np.uint64(at)]
+                written += 1
+        bounds[record + 1] = written
+    return expanded, bounds
