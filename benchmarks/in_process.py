@@ -15,7 +15,7 @@ from seqmill.config import datasets
 from seqmill.config.load import load_config
 from seqmill.config.registry import TOKENIZERS
 from seqmill.data import indexes
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Inputs
 from seqmill.wiring.settings import JobSettings
 
@@ -23,7 +23,7 @@ from seqmill.wiring.settings import JobSettings
 class InProcess:
     def __init__(self, config: Mapping[str, Any], threads: int = 1, mem_mb: int = 10**6) -> None:
         self.config = load_config(config)
-        self.paths = Layout(self.config["outdir"])
+        self.paths = ResultPaths(self.config["outdir"])
         self._threads = threads
         self._mem_mb = mem_mb
         self._settings = JobSettings(self.config, self.paths)

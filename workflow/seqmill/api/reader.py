@@ -12,7 +12,7 @@ from typing import Any, SupportsIndex, overload
 from seqmill.api import batches
 from seqmill.base.array_file import ArrayFile
 from seqmill.base.arrays import Array
-from seqmill.base.errors import SeqmillError, suggestion
+from seqmill.base.errors import SeqmillError, did_you_mean
 from seqmill.data import indexes
 from seqmill.data.rows import Row, padding_id, read_row
 from seqmill.data.token_shards import Vocabulary, open_shard
@@ -24,7 +24,7 @@ def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
     """The rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
     splits = splits_of(path)
     if split not in splits:
-        raise SeqmillError(f"{path} has no split '{split}'. {suggestion(split, splits)}")
+        raise SeqmillError(f"{path} has no split '{split}'. {did_you_mean(split, splits)}")
     return Rows(Path(path).expanduser().absolute() / "shards" / split / indexes.NAME)
 
 

@@ -18,7 +18,7 @@ from seqmill.data.rows import Row, read_row
 from seqmill.data.token_shards import Vocabulary
 from seqmill.encoding.token_shard import build_shard
 from seqmill.tokenizers import word_bpe
-from seqmill.tokenizers.folder import Trained, save
+from seqmill.tokenizers.folder import TrainedTokenizer, save
 from seqmill.tokenizers.from_files import END_OF_WORD, import_tokenizer
 from seqmill.tokenizers.in_memory import checked, train_in_memory
 from seqmill.tokenizers.spec import merges_of
@@ -27,7 +27,7 @@ from seqmill.tokenizers.spec import merges_of
 class Tokenizer:
     """Get one from `Tokenizer.train` or `Tokenizer.load`. It always takes raw sequences."""
 
-    def __init__(self, trained: Trained) -> None:
+    def __init__(self, trained: TrainedTokenizer) -> None:
         self._trained = trained
         self._model = trained.load()
 

@@ -13,16 +13,20 @@ from typing import Any
 import h5py
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.arrays import Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import replacing, require_version
+from seqmill.base.files import atomic_path, require_version
 
 Header = dict[str, Any]
 
 
 def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> None:
     # Python does the writing, since HDF5 cannot close a file cleanly on a full disk.
-    with replacing(path) as scratch, scratch.open("w+b") as stream, h5py.File(stream, "w") as file:
+    with (
+        atomic_path(path) as scratch,
+        scratch.open("w+b") as stream,
+        h5py.File(stream, "w") as file,
+    ):
         file.attrs["format"] = header["format"]
         file.attrs["format_version"] = header["format_version"]
         file["header"] = np.bytes_(json.dumps(header))
@@ -33,7 +37,7 @@ def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> Non
 def ragged_arrays(name: str, ragged: Ragged | None) -> dict[str, Array]:
     if ragged is None:
         return {}
-    return {name: ragged.values, f"{name}_bounds": narrowed(ragged.bounds)}
+    return {name: ragged.values, f"{name}_bounds": downcast(ragged.bounds)}
 
 
 class Arrays:

@@ -92,7 +92,7 @@ def bounds_of(lengths: Array) -> Array:
     return bounds
 
 
-def narrowed(values: Array) -> Array:
+def downcast(values: Array) -> Array:
     """Integers in the smallest type that holds them all."""
     least, greatest = int(values.min(initial=0)), int(values.max(initial=0))
     extreme = min(least, -greatest - 1) if least < 0 else greatest

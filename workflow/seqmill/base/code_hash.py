@@ -13,7 +13,7 @@ _IMPORT = re.compile(r"^from (seqmill[\w.]*) import (\([^)]*\)|.*)", re.MULTILIN
 
 
 @cache
-def fingerprint(*modules: str) -> str:
+def code_hash(*modules: str) -> str:
     """A hash of these modules and of every seqmill module that they import."""
     reached: set[str] = set()
     waiting = list(modules)

@@ -29,22 +29,22 @@ def warn(message: str) -> None:
     warnings.warn(message, SeqmillWarning, stacklevel=2)
 
 
-def explained(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"cannot write the results: {error.strerror}. Make room, then run again."
     return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
 
 
-def suggestion(name: object, known: Iterable[str]) -> str:
+def did_you_mean(name: object, known: Iterable[str]) -> str:
     """A sentence that gives the nearest known name, or else all of them."""
     choices = list(known)
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
     if nearest:
         return f"Did you mean '{nearest[0]}'?"
-    return f"Choose from: {listing(choices, 20)}." if choices else "None is defined."
+    return f"Choose from: {comma_list(choices, 20)}." if choices else "None is defined."
 
 
-def listing(names: Iterable[object], most: int = 8) -> str:
+def comma_list(names: Iterable[object], most: int = 8) -> str:
     items = [str(name) for name in names]
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more

@@ -12,8 +12,8 @@ import numba
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-from seqmill.base.code_hash import fingerprint
-from seqmill.base.files import replacing
+from seqmill.base.code_hash import code_hash
+from seqmill.base.files import atomic_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,13 +56,13 @@ class _CacheFiles:
     def load(self, key: Any) -> Any:
         try:
             with self._path(key).open("rb") as file:
-                return pickle.load(file) if pickle.load(file) == fingerprint(self._module) else None
+                return pickle.load(file) if pickle.load(file) == code_hash(self._module) else None
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
 
     def save(self, key: Any, code: Any) -> None:
-        with contextlib.suppress(OSError), replacing(self._path(key)) as path:
-            path.write_bytes(pickle.dumps(fingerprint(self._module)) + dumps(code))
+        with contextlib.suppress(OSError), atomic_path(self._path(key)) as path:
+            path.write_bytes(pickle.dumps(code_hash(self._module)) + dumps(code))
 
     def _path(self, key: Any) -> Path:
         signature, machine, _ = key

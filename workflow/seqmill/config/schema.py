@@ -17,7 +17,7 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from seqmill.base.bundle import ROOT
-from seqmill.base.errors import suggestion
+from seqmill.base.errors import did_you_mean
 
 Schema = dict[str, Any]
 
@@ -129,7 +129,7 @@ def _fault(value: Any, schema: Schema, types: list[str]) -> str | None:
             expected = " or ".join(_TYPE_NAMES[name] for name in types if name != "null")
             return f"must be {expected}, but is {'empty' if value is None else repr(value)}."
         case "enum":
-            return f"{value!r} is not known. {suggestion(value, filter(None, schema['enum']))}"
+            return f"{value!r} is not known. {did_you_mean(value, filter(None, schema['enum']))}"
         case "minimum":
             return f"must be at least {limit:,}, but is {value:,}."
         case "exclusiveMinimum":
@@ -147,7 +147,7 @@ def _resolve_choice(value: Schema, schema: Schema, where: str, problems: list[st
     chosen = value[key].strip().lower() if isinstance(value.get(key), str) else value.get(key)
     if not isinstance(chosen, str) or chosen not in choices:
         fault = f"`{key}` is missing." if chosen is None else f"the {key} {chosen!r} is not known."
-        problems.append(f"{where}: {fault} {suggestion(chosen or '', choices)}")
+        problems.append(f"{where}: {fault} {did_you_mean(chosen or '', choices)}")
         known = {name for choice in choices.values() for name in choice["properties"]}
         problems += [
             _unknown_key(where, name, sorted(known)) for name in value if name not in known
@@ -196,4 +196,4 @@ def _resolve_names(value: Schema, schema: Schema, where: str, problems: list[str
 
 
 def _unknown_key(where: str, key: str, known: list[str]) -> str:
-    return f"{where or 'config'}: the key '{key}' is not known. {suggestion(key, known)}"
+    return f"{where or 'config'}: the key '{key}' is not known. {did_you_mean(key, known)}"

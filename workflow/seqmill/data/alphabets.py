@@ -9,7 +9,7 @@ INVALID = 0  # what `Letters.table` makes of a byte that is no letter
 
 
 @dataclass(frozen=True)
-class Letters:
+class Alphabet:
     name: str
     letters: str  # by code point, the unknown letter included
     unknown: str
@@ -34,7 +34,7 @@ class Letters:
             names.append(f"{upper}_as_{self.aliases[upper]}")
         return names
 
-    def complaint(self, byte: int, position: int) -> str:
+    def invalid_letter_message(self, byte: int, position: int) -> str:
         """Why a byte is refused, with the likeliest cause."""
         character = chr(byte)
         shown = repr(character) if byte < 128 else f"the byte 0x{byte:02x}"
@@ -46,10 +46,10 @@ class Letters:
         return f"{shown} at position {position + 1:,} is not a {self.name} letter.{hint}"
 
 
-DNA = Letters("DNA", "ACGNT", "N", {"U": "T"} | dict.fromkeys("BDHKMRSVWY", "N"))
-PROTEIN = Letters("protein", "ACDEFGHIKLMNPQRSTVWXY", "X", dict.fromkeys("BJOUZ", "X"))
+DNA = Alphabet("DNA", "ACGNT", "N", {"U": "T"} | dict.fromkeys("BDHKMRSVWY", "N"))
+PROTEIN = Alphabet("protein", "ACDEFGHIKLMNPQRSTVWXY", "X", dict.fromkeys("BJOUZ", "X"))
 
-LETTERS = {"dna": DNA, "protein": PROTEIN}
+ALPHABETS = {"dna": DNA, "protein": PROTEIN}
 
 
 def require_text(text: object) -> None:
@@ -57,18 +57,18 @@ def require_text(text: object) -> None:
         raise SeqmillError(f"expected a string, but got {type(text).__name__}.")
 
 
-def standardized(text: str, alphabet: str) -> bytes:
+def normalize_sequence(text: str, alphabet: str) -> bytes:
     """One text as extraction would store it."""
     require_text(text)
     try:
         raw = (text if alphabet == "text" else text.strip()).encode()
     except UnicodeEncodeError as error:
         raise SeqmillError(f"position {error.start + 1:,} is not valid Unicode.") from None
-    if alphabet not in LETTERS:
+    if alphabet not in ALPHABETS:
         return raw
     clean = raw.removesuffix(b"*" if alphabet == "protein" else b"").translate(
-        LETTERS[alphabet].table
+        ALPHABETS[alphabet].table
     )
     if (position := clean.find(INVALID)) >= 0:
-        raise SeqmillError(LETTERS[alphabet].complaint(raw[position], position))
+        raise SeqmillError(ALPHABETS[alphabet].invalid_letter_message(raw[position], position))
     return clean

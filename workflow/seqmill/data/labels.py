@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.arrays import IGNORE, Array, Ragged, narrowed
+from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.data import indexes
 
@@ -98,7 +98,7 @@ class LabelScheme:
             return None
         if self.names is not None:
             ids = {_folded(name): number for number, name in enumerate(self.names)}
-            return narrowed(
+            return downcast(
                 np.array([ids.get(_folded(cell), IGNORE) for cell in cells.to_strings()])
             )
         numbers = np.array(
@@ -106,7 +106,7 @@ class LabelScheme:
         )
         if self.kind == "floats":
             return numbers
-        return narrowed(np.nan_to_num(numbers, nan=IGNORE).astype(np.int64))
+        return downcast(np.nan_to_num(numbers, nan=IGNORE).astype(np.int64))
 
 
 def class_names(facts: Facts, configured: list[str] | None) -> list[str] | None:

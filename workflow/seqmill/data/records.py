@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.array_file import ArrayFile, ragged_arrays, write_arrays
-from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.arrays import Array, Ragged, downcast
 
 FORMAT = "seqmill records"
 VERSION = 1
@@ -88,7 +88,7 @@ def write_records(path: Path, records: Records, alphabet: str) -> None:
     arrays: dict[str, Array] = {}
     for name, column in records.columns().items():
         arrays |= ragged_arrays(name, column) if isinstance(column, Ragged) else {name: column}
-    arrays["core"] = narrowed(records.core)
+    arrays["core"] = downcast(records.core)
     write_arrays(path, {"format": FORMAT, "format_version": VERSION, "alphabet": alphabet}, arrays)
 
 

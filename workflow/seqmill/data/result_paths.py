@@ -25,7 +25,7 @@ def spelt_for_snakemake(outdir: str) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class ResultPaths:
     outdir: str
 
     def plan(self, dataset: str = "{dataset}", source: str = "{source}") -> str:

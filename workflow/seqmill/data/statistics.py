@@ -17,7 +17,7 @@ MOST_LISTED_CLASSES = 1000
 
 
 @dataclass
-class Tally:
+class Totals:
     """Whole numbers only, so that the figures do not depend on where shards end."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -27,7 +27,7 @@ class Tally:
     ids: Any = 0  # an array once there are shards: how often each id occurs, the template aside
 
     @classmethod
-    def of_shard(cls, shard: Arrays) -> "Tally":
+    def of_shard(cls, shard: Arrays) -> "Totals":
         tally = cls(ids=shard.read("id_counts").astype(np.int64))
         for name, value in shard.header["tally"].items():
             if isinstance(value, list):
@@ -48,13 +48,13 @@ class Tally:
         return tally
 
     @classmethod
-    def of_split(cls, index_path: Path) -> "Tally":
+    def of_split(cls, index_path: Path) -> "Totals":
         tally = cls()
         for shard, _ in indexed_shards(index_path):
             tally.add(cls.of_shard(shard))
         return tally
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "Totals") -> None:
         self.counts.update(other.counts)
         self.by_class.update(other.by_class)
         self.lengths.update(other.lengths)

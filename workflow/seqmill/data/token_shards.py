@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.array_file import ArrayFile, Arrays
-from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.arrays import Array, Ragged, downcast
 from seqmill.base.progress import Progress
 from seqmill.data import indexes
 from seqmill.data.tokens import Tokens
@@ -36,7 +36,7 @@ class RowTable:
         return cls(*np.ascontiguousarray(matrix.T, np.int64))
 
     def matrix(self) -> Array:
-        return narrowed(np.column_stack([getattr(self, field.name) for field in fields(self)]))
+        return downcast(np.column_stack([getattr(self, field.name) for field in fields(self)]))
 
     def __len__(self) -> int:
         return len(self.record)

@@ -6,7 +6,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 
-Placing = tuple[Array, Array, Array, Array]  # ids, steps, widths, offsets
+TokenArrays = tuple[Array, Array, Array, Array]  # ids, steps, widths, offsets
 
 NO_OFFSETS = np.empty((0, 2), np.int64)
 
@@ -25,7 +25,7 @@ class Tokens:
     offsets: Array | None = None  # (tokens, 2) int64, within the record, where not implied
 
     @property
-    def placing(self) -> Placing:
+    def as_arrays(self) -> TokenArrays:
         """For kernels, which take empty offsets in place of None."""
         offsets = NO_OFFSETS if self.offsets is None else self.offsets
         return self.ids.values, self.steps, self.widths, offsets

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.array_file import ArrayFile, ragged_arrays, write_arrays
-from seqmill.base.arrays import Array, Ragged, bounds_of, machine_words, narrowed
+from seqmill.base.arrays import Array, Ragged, bounds_of, downcast, machine_words
 from seqmill.base.intrinsics import prefetch
 from seqmill.base.kernels import hot_loop, inline, kernel
 
@@ -21,12 +21,12 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
-class Words:
+class WordCounts:
     text: Ragged
     counts: Array  # int64
 
 
-class WordNumbers:
+class WordIndex:
     """Numbers the distinct words among spans of one text, in the order in which they turn up."""
 
     def __init__(self, text: Array) -> None:
@@ -63,15 +63,15 @@ class WordNumbers:
         self._found = 0
 
 
-def counted(words: Ragged, numbers: Array, weights: Array | int = 1) -> Words:
+def counted(words: Ragged, numbers: Array, weights: Array | int = 1) -> WordCounts:
     counts = np.zeros(len(words), np.int64)
     np.add.at(counts, numbers, weights)
-    return Words(words, counts)
+    return WordCounts(words, counts)
 
 
-def add_up(parts: Iterable[Words]) -> Words:
+def add_up(parts: Iterable[WordCounts]) -> WordCounts:
     """Memory follows the number of distinct words, however many parts there are."""
-    held = [Words(Ragged.of_bytes([]), np.empty(0, np.int64))]
+    held = [WordCounts(Ragged.of_bytes([]), np.empty(0, np.int64))]
     waiting = 0
     for part in parts:
         held.append(part)
@@ -82,21 +82,21 @@ def add_up(parts: Iterable[Words]) -> Words:
     return _merged(held) if waiting else held[0]
 
 
-def _merged(parts: list[Words]) -> Words:
+def _merged(parts: list[WordCounts]) -> WordCounts:
     text = Ragged.join([part.text for part in parts])
-    numbering = WordNumbers(text.values)
+    numbering = WordIndex(text.values)
     numbers = numbering.of(text.bounds[:-1], text.bounds[1:])
     return counted(numbering.words(), numbers, np.concatenate([part.counts for part in parts]))
 
 
-def write_words(path: Path, words: Words) -> None:
-    arrays = ragged_arrays("words", words.text) | {"counts": narrowed(words.counts)}
+def write_words(path: Path, words: WordCounts) -> None:
+    arrays = ragged_arrays("words", words.text) | {"counts": downcast(words.counts)}
     write_arrays(path, {"format": FORMAT, "format_version": VERSION}, arrays)
 
 
-def read_words(path: Path) -> Words:
+def read_words(path: Path) -> WordCounts:
     file = ArrayFile(path, FORMAT, VERSION)
-    return Words(file.ragged("words"), file.read("counts").astype(np.int64))
+    return WordCounts(file.ragged("words"), file.read("counts").astype(np.int64))
 
 
 # A row of the hash table holds a word's first 16 bytes, its length, and its number plus one. So

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seqmill.base.array_file import ragged_arrays
-from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.arrays import Array, Ragged, downcast
 from seqmill.data.tokens import Tokens
 from seqmill.wurcs.features import glycan_features
 
@@ -17,7 +17,7 @@ def feature_arrays(sequence: Ragged, tokens: Tokens) -> dict[str, Array]:
         # An end-of-word token starts where its record ends.
         starts = np.minimum(tokens.offsets[:, 0] + spans[:, 0], spans[:, 1] - 1)
     per_token, distances = glycan_features(sequence, starts)
-    arrays = {name: narrowed(values) for name, values in per_token.items()}
+    arrays = {name: downcast(values) for name, values in per_token.items()}
     return arrays | ragged_arrays(
-        "residue_distances", Ragged(narrowed(distances.values), distances.bounds)
+        "residue_distances", Ragged(downcast(distances.values), distances.bounds)
     )

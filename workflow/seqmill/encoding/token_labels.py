@@ -7,7 +7,7 @@ import numpy as np
 from seqmill.base.arrays import IGNORE, Array, Ragged
 from seqmill.base.kernels import hot_loop, inline, kernel
 from seqmill.data.token_shards import RowTable
-from seqmill.data.tokens import Placing, Tokens
+from seqmill.data.tokens import TokenArrays, Tokens
 from seqmill.encoding.row_windows import token_starts
 
 RULES = ["first", "center", "any"]
@@ -15,7 +15,7 @@ FIRST, CENTER, ANY = range(3)
 
 
 @dataclass(frozen=True)
-class Labelled:
+class TokenLabels:
     labels: Array  # one a token; IGNORE for those in no row
     has_label: Array  # one a row
     tokens: Array  # by class: the tokens that carry it
@@ -24,8 +24,8 @@ class Labelled:
 
 def label_tokens(
     tokens: Tokens, base_labels: Ragged, rows: RowTable, rule: str, classes: int
-) -> Labelled:
-    labelled = Labelled(
+) -> TokenLabels:
+    labelled = TokenLabels(
         np.full(len(tokens.ids.values), IGNORE, base_labels.values.dtype),
         np.zeros(len(rows), bool),
         np.zeros(classes, np.int64),
@@ -36,7 +36,7 @@ def label_tokens(
     if not np.array_equal(rows.first_labelled, rows.first_token):
         positions = token_starts(tokens, rows.record, rows.first_labelled)
     _label(
-        tokens.placing,
+        tokens.as_arrays,
         base_labels.values,
         np.column_stack((rows.first_labelled, rows.stop_labelled, record_starts, positions)),
         RULES.index(rule),
@@ -56,13 +56,13 @@ def count_sites(base_labels: Array, classes: int) -> Array:
 
 @kernel
 def _label(
-    placing: Placing,
+    as_arrays: TokenArrays,
     base_labels: Array,
     rows: Array,
     rule: int,
     out: tuple[Array, Array, Array, Array],
 ) -> None:
-    ids, steps, widths, offsets = placing
+    ids, steps, widths, offsets = as_arrays
     labels, has_label, tokens, sites_kept = out
     last_site = -1  # overlapping tokens can take their label from the same base
     for row in range(len(rows)):
@@ -84,13 +84,13 @@ def _label(
 
 @hot_loop
 def _label_to_site(
-    placing: Placing, bases: Array, position: int, rule: int, labels: Array
+    as_arrays: TokenArrays, bases: Array, position: int, rule: int, labels: Array
 ) -> tuple[int, int, int, int]:
     """Label tokens up to and including the first whose class is above 0.
 
     Gives their number, how many got 0, where the next token starts, and that site or -1.
     """
-    ids, steps, widths, offsets = placing
+    ids, steps, widths, offsets = as_arrays
     zeros = 0
     for token in range(len(ids)):
         if len(offsets):

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.array_file import Arrays, ragged_arrays
-from seqmill.base.arrays import Array, Ragged, narrowed
+from seqmill.base.arrays import Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
 from seqmill.config.registry import Settings
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
 from seqmill.data.token_shards import FORMAT, VERSION, RowTable
 from seqmill.data.tokens import Tokens
@@ -50,9 +50,9 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
     if output["alphabet"] == "glycan":
         arrays |= feature_arrays(records.sequence, tokens)
     if origins is not None:
-        arrays["origins"] = narrowed(origins)
+        arrays["origins"] = downcast(origins)
 
-    letters = LETTERS.get(output["alphabet"])
+    letters = ALPHABETS.get(output["alphabet"])
     if output["drop_empty"] and letters:
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
@@ -70,7 +70,7 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
     tally["truncated_rows"] = int(rows.truncated.sum())
     tally["symbols"] = int((rows.end - rows.start).sum())
     arrays["rows"] = rows.matrix()
-    arrays["id_counts"] = narrowed(_id_counts(tokens, rows))
+    arrays["id_counts"] = downcast(_id_counts(tokens, rows))
     header = {
         "format": FORMAT,
         "format_version": VERSION,
@@ -129,12 +129,12 @@ def _token_arrays(tokens: Tokens, model: Model) -> dict[str, Array]:
     arrays = (
         ragged_arrays("input_ids", Ragged(ids, tokens.ids.bounds))
         | ragged_arrays("vocabulary", model.names)
-        | {"steps": narrowed(tokens.steps), "widths": narrowed(tokens.widths)}
+        | {"steps": downcast(tokens.steps), "widths": downcast(tokens.widths)}
     )
     if model.spellings is not None and model.spellings is not model.names:
         arrays |= ragged_arrays("spellings", model.spellings)
     if tokens.offsets is not None:
-        arrays["offsets"] = narrowed(tokens.offsets)
+        arrays["offsets"] = downcast(tokens.offsets)
     return arrays
 
 

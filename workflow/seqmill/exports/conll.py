@@ -4,14 +4,14 @@ from pathlib import Path
 
 from seqmill.base.arrays import IGNORE
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import replacing
+from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
 from seqmill.data.token_shards import indexed_shards
 from seqmill.exports.token_text import row_texts
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
         for shard, vocabulary in indexed_shards(index_path):
             if "labels" not in shard:
                 raise SeqmillError(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import replacing
+from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
 from seqmill.data.token_shards import indexed_shards
 from seqmill.exports.token_text import row_texts
@@ -11,7 +11,7 @@ from seqmill.exports.token_text import row_texts
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
     with_labels = path.suffix == ".tsv"
-    with replacing(path) as scratch, scratch.open("wb") as file:
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(b"sequence\tlabel\n" if with_labels else b"")
         for shard, vocabulary in indexed_shards(index_path):
             labels = shard.read("label") if with_labels else None

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.arrays import Array, bounds_of
-from seqmill.base.files import replacing
+from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.token_shards import indexed_shards
@@ -30,7 +30,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             bounds = shard.read("input_ids_bounds").astype(np.int64)
             yield np.diff(bounds)[has_rows(shard)] + (eos_id is not None)
 
-    with replacing(path) as ids, replacing(path.with_suffix(".idx")) as scratch:
+    with atomic_path(path) as ids, atomic_path(path.with_suffix(".idx")) as scratch:
         write_ids(index_path, ids, dtype, eos_id)
         counts = list(map(len, lengths()))
         total = sum(counts)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.errors import warn
-from seqmill.base.files import replacing, write_json
+from seqmill.base.files import atomic_path, write_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.exports.documents import write_ids
@@ -21,7 +21,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             f"outputs.{settings['name']}: with no end token, `nanogpt` joins the records unmarked."
         )
     dtype = np.dtype("<u2" if vocab_size <= 1 << 16 else "<u4")
-    with replacing(path) as scratch:
+    with atomic_path(path) as scratch:
         write_ids(index_path, scratch, dtype, eos_id)
         about = {
             "format_version": VERSION,

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from seqmill.base.arrays import Array, bounds_of
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import replacing
+from seqmill.base.files import atomic_path
 from seqmill.config.registry import LONGEST_PARQUET_ROW, Settings
 from seqmill.data import indexes
 from seqmill.data.rows import Row, read_row
@@ -46,7 +46,10 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     tables = map(_table, _groups(index_path))
     first = next(tables, pa.schema(NO_ROWS).empty_table())
     schema = first.schema.with_metadata({"seqmill_format_version": str(VERSION)})
-    with replacing(path) as scratch, pq.ParquetWriter(scratch, schema, compression="zstd") as file:
+    with (
+        atomic_path(path) as scratch,
+        pq.ParquetWriter(scratch, schema, compression="zstd") as file,
+    ):
         for table in filter(len, chain([first], tables)):  # readers trip on an empty row group
             file.write_table(table)
 

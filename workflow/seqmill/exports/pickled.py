@@ -9,7 +9,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import replacing
+from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
 from seqmill.data.rows import NO_FEATURE, Row, padding_id, read_row
 from seqmill.data.token_shards import Vocabulary, indexed_shards
@@ -35,7 +35,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
                 )
             entry = _entry(row, names, vocabulary, settings["max_length"])
             entries[key] = entry | {"wurcs": vocabulary.record_text(shard, record)} | _fields(row)
-    with replacing(path) as scratch, scratch.open("wb") as stream:
+    with atomic_path(path) as scratch, scratch.open("wb") as stream:
         pickler = pickle.Pickler(stream, PROTOCOL)
         pickler.fast = (
             True  # no memo, which doubles the memory and ties the bytes to object identity

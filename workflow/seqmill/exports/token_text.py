@@ -8,7 +8,7 @@ from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import Array, Ragged, machine_words, unaligned_words
 from seqmill.base.kernels import hot_loop, kernel
 from seqmill.data.token_shards import RowTable, Vocabulary, read_tokens
-from seqmill.data.tokens import Placing
+from seqmill.data.tokens import TokenArrays
 
 WORD = 8  # bytes; text is copied a machine word at a time, even where that runs past its end
 UNKNOWN = 2**32 - 1
@@ -53,7 +53,7 @@ def row_texts(
     while done < len(rows):
         written = _write_rows(
             table[done:],
-            tokens.placing,
+            tokens.as_arrays,
             labels,
             sequence.values,
             names,
@@ -79,7 +79,7 @@ def _names(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Array]:
 @kernel
 def _write_rows(
     rows: Array,
-    placing: Placing,
+    as_arrays: TokenArrays,
     labels: Array,
     sequence: Array,
     names: tuple[Array, Array, Array, Array],
@@ -87,7 +87,7 @@ def _write_rows(
     out: tuple[Array, Array, Array],
 ) -> int:
     """Write as many whole rows as fit, and give their number."""
-    ids, steps, widths, offsets = placing
+    ids, steps, widths, offsets = as_arrays
     heads, lengths, name_text, name_bounds = names
     ending_words, ending_lengths = endings
     text, words, bounds = out

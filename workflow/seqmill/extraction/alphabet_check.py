@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.data.alphabets import INVALID, LETTERS, Letters
+from seqmill.data.alphabets import ALPHABETS, INVALID, Alphabet
 from seqmill.sources.base import LARGEST_BATCH, Batch
 from seqmill.wurcs.parser import WurcsError, parse
 
 
 def cleaned(batch: Batch, alphabet: str) -> Batch:
     """The batch with standard letters, and with a fault for each record that is not valid."""
-    if alphabet in LETTERS:
-        return _with_standard_letters(batch, LETTERS[alphabet])
+    if alphabet in ALPHABETS:
+        return _with_standard_letters(batch, ALPHABETS[alphabet])
     return _with_parse_faults(batch) if alphabet == "glycan" else batch
 
 
@@ -29,7 +29,7 @@ def _with_parse_faults(batch: Batch) -> Batch:
     return replace(batch, faults=faults)
 
 
-def _with_standard_letters(batch: Batch, letters: Letters) -> Batch:
+def _with_standard_letters(batch: Batch, letters: Alphabet) -> Batch:
     raw = batch.records.sequence
     clean = np.empty_like(raw.values)
     faults = dict(batch.faults)
@@ -41,20 +41,22 @@ def _with_standard_letters(batch: Batch, letters: Letters) -> Batch:
             record = int(np.searchsorted(raw.bounds, start + found, "right")) - 1
             position = start + found - int(raw.bounds[record])
             position += int(batch.windows.starts[record]) if batch.windows else 0
-            faults.setdefault(record, letters.complaint(int(raw.values[start + found]), position))
+            faults.setdefault(
+                record, letters.invalid_letter_message(int(raw.values[start + found]), position)
+            )
             found = text.find(INVALID, int(raw.bounds[record + 1]) - start)
     records = replace(batch.records, sequence=Ragged(clean, raw.bounds))
     return replace(batch, records=records, faults=faults)
 
 
-def unknown_shares(sequence: Ragged, letters: Letters) -> Array:
+def unknown_shares(sequence: Ragged, letters: Alphabet) -> Array:
     unknown = ord(letters.unknown)
     counts = [np.count_nonzero(sequence[index] == unknown) for index in range(len(sequence))]
     shares: Array = np.array(counts) / np.maximum(sequence.lengths, 1)
     return shares
 
 
-def count_changes(raw: Array, clean: Array, spans: Array, letters: Letters) -> Counter[str]:
+def count_changes(raw: Array, clean: Array, spans: Array, letters: Alphabet) -> Counter[str]:
     """How many letters within the spans were read as others, by kind of change."""
     changes: Counter[str] = Counter()
     if not len(spans):

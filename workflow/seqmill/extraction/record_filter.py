@@ -7,27 +7,27 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.labels import note_labels
 from seqmill.data.records import Records
 from seqmill.extraction.alphabet_check import cleaned, count_changes, unknown_shares
 from seqmill.extraction.splits import Splitter
-from seqmill.sources.base import Batch, Reading, Stretch, Windows
+from seqmill.sources.base import Batch, InputFile, ReadState, Windows
 
 
-class Admission:
+class RecordFilter:
     """Takes one stretch's batches, in order."""
 
-    def __init__(self, stretch: Stretch, reading: Reading, splitter: Splitter) -> None:
+    def __init__(self, infile: InputFile, state: ReadState, splitter: Splitter) -> None:
         self.whole_records: Counter[str] = Counter()  # by split, before any cutting into windows
-        self._stretch = stretch
-        self._reading = reading
+        self._infile = infile
+        self._state = state
         self._splitter = splitter
-        self._letters = LETTERS.get(reading.options["alphabet"])
+        self._letters = ALPHABETS.get(state.options["alphabet"])
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
-    def admit(self, raw: Batch) -> Iterator[tuple[str, Records]]:
-        batch = cleaned(raw, self._reading.options["alphabet"])
+    def apply(self, raw: Batch) -> Iterator[tuple[str, Records]]:
+        batch = cleaned(raw, self._state.options["alphabet"])
         kept = self._kept(batch)
         records, whole = batch.records, kept
         if batch.windows:
@@ -35,11 +35,11 @@ class Admission:
         if self._letters:
             # Overlapping windows hold each letter of their record once in their cores.
             spans = records.core_spans if batch.windows else records.sequence.spans
-            self._reading.counts += count_changes(
+            self._state.counts += count_changes(
                 raw.records.sequence.values, records.sequence.values, spans[kept], self._letters
             )
         if records.label_text is not None:
-            note_labels(self._reading.facts, records.label_text.select(kept).to_strings())
+            note_labels(self._state.facts, records.label_text.select(kept).to_strings())
         for split, mask in self._splitter.assign(batch).items():
             if (mask & kept).any():
                 self.whole_records[split] += int((mask & whole).sum())
@@ -50,13 +50,13 @@ class Admission:
         self._count("excluded_records", ~kept)
         for index in sorted(batch.faults):
             if kept[index]:
-                self._reading.reject(self._stretch, batch.place(index), batch.faults[index])
+                self._state.reject(self._infile, batch.place(index), batch.faults[index])
                 kept[index] = False
         sequence = batch.records.sequence
         empty = sequence.lengths == 0
         self._count("empty_records", kept & empty)
         kept &= ~empty
-        most_unknown = self._reading.options.get("max_unknown")
+        most_unknown = self._state.options.get("max_unknown")
         if self._letters and most_unknown is not None:
             over = unknown_shares(sequence, self._letters) > most_unknown
             self._count("records_over_max_unknown", kept & over)
@@ -64,7 +64,7 @@ class Admission:
         return kept
 
     def _count(self, name: str, mask: Array) -> None:
-        self._reading.counts[name] += int(mask.sum())
+        self._state.counts[name] += int(mask.sum())
 
     def _with_cores(self, records: Records, windows: Windows, kept: Array) -> tuple[Records, Array]:
         """A window's core is what the kept window before it has not covered.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.files import replacing
+from seqmill.base.files import atomic_path
 from seqmill.data.records import Records, write_records
 
 # Millions of tiny records, or long metadata, would take far more memory than their symbols.
@@ -50,7 +50,7 @@ class ShardWriter:
         records = Records.join(self._batches)
         self._batches, self._room = [], np.array(self._capacity)
         name = f"{self._part}-{len(self.shards):05d}.h5"
-        scratch = self._pending.enter_context(replacing(self._folder / name))
+        scratch = self._pending.enter_context(atomic_path(self._folder / name))
         write_records(scratch, records, self._alphabet)
         self.shards.append(
             {

@@ -14,9 +14,9 @@ from seqmill.base.arrays import Array
 from seqmill.base.files import read_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import read_records
-from seqmill.data.statistics import Tally
+from seqmill.data.statistics import Totals
 
 SAMPLE_TOKENS = 48
 ROWS_SEARCHED = 200  # for one with a site
@@ -36,7 +36,7 @@ class Sample:
 class Output:
     name: str
     stats: dict[str, Any]
-    tally: Tally
+    tally: Totals
     sample: Sample | None
 
 
@@ -58,9 +58,9 @@ class Training:
 
 def read_output(folder: Path) -> Output:
     stats = read_json(folder / "stats.json")
-    tally = Tally()
+    tally = Totals()
     for split in stats["splits"]:
-        tally.add(Tally.of_split(folder / "shards" / split / indexes.NAME))
+        tally.add(Totals.of_split(folder / "shards" / split / indexes.NAME))
     with_rows = [split for split, figures in stats["splits"].items() if figures["rows"]]
     return Output(folder.name, stats, tally, _sample(folder, with_rows[0]) if with_rows else None)
 
@@ -96,7 +96,7 @@ def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]
 
 def _hashes(index_path: Path) -> Array:
     """16 bytes for each record, but for those of only unknown letters, which leak nothing."""
-    letters = LETTERS.get(indexes.read_index(index_path)["alphabet"])
+    letters = ALPHABETS.get(indexes.read_index(index_path)["alphabet"])
     unknown = letters.unknown.encode() if letters else b""
     digests = bytearray()
     for path in indexes.shard_paths(index_path):

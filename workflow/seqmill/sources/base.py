@@ -17,7 +17,7 @@ LONGEST_TEXT = 200_000_000  # characters in one document or cell
 
 
 @dataclass(frozen=True)
-class Stretch:
+class InputFile:
     """A file, or some of its rows."""
 
     path: str
@@ -45,7 +45,7 @@ class Batch:
 
 
 @dataclass
-class Reading:
+class ReadState:
     """One extraction job's settings, and its account of what did not become a record."""
 
     options: Settings
@@ -55,16 +55,16 @@ class Reading:
     skipped: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # such as the number of classes
 
-    def reject(self, stretch: Stretch, place: str, reason: str) -> None:
+    def reject(self, infile: InputFile, place: str, reason: str) -> None:
         """Stop at a bad record, or list it if the dataset says `on_error: skip`."""
         if self.options["on_error"] != "skip":
-            raise SeqmillError(f"{stretch.path}, {place}: {reason}")
-        self.skipped.append(f"{stretch.name}, {place}: {reason}")
+            raise SeqmillError(f"{infile.path}, {place}: {reason}")
+        self.skipped.append(f"{infile.name}, {place}: {reason}")
 
 
-def group_files(files: list[Stretch], shard_size: int) -> list[list[Stretch]]:
+def group_files(files: list[InputFile], shard_size: int) -> list[list[InputFile]]:
     """The plan for formats that are read from the start: small files share a job."""
-    parts: list[list[Stretch]] = []
+    parts: list[list[InputFile]] = []
     filled = shard_size
     for file in files:
         if filled + file.size > shard_size or not parts:

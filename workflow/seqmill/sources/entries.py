@@ -11,7 +11,7 @@ import numpy as np
 
 from seqmill.base.arrays import Ragged
 from seqmill.data.records import Records
-from seqmill.sources.base import Batch, Reading
+from seqmill.sources.base import Batch, ReadState
 
 # A file that was tokenized before has these, and they would be stale beside the new ones.
 COMPUTED = frozenset(
@@ -36,15 +36,15 @@ class Entry:
     fault: str | None = None
 
 
-def batches(entries: Iterable[Entry], reading: Reading) -> Iterator[Batch]:
+def batches(entries: Iterable[Entry], state: ReadState) -> Iterator[Batch]:
     gathered: list[tuple[Entry, bytes, str]] = []
     size = 0
     for entry in entries:
-        sequence = _sequence(entry, reading.options["alphabet"])
+        sequence = _sequence(entry, state.options["alphabet"])
         metadata = _strict_json(entry.metadata)
         gathered.append((entry, sequence, metadata))
         size += len(sequence) + len(metadata) + ENTRY_OVERHEAD
-        if size >= reading.batch_size:
+        if size >= state.batch_size:
             yield _batch(gathered)
             gathered, size = [], 0
     if gathered:

@@ -8,54 +8,53 @@ from seqmill.base import safe_pickle
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.registry import Settings
 from seqmill.sources import entries, streams
-from seqmill.sources.base import LARGEST_BATCH, Batch, Reading, Stretch, group_files
+from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, group_files
 from seqmill.sources.entries import Entry
 
 
-def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
     return group_files(files, shard_size)
 
 
-def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
-    content = safe_pickle.load(_whole(stretch), stretch.path)
+def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+    content = safe_pickle.load(_whole(infile), infile.path)
     if not isinstance(content, dict):
         raise SeqmillError(
-            f"{stretch.path}: the pickle must hold a dict of dicts, as in "
+            f"{infile.path}: the pickle must hold a dict of dicts, as in "
             f"{{key: {{'wurcs': ...}}}}, but it holds a {type(content).__name__.lstrip('_')}."
         )
     found = (
-        _entry(number, key, value, reading)
-        for number, (key, value) in enumerate(content.items(), 1)
+        _entry(number, key, value, state) for number, (key, value) in enumerate(content.items(), 1)
     )
-    before = reading.counts["keys_as_sequences"]
-    yield from entries.batches(found, reading)
-    if lacking := reading.counts["keys_as_sequences"] - before:
+    before = state.counts["keys_as_sequences"]
+    yield from entries.batches(found, state)
+    if lacking := state.counts["keys_as_sequences"] - before:
         warn(
-            f"{stretch.path}: {lacking:,} of {len(content):,} entries have no field "
-            f"'{reading.options['sequence_field']}', so their keys are tokenized, and left out of "
+            f"{infile.path}: {lacking:,} of {len(content):,} entries have no field "
+            f"'{state.options['sequence_field']}', so their keys are tokenized, and left out of "
             "training. If the field has another name, give it as `sequence_field`."
         )
 
 
-def _whole(stretch: Stretch) -> io.BytesIO:
+def _whole(infile: InputFile) -> io.BytesIO:
     """Counted first, so that one past the limit is refused without being held."""
-    size = stretch.size
+    size = infile.size
     if size <= safe_pickle.LARGEST:
         size = 0
-        for block in streams.blocks(stretch, LARGEST_BATCH, None):
+        for block in streams.blocks(infile, LARGEST_BATCH, None):
             if (size := size + len(block)) > safe_pickle.LARGEST:
                 break
     if size > safe_pickle.LARGEST:
         raise SeqmillError(
-            f"{stretch.path}: a pickle is read whole, so the limit is {safe_pickle.LARGEST >> 30} "
+            f"{infile.path}: a pickle is read whole, so the limit is {safe_pickle.LARGEST >> 30} "
             "GiB. Save it as several files, or as a table, which has no limit."
         )
-    with streams.unpacked(stretch) as (content, _):
+    with streams.unpacked(infile) as (content, _):
         return io.BytesIO(content.read())
 
 
-def _entry(number: int, key: Any, value: Any, reading: Reading) -> Entry:
-    field = reading.options["sequence_field"]
+def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
+    field = state.options["sequence_field"]
     entry = Entry(f"entry {number:,}", "", None, key="")
     try:
         key = safe_pickle.plain(key)
@@ -75,7 +74,7 @@ def _entry(number: int, key: Any, value: Any, reading: Reading) -> Entry:
     else:
         entry.sequence, entry.trained_on = key, False
         entry.place += f", whose key is read since it has no `{field}`"
-        reading.counts["keys_as_sequences"] += 1
+        state.counts["keys_as_sequences"] += 1
     entry.metadata = values
     return entry
 

@@ -12,75 +12,75 @@ from xopen import xopen
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import Progress
-from seqmill.sources.base import LONGEST_TEXT, Reading, Stretch
+from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
 
 # Each decompressor has an error class of its own, and not every machine has them all.
 _DECOMPRESSORS = ("zlib", "isal", "igzip", "gzip", "lzma", "zstd")
 
 
 @contextmanager
-def unpacked(stretch: Stretch) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+def unpacked(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     """The file's content, and the file itself, whose position tells the progress."""
     try:
-        with Path(stretch.path).open("rb") as file, xopen(file, "rb", threads=0) as content:
+        with Path(infile.path).open("rb") as file, xopen(file, "rb", threads=0) as content:
             yield content, file
     except EOFError as error:
         raise SeqmillError(
-            f"{stretch.path}: the compressed file is truncated. Copy or download it again."
+            f"{infile.path}: the compressed file is truncated. Copy or download it again."
         ) from error
     except Exception as error:
         if isinstance(error, OSError | zlib.error) or any(
             name in type(error).__module__ for name in _DECOMPRESSORS
         ):
-            raise SeqmillError(f"{stretch.path}: cannot read the file: {error}") from error
+            raise SeqmillError(f"{infile.path}: cannot read the file: {error}") from error
         raise
 
 
-def blocks(stretch: Stretch, size: int, progress: Progress | None) -> Iterator[bytes]:
+def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[bytes]:
     before = progress.done if progress else 0
     unpacked_bytes = 0
-    with unpacked(stretch) as (content, file):
+    with unpacked(infile) as (content, file):
         while block := content.read(size):
             yield block
             unpacked_bytes += len(block)
             if progress:
-                detail = f"{stretch.name}: {unpacked_bytes:,} symbols read, "
+                detail = f"{infile.name}: {unpacked_bytes:,} symbols read, "
                 progress.update(before + file.tell(), detail)
 
 
 @contextmanager
-def decoded(stretch: Stretch, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
+def decoded(infile: InputFile, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
     """As `unpacked`, but as text, in which every line ends with a line feed."""
-    with unpacked(stretch) as (content, file):
+    with unpacked(infile) as (content, file):
         try:
             yield io.TextIOWrapper(content, encoding), file
         except UnicodeError as error:
             raise SeqmillError(
-                f"{stretch.path}{_undecodable_place(stretch, encoding)}: this is not {encoding} "
+                f"{infile.path}{_undecodable_place(infile, encoding)}: this is not {encoding} "
                 "text. Give the file's encoding with the dataset's `encoding` key, such as "
                 "`encoding: cp1252`, `latin-1` or `utf-16`."
             ) from error
 
 
-def lines(stretch: Stretch, reading: Reading) -> Iterator[str]:
-    before = reading.progress.done
-    with decoded(stretch, reading.options["encoding"]) as (text, file):
+def lines(infile: InputFile, state: ReadState) -> Iterator[str]:
+    before = state.progress.done
+    with decoded(infile, state.options["encoding"]) as (text, file):
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_TEXT + 2), ""), 1):
             if len(line) > LONGEST_TEXT + 1:
                 raise SeqmillError(
-                    f"{stretch.path}, line {number:,}: the limit is {LONGEST_TEXT:,} characters."
+                    f"{infile.path}, line {number:,}: the limit is {LONGEST_TEXT:,} characters."
                 )
             if number % 4096 == 0:
-                reading.progress.update(before + file.tell())
+                state.progress.update(before + file.tell())
             # Each of the files that were joined into one may have brought a byte-order mark.
             yield line.removeprefix("\ufeff")
 
 
-def _undecodable_place(stretch: Stretch, encoding: str) -> str:
+def _undecodable_place(infile: InputFile, encoding: str) -> str:
     """Text is decoded ahead of its reader, so the line is found by reading again."""
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
-        for block in blocks(stretch, 1 << 16, None):
+        for block in blocks(infile, 1 << 16, None):
             line += decoder.decode(block).count("\n")
     except UnicodeDecodeError as error:
         line += error.object.count(b"\n", 0, error.start)

@@ -9,21 +9,21 @@ from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.sources import streams
-from seqmill.sources.base import LONGEST_TEXT, Batch, Reading, Stretch, group_files
+from seqmill.sources.base import LONGEST_TEXT, Batch, InputFile, ReadState, group_files
 from seqmill.sources.entries import trimmed
 
 
-def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
     return group_files(files, shard_size)
 
 
-def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
-    options = reading.options
+def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+    options = state.options
     paragraphs = options["separator"] is None and options["document"] == "paragraph"
     # Blank lines around the text make a break of any that it starts or ends with.
     frame = "\n\n" if paragraphs else ""
     line = 1 - len(frame)
-    for pieces in _split(stretch, reading, _boundary(options), frame):
+    for pieces in _split(infile, state, _boundary(options), frame):
         starts = list(accumulate([piece.count("\n") for piece in pieces], initial=line))
         line = starts.pop()
         documents, lines = pieces[::2], starts[::2]
@@ -33,7 +33,7 @@ def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
         if options["alphabet"] != "text":
             documents = [trimmed(document, options["alphabet"]) for document in documents]
         if documents:
-            yield _batch(stretch.name, documents, lines)
+            yield _batch(infile.name, documents, lines)
 
 
 def _boundary(options: Settings) -> re.Pattern[str] | None:
@@ -49,21 +49,21 @@ def _boundary(options: Settings) -> re.Pattern[str] | None:
 
 
 def _split(
-    stretch: Stretch, reading: Reading, boundary: re.Pattern[str] | None, frame: str
+    infile: InputFile, state: ReadState, boundary: re.Pattern[str] | None, frame: str
 ) -> Iterator[list[str]]:
     """Lists of a document, its boundary, a document, and so on."""
-    before = reading.progress.done
-    with streams.decoded(stretch, reading.options["encoding"]) as (text, file):
+    before = state.progress.done
+    with streams.decoded(infile, state.options["encoding"]) as (text, file):
         held, open_length = frame + text.read(1).removeprefix("\ufeff"), 0
         # Reads grow with a long document, so that searching it again stays linear.
         while block := text.read(
-            max(reading.batch_size, min(len(held), LONGEST_TEXT + 2 - open_length))
+            max(state.batch_size, min(len(held), LONGEST_TEXT + 2 - open_length))
         ):
             pieces = boundary.split(held + block) if boundary else [held + block]
             open_length = len(pieces[-1])
             if max(map(len, pieces)) > LONGEST_TEXT + 1:
                 raise SeqmillError(
-                    f"{stretch.path}: a document is past the limit of {LONGEST_TEXT:,} characters. "
+                    f"{infile.path}: a document is past the limit of {LONGEST_TEXT:,} characters. "
                     "Divide the file with `document` or `separator`."
                 )
             # The last boundary may go on in the next block.
@@ -71,7 +71,7 @@ def _split(
             held = "".join(pieces[done:])
             del pieces[done:], block
             yield pieces
-            reading.progress.update(before + file.tell())
+            state.progress.update(before + file.tell())
     pieces = boundary.split(held + frame) if boundary else [held]
     del held
     last = pieces.pop().removesuffix("\n")

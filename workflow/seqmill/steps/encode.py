@@ -39,7 +39,7 @@ def run(
     write_arrays(shard, built.header, built.arrays)
 
 
-def _require_suited(trained: folder.Trained, settings: Settings) -> None:
+def _require_suited(trained: folder.TrainedTokenizer, settings: Settings) -> None:
     """The config cannot tell that a `pretrained` file is of a type for one alphabet."""
     alphabet = settings["alphabet"]
     if "text" not in TOKENIZERS[trained.type].alphabets and trained.alphabet != alphabet:

@@ -10,18 +10,18 @@ from seqmill.base.progress import Progress
 from seqmill.config.registry import SOURCES, Settings
 from seqmill.data import indexes
 from seqmill.data.labels import merged_facts
-from seqmill.extraction.record_filter import Admission
+from seqmill.extraction.record_filter import RecordFilter
 from seqmill.extraction.shard_writer import ShardWriter
 from seqmill.extraction.splits import Splitter
-from seqmill.sources.base import LARGEST_BATCH, Reading, Stretch
+from seqmill.sources.base import LARGEST_BATCH, InputFile, ReadState
 
 
 def run(settings: Settings, task: Path, receipt: Path) -> None:
     options, shard_size = settings["options"], settings["shard_size"]
     dataset_folder = receipt.parents[2]
-    stretches = [Stretch(**stretch) for stretch in read_json(task)["stretches"]]
-    progress = Progress("bytes of input", sum(stretch.size for stretch in stretches))
-    reading = Reading(options, min(shard_size, LARGEST_BATCH), progress)
+    infiles = [InputFile(**infile) for infile in read_json(task)["stretches"]]
+    progress = Progress("bytes of input", sum(infile.size for infile in infiles))
+    state = ReadState(options, min(shard_size, LARGEST_BATCH), progress)
     splitter = Splitter(options, settings["source"])
     source = SOURCES[options["format"]].load()
     whole_records: Counter[str] = Counter()
@@ -33,12 +33,12 @@ def run(settings: Settings, task: Path, receipt: Path) -> None:
             )
             for split in settings["splits"]
         }
-        for stretch in stretches:
-            admission = Admission(stretch, reading, splitter)
-            for batch in source.read(stretch, reading):
-                for split, records in admission.admit(batch):
+        for infile in infiles:
+            record_filter = RecordFilter(infile, state, splitter)
+            for batch in source.read(infile, state):
+                for split, records in record_filter.apply(batch):
                     writers[split].add(records)
-            whole_records += admission.whole_records
+            whole_records += record_filter.whole_records
         for split, writer in writers.items():
             writer.flush()
             if split != settings["source"]:  # it may have receipts from a path of its own
@@ -50,9 +50,9 @@ def run(settings: Settings, task: Path, receipt: Path) -> None:
             "format_version": indexes.VERSION,
             "shards": {split: writer.shards for split, writer in writers.items()},
             "whole_records": dict(sorted(whole_records.items())),
-            "counts": dict(sorted((+reading.counts).items())),
+            "counts": dict(sorted((+state.counts).items())),
             "matched": {key: sorted(names.matched) for key, names in splitter.patterns.items()},
-            "skipped": reading.skipped,
-            "facts": merged_facts([reading.facts]),
+            "skipped": state.skipped,
+            "facts": merged_facts([state.facts]),
         },
     )

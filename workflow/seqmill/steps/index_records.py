@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.errors import SeqmillError, listing, warn
+from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import read_json, write_text
 from seqmill.config.datasets import name_lists
 from seqmill.config.registry import Settings
@@ -28,12 +28,13 @@ def run(settings: Settings, plans: list[Path], index: Path) -> None:
     if skipped:
         counts["skipped_records"] = len(skipped)
 
+    paths = comma_list(settings["patterns"])
     if not any(any(receipt["shards"].values()) for receipt in receipts) and not (
         counts["excluded_records"] and len(every) > 1
     ):
         why = [f"{n:,} {what.replace('_', ' ')}" for what, n in counts.items()] + skipped[:1]
         raise SeqmillError(
-            f"datasets.{settings['name']}: no record is left from {listing(settings['patterns'])}"
+            f"datasets.{settings['name']}: no record is left from {paths}"
             + (f" ({'; '.join(why)})" if why else ", which holds none.")
         )
     if split == source:
@@ -63,12 +64,13 @@ def _receipts(plan: Path, dataset_folder: Path) -> list[Receipt]:
 
 
 def _require_matches(settings: Settings, receipts: list[Receipt]) -> None:
+    paths = comma_list(settings["patterns"])
     for key, patterns in name_lists(settings["options"]).items():
         matched = {pattern for receipt in receipts for pattern in receipt["matched"][key]}
         if missing := [repr(pattern) for pattern in patterns if pattern not in matched]:
             raise SeqmillError(
-                f"datasets.{settings['name']}.{key}: no record in {listing(settings['patterns'])} "
-                f"is named {listing(missing)}. Names are matched whole, and letter case counts."
+                f"datasets.{settings['name']}.{key}: no record in {paths} "
+                f"is named {comma_list(missing)}. Names are matched whole, and letter case counts."
             )
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.base import job_messages
-from seqmill.base.errors import SeqmillError, SeqmillWarning, explained
+from seqmill.base.errors import SeqmillError, SeqmillWarning, describe_os_error
 from seqmill.base.progress import LOG
 
 # Kept out of the terminal, where the run's end shows them, but written to the log.
@@ -56,7 +56,7 @@ def _attempt(action: Callable[[], None], log: Path) -> str | None:
     except Exception as error:
         LOG.log(LOG_ONLY, "", exc_info=True)
         if isinstance(error, OSError) and error.strerror:
-            return explained(error)
+            return describe_os_error(error)
         return f"seqmill failed unexpectedly ({error!r}). Please report it, with {log}."
     return None
 

@@ -8,14 +8,14 @@ from seqmill.base.files import read_json, write_json
 from seqmill.config.input_files import matching_files, stamp
 from seqmill.config.registry import SOURCES, Settings
 from seqmill.data import indexes
-from seqmill.sources.base import Stretch
+from seqmill.sources.base import InputFile
 
 
 def run(settings: Settings, plan: Path) -> None:
     options = settings["options"]
     paths = matching_files(settings["patterns"])
     common = os.path.commonpath([Path(path).absolute().parent for path in paths])
-    files = [Stretch(p, os.path.relpath(p, common), Path(p).stat().st_size) for p in paths]
+    files = [InputFile(p, os.path.relpath(p, common), Path(p).stat().st_size) for p in paths]
     parts = SOURCES[options["format"]].load().plan(files, options, settings["shard_size"])
     if not parts:
         raise SeqmillError(f"{', '.join(settings['patterns'])}: there are no records.")
@@ -28,10 +28,10 @@ def run(settings: Settings, plan: Path) -> None:
 
     stamps = {path: stamp(path) for path in paths}
     names = [f"{number:05d}" for number in range(len(parts))]
-    for name, stretches in zip(names, parts, strict=True):
+    for name, infiles in zip(names, parts, strict=True):
         task = {
-            "stretches": [vars(stretch) for stretch in stretches],
-            "stamps": [stamps[stretch.path] for stretch in stretches],
+            "stretches": [vars(infile) for infile in infiles],
+            "stamps": [stamps[infile.path] for infile in infiles],
         }
         # A task file that stays as it is keeps its part from being extracted again.
         path = plan.with_name(f"{name}.json")

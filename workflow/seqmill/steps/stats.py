@@ -7,15 +7,15 @@ from seqmill.base.errors import SeqmillError, warn
 from seqmill.base.files import write_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes, statistics
-from seqmill.data.statistics import LONG_ROW, Tally
+from seqmill.data.statistics import LONG_ROW, Totals
 from seqmill.steps.cleanup import remove_other_splits
 
 
 def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     listed = {path.parent.name: indexes.read_index(path) for path in splits}
     label_names = _common_label_names(settings, listed)
-    tallies = {path.parent.name: Tally.of_split(path) for path in splits}
-    total = Tally()
+    tallies = {path.parent.name: Totals.of_split(path) for path in splits}
+    total = Totals()
     for tally in tallies.values():
         total.add(tally)
     # Splits that `split` cuts from one path share that path's account of its reading.

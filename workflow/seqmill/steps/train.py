@@ -7,7 +7,7 @@ from seqmill.base.machine import usable_memory
 from seqmill.base.progress import Progress
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.word_counts import Words, add_up, read_words
+from seqmill.data.word_counts import WordCounts, add_up, read_words
 from seqmill.tokenizers import folder
 from seqmill.tokenizers.corpus import Corpus, Text
 
@@ -29,7 +29,7 @@ def run(
     folder.save(trained, tokenizer.parent)
 
 
-def _counted_words(shards: list[Path], type_name: str) -> Iterator[Words]:
+def _counted_words(shards: list[Path], type_name: str) -> Iterator[WordCounts]:
     """`records/D/S/N.h5` has its counts in `words/TYPE/D/S/N.h5`."""
     progress = Progress("shards' counts read", len(shards))
     for shard in shards:

@@ -9,11 +9,11 @@ from seqmill.bpe.encode import Encoder
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.data.tokens import Tokens
-from seqmill.data.word_counts import Words
+from seqmill.data.word_counts import WordCounts
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus, Text
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.gpt2_pattern import cut
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
 from seqmill.tokenizers.pretokenize import count_cut_words, expand, numbered
@@ -27,16 +27,16 @@ BYTE_OF = dict(zip(map(ord, ALPHABET), _VISIBLE + _HIDDEN, strict=True))
 SYMBOL_OF = np.argsort(_VISIBLE + _HIDDEN).astype(np.int32)
 
 
-def count(records: Records) -> Words:
+def count(records: Records) -> WordCounts:
     return count_cut_words(records, cut)
 
 
-def train(settings: Settings, corpus: Corpus) -> Trained:
+def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     text = Text.of_words(corpus.words())
     merges, record = bpe_common.learn(
         settings, corpus, text, specials=TEXT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
-    return Trained("byte_bpe", "text", _spec(merges), extra_files=record)
+    return TrainedTokenizer("byte_bpe", "text", _spec(merges), extra_files=record)
 
 
 def _spec(merges: list[Merge]) -> Spec:
@@ -50,8 +50,10 @@ def _spec(merges: list[Merge]) -> Spec:
     return specs.assemble(model, TEXT_SPECIALS, pre_tokenizer=byte_level, decoder=byte_level)
 
 
-def recognise(spec: Spec) -> Trained | None:
-    return Trained("byte_bpe", "text", spec) if spec == _spec(specs.merges_of(spec)) else None
+def recognise(spec: Spec) -> TrainedTokenizer | None:
+    return (
+        TrainedTokenizer("byte_bpe", "text", spec) if spec == _spec(specs.merges_of(spec)) else None
+    )
 
 
 def load(spec: Spec) -> Model:

@@ -7,14 +7,14 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import RecordError, SeqmillError
 from seqmill.config.registry import Settings
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
 from seqmill.data.tokens import Tokens
-from seqmill.data.word_counts import Words
+from seqmill.data.word_counts import WordCounts
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import point_table
 from seqmill.tokenizers.corpus import Corpus
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
 
@@ -27,20 +27,20 @@ def _points(text: Array) -> Array:
     return np.frombuffer(text.tobytes().decode().encode("utf-32-le"), "<u4")
 
 
-def count(records: Records) -> Words:
+def count(records: Records) -> WordCounts:
     points = _points(records.sequence.values)
     counts = np.zeros(int(points.max(initial=0)) + 1, np.int64)
     for start in range(0, len(points), BLOCK):
         counts += np.bincount(points[start : start + BLOCK], minlength=len(counts))
     seen = np.flatnonzero(counts)
-    return Words(Ragged.of_strings(list(map(chr, seen.tolist()))), counts[seen])
+    return WordCounts(Ragged.of_strings(list(map(chr, seen.tolist()))), counts[seen])
 
 
-def train(settings: Settings, corpus: Corpus) -> Trained:
+def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     characters = sorted(corpus.words().text.to_strings())
     if not characters:
         raise SeqmillError(f"{corpus.name}: there is nothing to train on.")
-    return Trained("char", corpus.alphabet, _spec(characters, corpus.alphabet))
+    return TrainedTokenizer("char", corpus.alphabet, _spec(characters, corpus.alphabet))
 
 
 def _spec(characters: list[str], alphabet: str) -> Spec:
@@ -48,16 +48,16 @@ def _spec(characters: list[str], alphabet: str) -> Spec:
     return specs.assemble(
         specs.lookup_model(characters, "<unk>"),
         [],
-        normalizer=specs.letter_normalizer(LETTERS[alphabet]) if alphabet in LETTERS else None,
+        normalizer=specs.letter_normalizer(ALPHABETS[alphabet]) if alphabet in ALPHABETS else None,
         pre_tokenizer=specs.isolating(r"[\s\S]"),
         decoder={"type": "Fuse"},
     )
 
 
-def recognise(spec: Spec) -> Trained | None:
+def recognise(spec: Spec) -> TrainedTokenizer | None:
     characters = specs.characters_of(spec)
-    fitting = (name for name in ("text", *LETTERS) if spec == _spec(characters, name))
-    return next((Trained("char", alphabet, spec) for alphabet in fitting), None)
+    fitting = (name for name in ("text", *ALPHABETS) if spec == _spec(characters, name))
+    return next((TrainedTokenizer("char", alphabet, spec) for alphabet in fitting), None)
 
 
 def load(spec: Spec) -> Model:

@@ -10,7 +10,7 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.config.registry import Settings
 from seqmill.data.records import read_core_spans, read_sequence
-from seqmill.data.word_counts import Words
+from seqmill.data.word_counts import WordCounts
 
 SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be a chromosome
 
@@ -26,7 +26,7 @@ class Text:
     weighted: bool = False
 
     @classmethod
-    def of_words(cls, words: Words) -> "Text":
+    def of_words(cls, words: WordCounts) -> "Text":
         text = words.text
         # Per word: its bounds, spans and count, and as much again for copies.
         held = text.values.nbytes + 64 * len(text)
@@ -64,7 +64,7 @@ class Corpus:
     name: str  # for messages
     alphabet: str
     text: Callable[[], Text]
-    words: Callable[[], Words]
+    words: Callable[[], WordCounts]
     threads: int = 1
     memory: int | None = None  # the bytes that the process may use
 

@@ -25,7 +25,7 @@ def may_drop(spec: Spec) -> bool:
     return not (on_bytes and set(byte_bpe.ALPHABET) <= set(model["vocab"]))
 
 
-class Realigner:
+class OffsetRecovery:
     """Finds the kept letters with a copy that has an unknown token and no merges."""
 
     def __init__(self, spec: Spec) -> None:

@@ -19,7 +19,7 @@ _ESCAPES = {ord(end): repr(end)[1:-1] for end in "\n\r\v\f\x1c\x1d\x1e\x85\u2028
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainedTokenizer:
     type: str
     alphabet: str
     spec: Spec
@@ -32,7 +32,7 @@ class Trained:
         return model
 
 
-def save(trained: Trained, folder: Path) -> None:
+def save(trained: TrainedTokenizer, folder: Path) -> None:
     model = trained.load()
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
@@ -63,12 +63,12 @@ def save(trained: Trained, folder: Path) -> None:
     write_text(folder / SPEC_FILE, json.dumps(trained.spec, ensure_ascii=False) + "\n")
 
 
-def read(spec_path: Path) -> Trained:
+def read(spec_path: Path) -> TrainedTokenizer:
     """From a folder that `save` wrote."""
     config_path = spec_path.with_name(CONFIG_FILE)
     own, config = own_config(config_path), read_json(config_path)
     roles = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
-    return Trained(own["type"], own["alphabet"], read_json(spec_path), roles)
+    return TrainedTokenizer(own["type"], own["alphabet"], read_json(spec_path), roles)
 
 
 def own_config(config_path: Path) -> dict[str, Any]:

@@ -14,14 +14,14 @@ from seqmill.config.input_files import tokenizer_files
 from seqmill.config.registry import TOKENIZERS
 from seqmill.tokenizers import folder, kmer, word_bpe
 from seqmill.tokenizers import spec as specs
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import ROLES
 from seqmill.tokenizers.spec import Spec
 
 END_OF_WORD = "</w>"
 
 
-def import_tokenizer(path: Path) -> Trained:
+def import_tokenizer(path: Path) -> TrainedTokenizer:
     """From a `tokenizer.json`, a DNABERT `vocab.txt`, a folder with either, or a pickle."""
     main, *companions = tokenizer_files(str(path))
     if main.suffix == ".gz":
@@ -36,7 +36,7 @@ def import_tokenizer(path: Path) -> Trained:
     return _with_companions(trained, {file.name: file for file in companions})
 
 
-def _from_json(path: Path, content: bytes) -> Trained:
+def _from_json(path: Path, content: bytes) -> TrainedTokenizer:
     try:
         text = content.decode("utf-8-sig")
         normalized = json.loads(tokenizers.Tokenizer.from_str(text).to_str())
@@ -53,10 +53,12 @@ def _from_json(path: Path, content: bytes) -> Trained:
             return own  # type: ignore[no-any-return]
     if "dropout" in normalized["model"]:
         normalized["model"]["dropout"] = None  # it would give other ids on every run
-    return Trained("pretrained", "text", normalized | {"padding": None, "truncation": None})
+    return TrainedTokenizer(
+        "pretrained", "text", normalized | {"padding": None, "truncation": None}
+    )
 
 
-def _from_vocabulary(path: Path, content: bytes) -> Trained:
+def _from_vocabulary(path: Path, content: bytes) -> TrainedTokenizer:
     tokens = content.decode("utf-8-sig", errors="replace").split()
     k = len(tokens[-1]) if tokens else 0
     if len(tokens) == len(kmer.OVERLAPPING_SPECIALS) + 4**k:
@@ -69,7 +71,7 @@ def _from_vocabulary(path: Path, content: bytes) -> Trained:
     )
 
 
-def _from_pickle(path: Path) -> Trained:
+def _from_pickle(path: Path) -> TrainedTokenizer:
     """As `BPE_tokenizer.save` writes it."""
     if path.stat().st_size > safe_pickle.LARGEST:
         raise SeqmillError(f"{path}: this is too large to be a tokenizer.")
@@ -102,14 +104,14 @@ def _from_pickle(path: Path) -> Trained:
         )
     model = specs.bpe_model([], merges, word_bpe.UNKNOWN) | {"vocab": vocabulary}
     specials = list(dict.fromkeys([*specials, word_bpe.UNKNOWN]))
-    return Trained("pretrained", "text", word_bpe.word_spec(model, specials))
+    return TrainedTokenizer("pretrained", "text", word_bpe.word_spec(model, specials))
 
 
 def _renamed(token: str) -> str:
     return token.removesuffix(END_OF_WORD) + word_bpe.END if token.endswith(END_OF_WORD) else token
 
 
-def _with_companions(trained: Trained, files: dict[str, Path]) -> Trained:
+def _with_companions(trained: TrainedTokenizer, files: dict[str, Path]) -> TrainedTokenizer:
     """Take the special tokens' roles, and seqmill's own records, from the files beside it."""
     try:
         contents: dict[str, Spec] = {name: dict(read_json(path)) for name, path in files.items()}

@@ -8,7 +8,7 @@ from tokenizers import Regex, normalizers
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import hot_loop, kernel
-from seqmill.tokenizers.pretokenize import Cuts
+from seqmill.tokenizers.pretokenize import WordSpans
 
 UNASKED, LETTER, NUMBER, SPACE, OTHER = range(5)
 BLANK, APOSTROPHE = map(ord, " '")
@@ -19,7 +19,7 @@ S, T, M, D, R, V, E, L = map(ord, "stmdrvel")
 _KINDS = np.zeros(0x110000, np.uint8)
 
 
-def cut(sequence: Ragged) -> Cuts:
+def cut(sequence: Ragged) -> WordSpans:
     text = sequence.values
     _learn_kinds({*map(chr, range(0x80)), *text[text >= 0x80].tobytes().decode()})
     starts = _mark_starts(text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), _KINDS)
@@ -28,7 +28,7 @@ def cut(sequence: Ragged) -> Cuts:
     starts[inside] = False
     starts[inside - np.where(text[inside - 1] >= 0xC0, 1, 2)] = True
     edges = np.flatnonzero(starts)
-    return Cuts(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
+    return WordSpans(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
 
 
 def _learn_kinds(characters: set[str]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from huggingface_hub import errors, hf_hub_download
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import replacing, write_json
+from seqmill.base.files import atomic_path, write_json
 from seqmill.config.input_files import MAIN_FILES, ROLE_FILES, SOURCE_FILE
 
 
@@ -18,7 +18,7 @@ def fetch(model: str, revision: str | None, folder: Path) -> None:
     for name in (*MAIN_FILES, *ROLE_FILES):
         (folder / name).unlink(missing_ok=True)
     for path in filter(None, (main, *(_download(model, name, commit) for name in ROLE_FILES))):
-        with replacing(folder / path.name) as scratch:
+        with atomic_path(folder / path.name) as scratch:
             scratch.write_bytes(path.read_bytes())
     record = {"format_version": 1, "model": model, "revision": revision, "commit": commit}
     write_json(folder / SOURCE_FILE, record)

@@ -12,18 +12,18 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.machine import usable_memory
 from seqmill.config.load import load_tokenizer
 from seqmill.config.registry import TOKENIZERS, Settings
-from seqmill.data.alphabets import standardized
+from seqmill.data.alphabets import normalize_sequence
 from seqmill.data.records import Records
 from seqmill.data.word_counts import add_up
 from seqmill.tokenizers.corpus import Corpus, Text
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.wurcs.parser import parse
 
 BATCH = 1 << 24  # bytes
 PROTEIN_SHARE = 0.25  # of letters other than a nucleotide's; about 0.7 in real proteins
 
 
-def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Trained:
+def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> TrainedTokenizer:
     keys = dict(keys)
     alphabet = keys.pop("alphabet", None)
     if alphabet is None and type_name == "bpe":
@@ -46,13 +46,13 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
 
             fetch(settings["model"], settings["revision"], Path(downloads))
             settings["path"] = downloads
-        trained: Trained = module.train(settings, corpus)
+        trained: TrainedTokenizer = module.train(settings, corpus)
     return trained
 
 
 def checked(text: str, alphabet: str) -> bytes:
     """One text as extraction would store it, unless extraction would refuse it."""
-    stored = standardized(text, alphabet)
+    stored = normalize_sequence(text, alphabet)
     if alphabet == "glycan" and stored:
         parse(stored.decode())
     return stored

@@ -12,7 +12,7 @@ from seqmill.data.alphabets import DNA
 from seqmill.data.tokens import Tokens
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import BERT_TEMPLATE, Model
 from seqmill.tokenizers.spec import Spec
 
@@ -26,7 +26,7 @@ OVERLAPPING_SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 ADJACENT_SPECIALS = ["<unk>", "<pad>", "<mask>", "<cls>", "<eos>", "<bos>"]
 
 
-def train(settings: Settings, corpus: Corpus | None = None) -> Trained:
+def train(settings: Settings, corpus: Corpus | None = None) -> TrainedTokenizer:
     k = settings["k"]
     kmers = ["".join(letters) for letters in product(DIGITS, repeat=k)]
     normalizer = specs.letter_normalizer(DNA)
@@ -38,7 +38,7 @@ def train(settings: Settings, corpus: Corpus | None = None) -> Trained:
             pre_tokenizer={"type": "WhitespaceSplit"},
             template=BERT_TEMPLATE,
         )
-        return Trained("kmer", "dna", spec)
+        return TrainedTokenizer("kmer", "dna", spec)
     # With k = 1 the k-mers are the single letters.
     tokens = list(dict.fromkeys([*ADJACENT_SPECIALS, *kmers, *DIGITS, "N"]))
     spec = specs.assemble(
@@ -49,10 +49,10 @@ def train(settings: Settings, corpus: Corpus | None = None) -> Trained:
         decoder={"type": "Fuse"},
         template=(["<cls>"], []),
     )
-    return Trained("kmer", "dna", spec)
+    return TrainedTokenizer("kmer", "dna", spec)
 
 
-def recognise(spec: Spec) -> Trained | None:
+def recognise(spec: Spec) -> TrainedTokenizer | None:
     vocabulary = spec["model"]["vocab"]
     k = max((k for k in range(1, LONGEST_KMER + 1) if "A" * k in vocabulary), default=1)
     trained = train({"k": k, "overlapping": "N" not in vocabulary})

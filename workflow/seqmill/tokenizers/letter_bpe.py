@@ -5,18 +5,18 @@ from functools import cached_property
 from seqmill.base.arrays import Ragged
 from seqmill.bpe.encode import Encoder
 from seqmill.config.registry import Settings
-from seqmill.data.alphabets import LETTERS, Letters
+from seqmill.data.alphabets import ALPHABETS, Alphabet
 from seqmill.data.tokens import Tokens
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
 from seqmill.tokenizers.spec import Merge, Spec
 
 
-def train(settings: Settings, corpus: Corpus) -> Trained:
-    letters = LETTERS[corpus.alphabet]
+def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
+    letters = ALPHABETS[corpus.alphabet]
     symbols = {letter: number for number, letter in enumerate(letters.letters)}
     del symbols[letters.unknown]
     merges, record = bpe_common.learn(
@@ -27,10 +27,10 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
         alphabet=letters.letters,
         symbol_of=byte_table(symbols),
     )
-    return Trained("bpe", corpus.alphabet, _spec(letters, merges), extra_files=record)
+    return TrainedTokenizer("bpe", corpus.alphabet, _spec(letters, merges), extra_files=record)
 
 
-def _spec(letters: Letters, merges: list[Merge]) -> Spec:
+def _spec(letters: Alphabet, merges: list[Merge]) -> Spec:
     return specs.assemble(
         specs.bpe_model([*BERT_SPECIALS, *letters.letters], merges, "[UNK]"),
         BERT_SPECIALS,
@@ -41,10 +41,10 @@ def _spec(letters: Letters, merges: list[Merge]) -> Spec:
     )
 
 
-def recognise(spec: Spec) -> Trained | None:
+def recognise(spec: Spec) -> TrainedTokenizer | None:
     merges = specs.merges_of(spec)
-    fitting = (name for name, letters in LETTERS.items() if spec == _spec(letters, merges))
-    return next((Trained("bpe", alphabet, spec) for alphabet in fitting), None)
+    fitting = (name for name, letters in ALPHABETS.items() if spec == _spec(letters, merges))
+    return next((TrainedTokenizer("bpe", alphabet, spec) for alphabet in fitting), None)
 
 
 def load(spec: Spec) -> Model:

@@ -10,7 +10,7 @@ import numpy as np
 import tokenizers
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.data.alphabets import standardized
+from seqmill.data.alphabets import normalize_sequence
 from seqmill.data.tokens import Tokens
 from seqmill.tokenizers.spec import Spec
 
@@ -46,7 +46,9 @@ class Model(ABC):
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         """The ids of a raw text, in which special tokens are matched."""
         pieces = self.special_pattern.split(text) if self.specials else [text]
-        ids = self.encode(Ragged.of_bytes([standardized(p, alphabet) for p in pieces[::2]])).ids
+        ids = self.encode(
+            Ragged.of_bytes([normalize_sequence(p, alphabet) for p in pieces[::2]])
+        ).ids
         joined: list[int] = ids[0].tolist()
         for number, special in enumerate(pieces[1::2], 1):
             joined += [self.specials[special], *ids[number].tolist()]

@@ -9,13 +9,13 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import kernel
 from seqmill.data.records import Records
-from seqmill.data.word_counts import WordNumbers, Words, counted
+from seqmill.data.word_counts import WordCounts, WordIndex, counted
 
 BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
 
 
 @dataclass(frozen=True)
-class Cuts:
+class WordSpans:
     """The words of a batch of records, as spans of its bytes."""
 
     starts: Array
@@ -23,9 +23,9 @@ class Cuts:
     bounds: Array  # each record's words
 
 
-def numbered(sequence: Ragged, cut: Callable[[Ragged], Cuts]) -> tuple[Ragged, Ragged]:
+def numbered(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragged, Ragged]:
     """The distinct words, and each record's words as numbers among them."""
-    numbering = WordNumbers(sequence.values)
+    numbering = WordIndex(sequence.values)
     marks = np.searchsorted(sequence.bounds, np.arange(0, len(sequence.values), BLOCK))
     parts = [Ragged(np.empty(0, np.uint32), np.zeros(1, np.int64))]
     for first, stop in pairwise(np.unique([0, *marks, len(sequence)]).tolist()):
@@ -34,7 +34,7 @@ def numbered(sequence: Ragged, cut: Callable[[Ragged], Cuts]) -> tuple[Ragged, R
     return numbering.words(), Ragged.join(parts)
 
 
-def count_cut_words(records: Records, cut: Callable[[Ragged], Cuts]) -> Words:
+def count_cut_words(records: Records, cut: Callable[[Ragged], WordSpans]) -> WordCounts:
     sequence = records.sequence
     if np.diff(records.core).sum() < len(sequence.values):  # some are left out of training
         sequence = sequence.within(records.core)

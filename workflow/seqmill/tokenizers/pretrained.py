@@ -14,8 +14,8 @@ from seqmill.base.errors import RecordError
 from seqmill.config.registry import Settings
 from seqmill.data.tokens import Tokens
 from seqmill.tokenizers.corpus import Corpus
-from seqmill.tokenizers.dropped_letters import Realigner, may_drop
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.dropped_letters import OffsetRecovery, may_drop
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.from_files import import_tokenizer
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
@@ -23,7 +23,7 @@ from seqmill.tokenizers.spec import Spec
 LONGEST_RECORD = 5_000_000  # bytes; `tokenizers` takes up to 250 bytes of memory for each
 
 
-def train(settings: Settings, corpus: Corpus) -> Trained:
+def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     trained = import_tokenizer(Path(settings["path"]))
     if trained.type == "pretrained" and settings["alphabet"] not in (None, "text"):
         return replace(trained, alphabet=settings["alphabet"])
@@ -42,8 +42,8 @@ class Pretrained(Model):
         return library
 
     @cached_property
-    def _realigner(self) -> Realigner | None:
-        return Realigner(self.spec) if may_drop(self.spec) else None
+    def _realigner(self) -> OffsetRecovery | None:
+        return OffsetRecovery(self.spec) if may_drop(self.spec) else None
 
     @cached_property
     def spellings(self) -> None:

@@ -6,7 +6,7 @@ It is written here as plain JSON, so that its bytes do not depend on a library's
 from collections.abc import Sequence
 from typing import Any
 
-from seqmill.data.alphabets import Letters
+from seqmill.data.alphabets import Alphabet
 
 Spec = dict[str, Any]
 Merge = tuple[str, str]
@@ -78,7 +78,7 @@ def isolating(pattern: str) -> Spec:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 
 
-def letter_normalizer(letters: Letters) -> Spec:
+def letter_normalizer(letters: Alphabet) -> Spec:
     """Reads lower case and ambiguous letters as extraction does."""
     steps = []
     for letter in letters.letters:

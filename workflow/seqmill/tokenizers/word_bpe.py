@@ -14,14 +14,14 @@ from seqmill.bpe.encode import Encoder
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.data.tokens import Tokens
-from seqmill.data.word_counts import WordNumbers, Words
+from seqmill.data.word_counts import WordCounts, WordIndex
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import code_points, point_table
 from seqmill.tokenizers.corpus import Corpus, Text
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
-from seqmill.tokenizers.pretokenize import Cuts, count_cut_words, expand
+from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand
 from seqmill.tokenizers.spec import Spec
 
 END = " "
@@ -31,7 +31,7 @@ SPACES = [*range(0x9, 0xE), *range(0x1C, 0x21), 0x85, 0xA0, 0x1680, *range(0x200
 SPACES += [0x2028, 0x2029, 0x202F, 0x205F, 0x3000]
 
 
-def cut(sequence: Ragged) -> Cuts:
+def cut(sequence: Ragged) -> WordSpans:
     text = sequence.values
     space = np.isin(np.arange(256), [point for point in SPACES if point < 0x80])[text]
     leads = np.flatnonzero(text >= 0xC2)
@@ -45,10 +45,10 @@ def cut(sequence: Ragged) -> Cuts:
     gap[sequence.bounds] = True
     starts = np.flatnonzero(~space & (gap[:-1] | np.roll(space, 1)))
     ends = np.flatnonzero(~space & (gap[1:] | np.roll(space, -1))) + 1
-    return Cuts(starts, ends, np.searchsorted(starts, sequence.bounds))
+    return WordSpans(starts, ends, np.searchsorted(starts, sequence.bounds))
 
 
-def count(records: Records) -> Words:
+def count(records: Records) -> WordCounts:
     return count_cut_words(records, cut)
 
 
@@ -60,20 +60,20 @@ def _closed(words: Ragged) -> tuple[Ragged, Array]:
     return closed, np.insert(starts, ends, starts[ends])
 
 
-def train(settings: Settings, corpus: Corpus) -> Trained:
+def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     words = corpus.words()
     closed, _ = _closed(words.text)
     alphabet = [chr(point) for point in np.flatnonzero(np.bincount(closed.values)).tolist()]
     merges, record = bpe_common.learn(
         settings,
         corpus,
-        Text.of_words(Words(closed, words.counts)),
+        Text.of_words(WordCounts(closed, words.counts)),
         specials=TEXT_SPECIALS,
         alphabet=alphabet,
         symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),
     )
     model = specs.bpe_model([*TEXT_SPECIALS, *alphabet], merges, UNKNOWN)
-    return Trained("word_bpe", "text", word_spec(model, TEXT_SPECIALS), extra_files=record)
+    return TrainedTokenizer("word_bpe", "text", word_spec(model, TEXT_SPECIALS), extra_files=record)
 
 
 def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
@@ -92,10 +92,14 @@ def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
     )
 
 
-def recognise(spec: Spec) -> Trained | None:
+def recognise(spec: Spec) -> TrainedTokenizer | None:
     base = [*TEXT_SPECIALS, *specs.characters_of(spec)]
     model = specs.bpe_model(base, specs.merges_of(spec), UNKNOWN)
-    return Trained("word_bpe", "text", spec) if spec == word_spec(model, TEXT_SPECIALS) else None
+    return (
+        TrainedTokenizer("word_bpe", "text", spec)
+        if spec == word_spec(model, TEXT_SPECIALS)
+        else None
+    )
 
 
 def load(spec: Spec) -> Model:
@@ -123,7 +127,7 @@ class WordBpe(Model):
 
     def encode(self, sequence: Ragged) -> Tokens:
         cuts = cut(sequence)
-        numbering = WordNumbers(sequence.values)
+        numbering = WordIndex(sequence.values)
         numbers = Ragged(numbering.of(cuts.starts, cuts.ends), cuts.bounds)
         words = numbering.words()
         closed, starts = _closed(words)

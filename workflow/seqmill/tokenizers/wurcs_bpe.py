@@ -10,13 +10,13 @@ from seqmill.bpe.encode import Encoder
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.data.tokens import Tokens
-from seqmill.data.word_counts import Words
+from seqmill.data.word_counts import WordCounts
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus, Text
-from seqmill.tokenizers.folder import Trained
+from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
-from seqmill.tokenizers.pretokenize import Cuts, count_cut_words, expand, numbered
+from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand, numbered
 from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.parser import UNIT_PATTERN, UNITS
@@ -25,21 +25,21 @@ ALPHABET = [chr(code) for code in range(ord(" "), ord("~") + 1)]
 SYMBOL_OF = byte_table({character: number for number, character in enumerate(ALPHABET)})
 
 
-def cut(sequence: Ragged) -> Cuts:
+def cut(sequence: Ragged) -> WordSpans:
     lengths, counts = array("q"), array("q")
     for text in sequence.to_strings():
         units = UNITS.findall(text)
         lengths.extend(map(len, units))
         counts.append(len(units))
     edges = bounds_of(np.asarray(lengths))
-    return Cuts(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
+    return WordSpans(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
 
 
-def count(records: Records) -> Words:
+def count(records: Records) -> WordCounts:
     return count_cut_words(records, cut)
 
 
-def train(settings: Settings, corpus: Corpus) -> Trained:
+def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     text = Text.of_words(corpus.words())
     merges, record = bpe_common.learn(
         settings, corpus, text, specials=BERT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
@@ -47,7 +47,7 @@ def train(settings: Settings, corpus: Corpus) -> Trained:
     return _trained(merges, record)
 
 
-def _trained(merges: list[Merge], files: dict[str, Spec]) -> Trained:
+def _trained(merges: list[Merge], files: dict[str, Spec]) -> TrainedTokenizer:
     model = specs.bpe_model([*BERT_SPECIALS, *ALPHABET], merges, "[UNK]")
     spec = specs.assemble(
         model,
@@ -63,12 +63,12 @@ def _trained(merges: list[Merge], files: dict[str, Spec]) -> Trained:
         "merges": model["merges"],
         "linkage_types": linkage_types.IDS,
     }
-    return Trained(
+    return TrainedTokenizer(
         "wurcs_bpe", "glycan", spec, extra_files=files | {"bpe_vocabulary.json": vocabulary}
     )
 
 
-def recognise(spec: Spec) -> Trained | None:
+def recognise(spec: Spec) -> TrainedTokenizer | None:
     trained = _trained(specs.merges_of(spec), {})
     return trained if trained.spec == spec else None
 

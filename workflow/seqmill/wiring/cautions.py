@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError, listing
+from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.config import datasets
 from seqmill.config.input_files import matching_files
 from seqmill.config.registry import Settings
 from seqmill.data import manifest
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 
 
-def at_start(config: Settings, layout: Layout) -> list[str]:
+def at_start(config: Settings, layout: ResultPaths) -> list[str]:
     return [f"Warning: {text}" for text in (*_shared_files(config), *_edited_results(layout))]
 
 
@@ -28,7 +28,7 @@ def _shared_files(config: Settings) -> Iterator[str]:
                     break
 
 
-def _edited_results(layout: Layout) -> Iterator[str]:
+def _edited_results(layout: ResultPaths) -> Iterator[str]:
     """Snakemake trusts a file that exists, and the next manifest would vouch for it."""
     end, outdir = _end_mark(layout), Path(layout.outdir)
     if not end.exists():  # the last run was killed, so its jobs may explain any change
@@ -38,15 +38,15 @@ def _edited_results(layout: Layout) -> Iterator[str]:
     with suppress(SeqmillError):  # there is no manifest yet, or a damaged one
         if edited := manifest.edited_since(outdir, ended):
             yield (
-                f"since the last run, something else has changed {listing(edited)} in {outdir}. "
+                f"since the last run, something else has changed {comma_list(edited)} in {outdir}. "
                 "Unless you meant that, delete each and run again."
             )
 
 
-def note_end(layout: Layout) -> None:
+def note_end(layout: ResultPaths) -> None:
     with suppress(OSError):  # the disk may be full
         _end_mark(layout).touch()
 
 
-def _end_mark(layout: Layout) -> Path:
+def _end_mark(layout: ResultPaths) -> Path:
     return Path(layout.logs(), "last_run_ended")

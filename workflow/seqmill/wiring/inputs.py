@@ -10,13 +10,13 @@ from seqmill.config import datasets
 from seqmill.config.input_files import matching_files
 from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.result_paths import Layout, snakemake_can_spell
+from seqmill.data.result_paths import ResultPaths, snakemake_can_spell
 
 Wildcards = Any
 
 
 class Inputs:
-    def __init__(self, config: Settings, layout: Layout, checkpoints: Any) -> None:
+    def __init__(self, config: Settings, layout: ResultPaths, checkpoints: Any) -> None:
         self._config = config
         self._layout = layout
         self._checkpoints = checkpoints

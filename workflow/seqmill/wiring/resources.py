@@ -14,7 +14,7 @@ from seqmill.base.files import read_json
 from seqmill.config import datasets
 from seqmill.config.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Wildcards
 
 BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
@@ -60,7 +60,7 @@ class Sizing:
 
 
 class Resources:
-    def __init__(self, config: Settings, layout: Layout) -> None:
+    def __init__(self, config: Settings, layout: ResultPaths) -> None:
         self._config = config
         self._layout = layout
         self.extract = Sizing(self._extract)

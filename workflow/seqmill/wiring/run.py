@@ -11,11 +11,11 @@ from typing import Any
 from seqmill.base import job_messages
 from seqmill.base.bundle import ROOT
 from seqmill.base.code_hash import PACKAGE
-from seqmill.base.errors import SeqmillError, explained
+from seqmill.base.errors import SeqmillError, describe_os_error
 from seqmill.config import datasets
 from seqmill.config.load import load_config
 from seqmill.config.registry import EXPORTS, SOURCES, Settings
-from seqmill.data.result_paths import Layout, spelt_for_snakemake
+from seqmill.data.result_paths import ResultPaths, spelt_for_snakemake
 from seqmill.wiring import cautions, frozen, tidying
 from seqmill.wiring.inputs import Inputs, Wildcards
 from seqmill.wiring.resources import Resources
@@ -31,7 +31,7 @@ class Run:
             self.config = _config_of(config, workflow)
         except SeqmillError as error:
             sys.exit(f"Error: {error}")  # raised, Snakemake would add a traceback
-        self.paths = Layout(spelt_for_snakemake(self.config["outdir"]))
+        self.paths = ResultPaths(spelt_for_snakemake(self.config["outdir"]))
         self.inputs = Inputs(self.config, self.paths, checkpoints)
         self.settings = JobSettings(self.config, self.paths)
         self.stamps = Stamps(self.config, self.paths, self.settings)
@@ -47,7 +47,7 @@ class Run:
                 self.stamps.update()
                 tidying.forget_lost_files(self.config, self.paths)
             except OSError as error:
-                sys.exit(f"Error: {explained(error)}")
+                sys.exit(f"Error: {describe_os_error(error)}")
 
     def step(self, wildcards: Wildcards, input: Any) -> str:
         """The command that runs a step.

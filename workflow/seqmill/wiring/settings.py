@@ -10,16 +10,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.code_hash import PACKAGE, fingerprint
+from seqmill.base.code_hash import PACKAGE, code_hash
 from seqmill.config import datasets
 from seqmill.config.input_files import matching_files, stamp, tokenizer_files
 from seqmill.config.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Wildcards
 
 
 class JobSettings:
-    def __init__(self, config: Settings, layout: Layout) -> None:
+    def __init__(self, config: Settings, layout: ResultPaths) -> None:
         self._config = config
         self._layout = layout
 
@@ -117,7 +117,7 @@ class JobSettings:
 
 
 def _settings(step: str, *modules: str, **settings: Any) -> str:
-    code = fingerprint(f"seqmill.steps.{step}", *modules)
+    code = code_hash(f"seqmill.steps.{step}", *modules)
     # Sorted, so that moving keys around in the config reruns nothing.
     return json.dumps({**settings, "code": code}, sort_keys=True, separators=(",", ":"))
 

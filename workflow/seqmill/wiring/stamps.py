@@ -13,7 +13,7 @@ from types import SimpleNamespace
 from seqmill.base.files import write_text
 from seqmill.config import datasets
 from seqmill.config.registry import TOKENIZERS, Settings
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Wildcards
 from seqmill.wiring.settings import JobSettings
 
@@ -35,7 +35,7 @@ KEYS = {
 
 
 class Stamps:
-    def __init__(self, config: Settings, layout: Layout, settings: JobSettings) -> None:
+    def __init__(self, config: Settings, layout: ResultPaths, settings: JobSettings) -> None:
         self._config = config
         self._layout = layout
         self._settings = settings

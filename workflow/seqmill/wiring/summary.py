@@ -4,12 +4,12 @@ from pathlib import Path
 
 from seqmill.base.files import read_json
 from seqmill.config.registry import Settings
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 
 
 def summary(config: Settings) -> str:
     """Of the results that exist: a run may have had only some of them as targets."""
-    layout = Layout(config["outdir"])
+    layout = ResultPaths(config["outdir"])
     paths = (Path(layout.tokenizer(name, "tokenizer_config.json")) for name in config["tokenizers"])
     tokenizers = [
         _tokenizer(path)

@@ -7,10 +7,10 @@ from seqmill.base.files import read_json, remove_partial_files
 from seqmill.config import datasets
 from seqmill.config.registry import EXPORTS, Settings
 from seqmill.data import indexes
-from seqmill.data.result_paths import Layout
+from seqmill.data.result_paths import ResultPaths
 
 
-def forget_lost_files(config: Settings, layout: Layout) -> None:
+def forget_lost_files(config: Settings, layout: ResultPaths) -> None:
     """Have a deleted file made again that no rule declares, by deleting one that its rule does."""
     for name, dataset in config["datasets"].items():
         for source in datasets.sources(dataset):
@@ -37,7 +37,7 @@ def _saved_whole(config_path: Path) -> bool:
     return all(config_path.with_name(file).exists() for file in files)
 
 
-def _extracted_whole(layout: Layout, dataset: str, source: str) -> bool:
+def _extracted_whole(layout: ResultPaths, dataset: str, source: str) -> bool:
     """Also deletes each receipt that lists a lost shard, and a plan that lists a lost task."""
     plan = Path(layout.plan(dataset, source))
     whole = True

@@ -8,7 +8,7 @@ from seqmill.config import schema
 from seqmill.config.datasets import TRAIN, sources
 from seqmill.config.input_files import files_of
 from seqmill.config.registry import SOURCES, Settings
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 
 
 def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _hdf5(dataset: Settings, written: Settings) -> Iterator[str]:
         yield "`context_label` must be -100 or a class."
     if dataset["label_names"] and len(set(dataset["label_names"])) < len(dataset["label_names"]):
         yield "`label_names` repeats a name."
-    letters = LETTERS.get(dataset["alphabet"])
+    letters = ALPHABETS.get(dataset["alphabet"])
     if letters and dataset["channels"]:
         read = [letters.readings.get(channel) for channel in dataset["channels"]]
         if None in read or len(set(read)) < len(read):

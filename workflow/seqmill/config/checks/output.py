@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from seqmill.base.errors import suggestion
+from seqmill.base.errors import did_you_mean
 from seqmill.config import schema
 from seqmill.config.checks.tokenizer import unsuited
 from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings
@@ -12,7 +12,7 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
     for key in ("dataset", "tokenizer"):
         name, known = output[key], config[f"{key}s"]
         if name is not None and name not in known:
-            yield f"the {key} '{name}' is not known. {suggestion(name, known)}"
+            yield f"the {key} '{name}' is not known. {did_you_mean(name, known)}"
     dataset = config["datasets"].get(output["dataset"])
     tokenizer = config["tokenizers"].get(output["tokenizer"])
     output["export"] = list(dict.fromkeys(output["export"] or []))

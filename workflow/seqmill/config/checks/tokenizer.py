@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError, listing, suggestion
+from seqmill.base.errors import SeqmillError, comma_list, did_you_mean
 from seqmill.config.datasets import TRAIN, sources
 from seqmill.config.input_files import tokenizer_files
 from seqmill.config.registry import ANY, TOKENIZERS, Settings
@@ -65,14 +65,14 @@ def _train_on(tokenizer: Settings, written: Settings, datasets: Settings) -> Ite
         if len(suitable) == 1:
             tokenizer["train_on"] = suitable
         elif suitable:
-            yield f"`train_on` must say which datasets to learn from: {listing(suitable)}."
+            yield f"`train_on` must say which datasets to learn from: {comma_list(suitable)}."
         elif len(known) == len(datasets):
             yield f"the type {tokenizer['type']} is for {' or '.join(suits)}, and no dataset is."
     alphabets = set()
     tokenizer["train_on"] = list(dict.fromkeys(tokenizer["train_on"] or []))
     for name in tokenizer["train_on"]:
         if name not in datasets:
-            yield f"`train_on` names the unknown dataset '{name}'. {suggestion(name, datasets)}"
+            yield f"`train_on` names the unknown dataset '{name}'. {did_you_mean(name, datasets)}"
         elif name in known and known[name]["alphabet"] not in suits:
             yield unsuited(tokenizer["type"], suits, name, known[name])
         elif name in known:

@@ -10,15 +10,15 @@ from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.base.progress import Progress
 from seqmill.config.registry import Settings
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
 from seqmill.sources import streams
 from seqmill.sources.base import (
     LARGEST_BATCH,
     LONGEST_RECORD,
     Batch,
-    Reading,
-    Stretch,
+    InputFile,
+    ReadState,
     Windows,
     group_files,
 )
@@ -28,7 +28,7 @@ from seqmill.sources.fasta.parser import Header
 REMEMBERED_NAMES = 200_000
 
 
-def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
     return group_files(files, shard_size)
 
 
@@ -95,48 +95,48 @@ class _Names:
             self.seen.add(name)
 
 
-def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
-    options = reading.options
+def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+    options = state.options
     window = options["window"]
     # A record gets its split before it is cut, so its hash takes a pass of its own.
     by_hash = window and options["split"] and options["split"]["fractions"]
-    digests = _digests(stretch, options) if by_hash else None
+    digests = _digests(infile, options) if by_hash else None
 
     gathered, names = _Gathered(), _Names()
     mid_line = None
-    for header, pieces in _records(stretch, options, reading.progress):
+    for header, pieces in _records(infile, options, state.progress):
         cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
         names.note(header.name)
         mid_line = mid_line or (header if header.mid_line else None)
         for start, letters in cuts:
             if not gathered.add(header, start, letters):
                 raise SeqmillError(
-                    f"{stretch.path}, record '{header.name}' (line {header.line:,}): the limit is "
+                    f"{infile.path}, record '{header.name}' (line {header.line:,}): the limit is "
                     f"{LONGEST_RECORD:,} letters. Cut longer records with `window`."
                 )
-            if len(gathered.letters) + len(gathered.headers) >= reading.batch_size:
-                yield gathered.batch(stretch.name, bool(window), digests)
+            if len(gathered.letters) + len(gathered.headers) >= state.batch_size:
+                yield gathered.batch(infile.name, bool(window), digests)
                 gathered = _Gathered()
     if gathered.headers:
-        yield gathered.batch(stretch.name, bool(window), digests)
+        yield gathered.batch(infile.name, bool(window), digests)
     if mid_line:
         warn(
-            f"{stretch.path}, line {mid_line.line:,}: a '>' after letters starts the record "
+            f"{infile.path}, line {mid_line.line:,}: a '>' after letters starts the record "
             f"'{mid_line.name[:60]}'. That is right only if files were joined there."
         )
     if names.repeats:
-        reading.counts["repeated_names"] += names.repeats
+        state.counts["repeated_names"] += names.repeats
         warn(
-            f"{stretch.path}: {names.repeats:,} records repeat an earlier one's name, such as "
+            f"{infile.path}: {names.repeats:,} records repeat an earlier one's name, such as "
             f"'{names.example}'. All are kept, so their rows' ids repeat too."
         )
 
 
 def _records(
-    stretch: Stretch, options: Settings, progress: Progress | None
+    infile: InputFile, options: Settings, progress: Progress | None
 ) -> Iterator[tuple[Header, Iterator[bytes]]]:
-    blocks = streams.blocks(stretch, LARGEST_BATCH // 2, progress)
-    for header, pieces in parser.parse(stretch.path, blocks):
+    blocks = streams.blocks(infile, LARGEST_BATCH // 2, progress)
+    for header, pieces in parser.parse(infile.path, blocks):
         yield header, _without_stop(pieces) if options["alphabet"] == "protein" else pieces
 
 
@@ -149,10 +149,10 @@ def _without_stop(pieces: Iterator[bytes]) -> Iterator[bytes]:
     yield last.removesuffix(b"*")
 
 
-def _digests(stretch: Stretch, options: Settings) -> list[bytes]:
-    table = LETTERS[options["alphabet"]].table
+def _digests(infile: InputFile, options: Settings) -> list[bytes]:
+    table = ALPHABETS[options["alphabet"]].table
     digests = []
-    for _, pieces in _records(stretch, options, None):
+    for _, pieces in _records(infile, options, None):
         digest = hashlib.sha256()
         for piece in pieces:
             digest.update(piece.translate(table))

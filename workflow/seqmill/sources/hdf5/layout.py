@@ -8,7 +8,7 @@ from typing import Any
 
 import h5py
 
-from seqmill.base.errors import SeqmillError, listing, suggestion
+from seqmill.base.errors import SeqmillError, comma_list, did_you_mean
 from seqmill.config.registry import Settings
 
 AXES = ["record", "position", "channel"]
@@ -65,7 +65,7 @@ def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
     xs, ys = numbers["X"], numbers["Y"]
     if not xs:
         raise SeqmillError(
-            f"no key is named like X0, X1, ... The file has: {listing(file) or 'nothing'}. "
+            f"no key is named like X0, X1, ... The file has: {comma_list(file) or 'nothing'}. "
             "Name the array of sequences with `x`, and that of labels with `y`."
         )
     if ys and xs - ys:
@@ -195,7 +195,7 @@ def _holds_strings(array: Any) -> bool:
 def _array(file: Any, key: str) -> Any:
     array = file.get(key)
     if array is None:
-        raise SeqmillError(f"there is no key '{key}'. {suggestion(key, file)}")
+        raise SeqmillError(f"there is no key '{key}'. {did_you_mean(key, file)}")
     if not isinstance(array, h5py.Dataset) or array.shape is None:
         raise SeqmillError(f"'{key}' is not an array.")
     return array

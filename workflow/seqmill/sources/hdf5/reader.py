@@ -11,19 +11,19 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.registry import Settings
-from seqmill.data.alphabets import LETTERS
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
-from seqmill.sources.base import LONGEST_RECORD, Batch, Reading, Stretch
+from seqmill.sources.base import LONGEST_RECORD, Batch, InputFile, ReadState
 from seqmill.sources.hdf5 import onehot
 from seqmill.sources.hdf5.layout import Chunk, find_chunks, opened
 
 Faults = dict[int, str]  # what is wrong, by row
 
 
-def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
     """Parts of one shard each, which may span chunks and files."""
     chunks = [(file, chunk) for file in files for chunk in find_chunks(file.path, options)]
-    parts: list[list[Stretch]] = []
+    parts: list[list[InputFile]] = []
     room = 0
     for file, chunk in chunks:
         _require_same_labels(*chunks[0], file, chunk)
@@ -54,7 +54,9 @@ def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[
     return parts
 
 
-def _require_same_labels(first_file: Stretch, first: Chunk, file: Stretch, chunk: Chunk) -> None:
+def _require_same_labels(
+    first_file: InputFile, first: Chunk, file: InputFile, chunk: Chunk
+) -> None:
     def labels(chunk: Chunk) -> str:
         if chunk.y is None:
             return "no labels"
@@ -67,20 +69,20 @@ def _require_same_labels(first_file: Stretch, first: Chunk, file: Stretch, chunk
         )
 
 
-def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
-    chunk = Chunk(**stretch.where["chunk"])
-    first, last = stretch.where["rows"]
+def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+    chunk = Chunk(**infile.where["chunk"])
+    first, last = infile.where["rows"]
     if chunk.classes:
-        _check_classes(stretch, chunk, reading.options)
-        reading.facts["classes"] = chunk.classes
-    row_size = stretch.size // (last - first)
-    with opened(stretch.path) as file:
+        _check_classes(infile, chunk, state.options)
+        state.facts["classes"] = chunk.classes
+    row_size = infile.size // (last - first)
+    with opened(infile.path) as file:
         arrays = {key: file[key] for key in (chunk.x, chunk.y) if key}
-        step = _rows_per_read(arrays[chunk.x], chunk, row_size, last - first, reading.batch_size)
+        step = _rows_per_read(arrays[chunk.x], chunk, row_size, last - first, state.batch_size)
         for start in range(first, last, step):
             stop = min(start + step, last)
-            yield _read_rows(arrays, stretch, chunk, start, stop, reading)
-            reading.progress.advance((stop - start) * row_size)
+            yield _read_rows(arrays, infile, chunk, start, stop, state)
+            state.progress.advance((stop - start) * row_size)
 
 
 def _rows_per_read(x: Any, chunk: Chunk, row_size: int, rows: int, batch_size: int) -> int:
@@ -89,7 +91,7 @@ def _rows_per_read(x: Any, chunk: Chunk, row_size: int, rows: int, batch_size: i
     return max(batch_size // row_size, min(packed, rows), 1)
 
 
-def _check_classes(stretch: Stretch, chunk: Chunk, options: Settings) -> None:
+def _check_classes(infile: InputFile, chunk: Chunk, options: Settings) -> None:
     named, context_label = options["named_classes"], options["context_label"]
     if named is not None and named != chunk.classes:
         problem = f"`label_names` has {named} names"
@@ -97,37 +99,37 @@ def _check_classes(stretch: Stretch, chunk: Chunk, options: Settings) -> None:
         problem = f"`context_label` is {context_label}"
     else:
         return
-    raise SeqmillError(f"{stretch.path}: {chunk.y} has {chunk.classes} classes, but {problem}.")
+    raise SeqmillError(f"{infile.path}: {chunk.y} has {chunk.classes} classes, but {problem}.")
 
 
 def _read_rows(
-    arrays: Any, stretch: Stretch, chunk: Chunk, start: int, stop: int, reading: Reading
+    arrays: Any, infile: InputFile, chunk: Chunk, start: int, stop: int, state: ReadState
 ) -> Batch:
     faults: Faults = {}
     names = [f"{chunk.x}:{row}" for row in range(start, stop)]
     if chunk.axes is None:
         strings = arrays[chunk.x][start:stop].tolist()
         # Where bases have labels, dropping a letter would move them.
-        if reading.options["alphabet"] == "protein" and not chunk.classes:
+        if state.options["alphabet"] == "protein" and not chunk.classes:
             strings = [string.removesuffix(b"*") for string in strings]
         sequence = Ragged.of_bytes(strings)
     else:
         x = _rows(arrays[chunk.x], chunk.axes[0], start, stop)
-        sequence = _letters(x, chunk, reading.options, faults)
+        sequence = _letters(x, chunk, state.options, faults)
     records = Records.whole(Ragged.of_strings(names), sequence)
-    if not stretch.where["one_file"]:  # names repeat from file to file
-        metadata = json.dumps({"file": stretch.name})
+    if not infile.where["one_file"]:  # names repeat from file to file
+        metadata = json.dumps({"file": infile.name})
         records = replace(records, metadata=Ragged.of_strings([metadata] * len(names)))
 
     if chunk.y is not None:
         y = _rows(arrays[chunk.y], chunk.y_axis, start, stop)
         if chunk.classes:
             y = y.reshape(y.shape[-3:])
-            records = _with_base_labels(records, y, chunk, reading.options, faults)
-            _refuse_leaking_split(stretch, records, reading.options)
+            records = _with_base_labels(records, y, chunk, state.options, faults)
+            _refuse_leaking_split(infile, records, state.options)
         else:
             label = _record_labels(y, chunk)
-            _note_unnamed_classes(label, reading.options["named_classes"], faults)
+            _note_unnamed_classes(label, state.options["named_classes"], faults)
             records = replace(records, label=label)
     return Batch(records, lambda row: f"record {names[row]}", faults=faults)
 
@@ -144,7 +146,7 @@ def _letters(x: Array, chunk: Chunk, options: Settings, faults: Faults) -> Ragge
     x = x.reshape(rows, length, width)
     channels = onehot.decode(x, quarters=True)
     _note_bad_positions(chunk.x, x, channels, faults)
-    table = options["channels"].ljust(256, LETTERS[options["alphabet"]].unknown).encode()
+    table = options["channels"].ljust(256, ALPHABETS[options["alphabet"]].unknown).encode()
     letters = np.frombuffer(channels.tobytes().translate(table), np.uint8)
     return Ragged(letters, np.arange(rows + 1) * length)
 
@@ -186,10 +188,10 @@ def _with_base_labels(
     return replace(records, core=core, base_labels=Ragged(labels, records.sequence.bounds))
 
 
-def _refuse_leaking_split(stretch: Stretch, records: Records, options: Settings) -> None:
+def _refuse_leaking_split(infile: InputFile, records: Records, options: Settings) -> None:
     if options["split"] and options["split"]["fractions"] and records.core[:, 0].any():
         raise SeqmillError(
-            f"{stretch.path}: these windows have context, so each holds its neighbours' bases, "
+            f"{infile.path}: these windows have context, so each holds its neighbours' bases, "
             "and `fractions` would leak them between splits. Give one file per split instead: "
             "`path: {train: train.h5, test: test.h5}`."
         )

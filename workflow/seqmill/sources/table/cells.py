@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
-from seqmill.sources.base import Stretch
+from seqmill.sources.base import InputFile
 from seqmill.sources.table.header import SEPARATORS, filled_width, header_name, names_the_sequence
 
 _APART = "Keep such files apart, and list them in `path`."
@@ -28,25 +28,25 @@ def special_columns(options: Settings) -> tuple[str, str, str]:
     )
 
 
-def column_names(stretch: Stretch, header: Iterable[Any], options: Settings) -> list[str]:
+def column_names(infile: InputFile, header: Iterable[Any], options: Settings) -> list[str]:
     """In lower case, with a number after a repeated one. A column with no name stays so."""
     names: list[str] = []
     for name in map(header_name, header):
         if name and name in names:
             if name in special_columns(options):
-                raise SeqmillError(f"{stretch.path}: two columns are named '{name}'.")
+                raise SeqmillError(f"{infile.path}: two columns are named '{name}'.")
             name = f"{name}_{len(names) + 1}"
         names.append(name)
     return names
 
 
 def under_header(
-    stretch: Stretch,
+    infile: InputFile,
     header: Sequence[str],
     rows: Iterable[tuple[int, list[str]]],
     options: Settings,
 ) -> Iterator[TableRow]:
-    names = column_names(stretch, header, options)
+    names = column_names(infile, header, options)
     width = filled_width(header)
     heads = list(map(header_name, header[:width]))
     for line, cells in rows:

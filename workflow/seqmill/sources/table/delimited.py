@@ -10,9 +10,9 @@ from typing import Any
 from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
-from seqmill.sources.base import LONGEST_TEXT, Reading, Stretch
+from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
 from seqmill.sources.table.cells import TableRow, special_columns, under_header
-from seqmill.sources.table.header import SAMPLED_ROWS, SEPARATORS, Sampled, find_header
+from seqmill.sources.table.header import SAMPLED_ROWS, SEPARATORS, SampledRow, find_header
 
 SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
@@ -20,24 +20,24 @@ _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _UNQUOTED = "If quote marks are plain text in this file, set `quoted: false`."
 
 
-def delimited_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     csv.field_size_limit(LONGEST_TEXT)
-    numbered = enumerate(streams.lines(stretch, reading), 1)
+    numbered = enumerate(streams.lines(infile, state), 1)
     filled = (
         (n, line[:SAMPLED_CHARACTERS]) for n, line in numbered if line.strip(SEPARATORS + " \n")
     )
     if not (sample := dict(islice(filled, SAMPLED_ROWS))):
         return
-    lines, options = list(sample.values()), reading.options
+    lines, options = list(sample.values()), state.options
     sampled = [row for separator in SEPARATORS for row in _parse(lines, separator, options)]
-    header = find_header(stretch, sampled, options)
+    header = find_header(infile, sampled, options)
     # A document may start with a space, unless all rows show that one follows each separator.
-    own = (row for row in sampled if row.reading == header.reading)
+    own = (row for row in sampled if row.dialect == header.dialect)
     spaced = all(row.spaced for row in own if row.lines.start >= header.lines.start)
     trimming = spaced or options["alphabet"] != "text"
-    cells = _cells(stretch, reading, header, list(sample)[header.lines[-1]], trimming)
-    rows = under_header(stretch, header.cells, cells, options)
-    yield from _with_decimal_points(stretch, rows, reading) if header.reading == ";" else rows
+    cells = _cells(infile, state, header, list(sample)[header.lines[-1]], trimming)
+    rows = under_header(infile, header.cells, cells, options)
+    yield from _with_decimal_points(infile, rows, state) if header.dialect == ";" else rows
 
 
 def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any) -> Any:
@@ -45,31 +45,31 @@ def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any
     return csv.reader(lines, delimiter=separator, quotechar=quote, **more)
 
 
-def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[Sampled]:
+def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[SampledRow]:
     reader, start = _reader(sample, separator, options, skipinitialspace=True), 0
     with suppress(csv.Error):  # reading the file in earnest reports it
         for cells in reader:
             spaced = f"{separator} " in sample[start]
-            yield Sampled(separator, range(start, reader.line_num), cells, spaced)
+            yield SampledRow(separator, range(start, reader.line_num), cells, spaced)
             start = reader.line_num
 
 
 def _cells(
-    stretch: Stretch, reading: Reading, header: Sampled, header_line: int, trimming: bool
+    infile: InputFile, state: ReadState, header: SampledRow, header_line: int, trimming: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header, with the line on which it starts."""
-    options = reading.options
-    lines = islice(streams.lines(stretch, reading), header_line, None)
-    reader = _reader(lines, header.reading, options, skipinitialspace=trimming, strict=True)
+    options = state.options
+    lines = islice(streams.lines(infile, state), header_line, None)
+    reader = _reader(lines, header.dialect, options, skipinitialspace=trimming, strict=True)
     # TSV is as often written with no quoting as with it.
-    tabs = len(header.cells) - 1 if header.reading == "\t" and options["quoted"] is None else 0
+    tabs = len(header.cells) - 1 if header.dialect == "\t" and options["quoted"] is None else 0
     line = header_line + 1
     try:
         for cells in reader:
             last = header_line + reader.line_num
             if tabs and last > line and _looks_like_rows(cells, tabs):
                 raise SeqmillError(
-                    f"{stretch.path}, lines {line:,} to {last:,}: quote marks join these into one "
+                    f"{infile.path}, lines {line:,} to {last:,}: quote marks join these into one "
                     f"row, but each could be a row. {_UNQUOTED} If not, set `quoted: true`."
                 )
             yield line, cells
@@ -82,7 +82,7 @@ def _cells(
                 'a cell that starts with " must end with one, and have those inside it doubled. '
                 + _UNQUOTED
             )
-        raise SeqmillError(f"{stretch.path}, line {line:,}: {cause}") from error
+        raise SeqmillError(f"{infile.path}, line {line:,}: {cause}") from error
 
 
 def _looks_like_rows(cells: list[str], tabs: int) -> bool:
@@ -90,10 +90,10 @@ def _looks_like_rows(cells: list[str], tabs: int) -> bool:
 
 
 def _with_decimal_points(
-    stretch: Stretch, rows: Iterable[TableRow], reading: Reading
+    infile: InputFile, rows: Iterable[TableRow], state: ReadState
 ) -> Iterator[TableRow]:
     """Where semicolons separate cells, the comma is the decimal mark."""
-    *_, column = special_columns(reading.options)
+    *_, column = special_columns(state.options)
     comma = point = None
     for row in rows:
         label = row.cells.get(column, "").strip()
@@ -103,7 +103,7 @@ def _with_decimal_points(
             point = label
         if comma and point:
             raise SeqmillError(
-                f"{stretch.path}, row {row.line:,}: beside the label {comma}, the point in {point} "
+                f"{infile.path}, row {row.line:,}: beside the label {comma}, the point in {point} "
                 "may mark thousands. Write the labels with one decimal mark and no other."
             )
         yield row

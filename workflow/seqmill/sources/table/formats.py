@@ -13,13 +13,13 @@ from typing import IO, Any
 
 from seqmill.base.errors import SeqmillError
 from seqmill.sources import streams
-from seqmill.sources.base import Reading, Stretch
+from seqmill.sources.base import InputFile, ReadState
 from seqmill.sources.entries import as_text
 from seqmill.sources.table.cells import TableRow, column_names, under_header
 from seqmill.sources.table.delimited import delimited_rows
 from seqmill.sources.table.header import (
     SAMPLED_ROWS,
-    Sampled,
+    SampledRow,
     find_header,
     missing_column,
     names_the_sequence,
@@ -27,59 +27,59 @@ from seqmill.sources.table.header import (
 )
 
 
-def table_rows(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
-    with streams.unpacked(stretch) as (content, _):
+def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+    with streams.unpacked(infile) as (content, _):
         opening = content.read(4096)
     if re.match(rb"PAR1[^ -~]", opening):
-        return _parquet(stretch, reading)
+        return _parquet(infile, state)
     if opening.startswith(b"PK\x03\x04"):
-        return _xlsx(stretch, reading)
+        return _xlsx(infile, state)
     if opening.startswith(b"\xd0\xcf\x11\xe0"):
-        raise SeqmillError(f"{stretch.path}: this is an old Excel file. Save it as xlsx or CSV.")
-    start = opening.decode(reading.options["encoding"], errors="ignore").lstrip("\ufeff \t\r\n")
+        raise SeqmillError(f"{infile.path}: this is an old Excel file. Save it as xlsx or CSV.")
+    start = opening.decode(state.options["encoding"], errors="ignore").lstrip("\ufeff \t\r\n")
     if re.match(r"\[\s*\{", start):
         raise SeqmillError(
-            f"{stretch.path}: this is one JSON array. Save it as JSON Lines, an object a line."
+            f"{infile.path}: this is one JSON array. Save it as JSON Lines, an object a line."
         )
-    is_json = re.match(r"\{\s*[\"'}]", start) or ".jsonl" in Path(stretch.name).suffixes
-    return (_json_lines if is_json else delimited_rows)(stretch, reading)
+    is_json = re.match(r"\{\s*[\"'}]", start) or ".jsonl" in Path(infile.name).suffixes
+    return (_json_lines if is_json else delimited_rows)(infile, state)
 
 
-def _json_lines(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
-    column = reading.options["sequence_column"]
+def _json_lines(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+    column = state.options["sequence_column"]
     columns: dict[str, None] = {}  # of any line, as each may leave some out
-    for line, text in enumerate(streams.lines(stretch, reading), 1):
+    for line, text in enumerate(streams.lines(infile, state), 1):
         if not text.strip():
             continue
         try:
             content = json.loads(text)
         except (ValueError, RecursionError) as error:
-            reading.reject(
-                stretch, f"line {line:,}", f"this is not JSON: {getattr(error, 'msg', error)}."
+            state.reject(
+                infile, f"line {line:,}", f"this is not JSON: {getattr(error, 'msg', error)}."
             )
             continue
         if not isinstance(content, dict):
-            reading.reject(stretch, f"line {line:,}", "each line must hold a JSON object.")
+            state.reject(infile, f"line {line:,}", "each line must hold a JSON object.")
             continue
-        names = column_names(stretch, content, reading.options)
+        names = column_names(infile, content, state.options)
         cells = {name: cell for name, cell in zip(names, content.values(), strict=True) if name}
         columns |= dict.fromkeys(cells)
         fault = None if column in cells else missing_column("sequence_column", column, cells)
         yield TableRow(line, cells, fault)
     if columns:
-        require_columns(stretch, columns, reading.options)
+        require_columns(infile, columns, state.options)
 
 
-def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+def _parquet(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     # Imported here, as it takes a while and most tables do without.
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with _seekable(stretch) as stream:
+    with _seekable(infile) as stream:
         try:
             file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            require_columns(stretch, file.schema_arrow.names, reading.options)
-            names = column_names(stretch, file.schema_arrow.names, reading.options)
+            require_columns(infile, file.schema_arrow.names, state.options)
+            names = column_names(infile, file.schema_arrow.names, state.options)
             line = 0
             for batch in file.iter_batches(batch_size=256, use_threads=False):
                 for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
@@ -87,18 +87,18 @@ def _parquet(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
                     if any(cell is not None for cell in cells):
                         yield TableRow(line, {n: c for n, c in zip(names, cells, strict=True) if n})
         except (pa.ArrowException, OverflowError) as error:
-            raise SeqmillError(f"{stretch.path}: cannot read this Parquet file: {error}") from error
+            raise SeqmillError(f"{infile.path}: cannot read this Parquet file: {error}") from error
 
 
-def _xlsx(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
+def _xlsx(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     import openpyxl
 
-    with _seekable(stretch) as stream:
+    with _seekable(infile) as stream:
         try:
             sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
         except (KeyError, OSError, SyntaxError, ValueError, zipfile.BadZipFile) as error:
             raise SeqmillError(
-                f"{stretch.path}: this is no xlsx file, or a damaged one. If it is a zip "
+                f"{infile.path}: this is no xlsx file, or a damaged one. If it is a zip "
                 "archive, unpack it first."
             ) from error
         sampled = []
@@ -106,20 +106,20 @@ def _xlsx(stretch: Stretch, reading: Reading) -> Iterator[TableRow]:
             sheet.reset_dimensions()  # some writers state them wrongly
             filled = ((n, cells) for n, cells in _sheet_rows(sheet) if any(cells))
             for line, cells in islice(filled, SAMPLED_ROWS):
-                sampled.append(Sampled(sheet.title, range(line, line + 1), cells))
+                sampled.append(SampledRow(sheet.title, range(line, line + 1), cells))
         if not sampled:
             return
-        column = reading.options["sequence_column"]
-        holding = {row.reading for row in sampled if names_the_sequence(row.cells, reading.options)}
+        column = state.options["sequence_column"]
+        holding = {row.dialect for row in sampled if names_the_sequence(row.cells, state.options)}
         if len(holding) > 1:
             raise SeqmillError(
-                f"{stretch.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
+                f"{infile.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
                 f"a column '{column}'. Save each sheet that you want as a file of its own."
             )
-        header = find_header(stretch, sampled, reading.options)
-        (sheet,) = (sheet for sheet in sheets if sheet.title == header.reading)
+        header = find_header(infile, sampled, state.options)
+        (sheet,) = (sheet for sheet in sheets if sheet.title == header.dialect)
         rows = islice(_sheet_rows(sheet), header.lines.start, None)
-        yield from under_header(stretch, header.cells, rows, reading.options)
+        yield from under_header(infile, header.cells, rows, state.options)
 
 
 def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -134,12 +134,12 @@ def _as_shown(cell: Any) -> str:
 
 
 @contextmanager
-def _seekable(stretch: Stretch) -> Iterator[IO[bytes]]:
+def _seekable(infile: InputFile) -> Iterator[IO[bytes]]:
     """These formats have their table of contents at the end."""
-    with Path(stretch.path).open("rb") as file:
+    with Path(infile.path).open("rb") as file:
         if file.read(2) in (b"PA", b"PK"):
             yield file
             return
-    with streams.unpacked(stretch) as (content, _), tempfile.TemporaryFile() as copy:
+    with streams.unpacked(infile) as (content, _), tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(content, copy)
         yield copy

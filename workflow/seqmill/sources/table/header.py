@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from seqmill.base.errors import SeqmillError, listing
+from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.config.registry import Settings
-from seqmill.sources.base import Stretch
+from seqmill.sources.base import InputFile
 from seqmill.sources.entries import as_text
 
 SAMPLED_ROWS = 200  # the header is among this many rows, empty ones aside
@@ -15,16 +15,16 @@ SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no se
 _PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three words
 
 
-class Sampled(NamedTuple):
+class SampledRow(NamedTuple):
     """A row near a table's top, as one separator or one sheet gives it."""
 
-    reading: str  # the separator or the sheet
+    dialect: str  # the separator or the sheet
     lines: range  # among the sampled ones
     cells: list[str]
     spaced: bool = False  # whether a space follows the separator, as in a sentence
 
 
-def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sampled:
+def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) -> SampledRow:
     """The first row that names the sequence's column and is no title.
 
     A title may name it too, and so may a row of data. An earlier row gives way to a later one
@@ -34,17 +34,17 @@ def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sam
     naming = [row for row in rows if names_the_sequence(row.cells, options)]
     rivals = {row.lines.start for row in naming}
 
-    def fitting(header: Sampled) -> list[Sampled]:
+    def fitting(header: SampledRow) -> list[SampledRow]:
         width = filled_width(header.cells)
         return [
             row
             for row in rows
-            if row.reading == header.reading and row.lines.start > header.lines.start
+            if row.dialect == header.dialect and row.lines.start > header.lines.start
             if row.lines.start not in rivals
             if min(width, 2) <= len(row.cells) and filled_width(row.cells) <= width
         ]
 
-    def merit(header: Sampled) -> tuple[int, ...]:
+    def merit(header: SampledRow) -> tuple[int, ...]:
         lines = sum(len(row.lines) for row in fitting(header))
         usual = {"id", "label"}.intersection(map(header_name, header.cells))
         return not _reads_as_prose(header), lines, len(usual)
@@ -57,7 +57,7 @@ def find_header(stretch: Stretch, rows: list[Sampled], options: Settings) -> Sam
         wider = filled_width(header.cells) == 1 < filled_width(rival.cells) and not rival.spaced
         if (*merit(rival), wider) > (*merit(header), False):
             header = rival
-    require_columns(stretch, header.cells, options)
+    require_columns(infile, header.cells, options)
     return header
 
 
@@ -65,15 +65,15 @@ def names_the_sequence(cells: Iterable[str], options: Settings) -> bool:
     return options["sequence_column"] in map(header_name, cells)
 
 
-def require_columns(stretch: Stretch, header: Iterable[Any], options: Settings) -> None:
+def require_columns(infile: InputFile, header: Iterable[Any], options: Settings) -> None:
     names = list(filter(None, map(header_name, header)))
     for key in ("sequence_column", "id_column", "label_column"):
         if options[key] and options[key] not in names:
-            raise SeqmillError(f"{stretch.path}: {missing_column(key, options[key], names)}")
+            raise SeqmillError(f"{infile.path}: {missing_column(key, options[key], names)}")
 
 
 def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:
-    found = listing((name[:40] for name in names), 30)
+    found = comma_list((name[:40] for name in names), 30)
     return f"there is no column '{wanted}'. There are: {found}. Name the right one with `{key}`."
 
 
@@ -89,12 +89,12 @@ def filled_width(cells: Sequence[str]) -> int:
     return width
 
 
-def _reads_as_prose(row: Sampled) -> bool:
+def _reads_as_prose(row: SampledRow) -> bool:
     names = list(map(header_name, row.cells))
     return any(name.endswith(":") or (row.spaced and _PROSE.search(name)) for name in names)
 
 
-def _likeliest(rows: list[Sampled]) -> Sampled:
+def _likeliest(rows: list[SampledRow]) -> SampledRow:
     """For the message that lists the columns: data rows have digits more often than a header."""
     wordy = [row for row in rows if not any(map(str.isdigit, "".join(row.cells)))]
     plain = [row for row in wordy if not _reads_as_prose(row)]

@@ -5,30 +5,30 @@ from collections.abc import Iterator
 from seqmill.base.errors import warn
 from seqmill.config.registry import Settings
 from seqmill.sources import entries
-from seqmill.sources.base import Batch, Reading, Stretch, group_files
+from seqmill.sources.base import Batch, InputFile, ReadState, group_files
 from seqmill.sources.entries import Entry, as_text
 from seqmill.sources.table.cells import TableRow, special_columns
 from seqmill.sources.table.formats import table_rows
 
 
-def plan(files: list[Stretch], options: Settings, shard_size: int) -> list[list[Stretch]]:
+def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
     return group_files(files, shard_size)
 
 
-def read(stretch: Stretch, reading: Reading) -> Iterator[Batch]:
+def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     dropped: set[str] = set()
-    special = special_columns(reading.options)
-    found = (_entry(stretch, row, special, dropped) for row in table_rows(stretch, reading))
-    yield from entries.batches(found, reading)
+    special = special_columns(state.options)
+    found = (_entry(infile, row, special, dropped) for row in table_rows(infile, state))
+    yield from entries.batches(found, state)
     if dropped:
         hint = " To use `labels`, name it with `label_column`." if "labels" in dropped else ""
         warn(
-            f"{stretch.path}: columns named like those that seqmill computes are left out: "
+            f"{infile.path}: columns named like those that seqmill computes are left out: "
             f"{', '.join(sorted(dropped))}.{hint}"
         )
 
 
-def _entry(stretch: Stretch, row: TableRow, special: tuple[str, ...], dropped: set[str]) -> Entry:
+def _entry(infile: InputFile, row: TableRow, special: tuple[str, ...], dropped: set[str]) -> Entry:
     sequence, identifier, label = map(row.cells.get, special)
     name = as_text(identifier).strip()
     metadata = {key: value for key, value in row.cells.items() if key not in special}
@@ -40,7 +40,7 @@ def _entry(stretch: Stretch, row: TableRow, special: tuple[str, ...], dropped: s
         fault = fault or f"a label must be a number or a word, but is a {type(label).__name__}."
     return Entry(
         f"row {row.line:,}" + (f" ({name[:60]!r})" if name else ""),
-        name or f"{stretch.name}:{row.line}",
+        name or f"{infile.name}:{row.line}",
         sequence,
         metadata,
         label=as_text(label).strip(),
