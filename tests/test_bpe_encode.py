@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, trainers
 
 from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe.encode import BLOCK, Encoder
-from seqmill.bpe.seams import NO_MERGE, TABLED, first_crossing, index_merges
+from seqmill.bpe.merge_index import NO_MERGE, TABLED, first_crossing, index_merges
 from shared_data import shared_file
 
 DNA = "ACGNT"

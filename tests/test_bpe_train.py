@@ -16,7 +16,7 @@ import plain_bpe
 from plain_bpe import BARRIER
 from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe import train as trainer
-from seqmill.bpe.plan import memory_needed, plan_for
+from seqmill.bpe.sizing import memory_needed, plan_for
 from seqmill.bpe.train import Pieces, train
 from shared_data import shared_file
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.kernels import kernel
-from seqmill.bpe.crew import Crew
+from seqmill.bpe.worker_pool import Crew
 
 SEPARATOR = 0  # so inside the trainer every id is one more than the caller's
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import hot_loop, inline, kernel
-from seqmill.bpe.guesses import Guesser, guess_tokens, make_guesser
-from seqmill.bpe.seams import NO_MERGE, MergeIndex, first_crossing, index_merges
+from seqmill.bpe.merge_index import NO_MERGE, MergeIndex, first_crossing, index_merges
+from seqmill.bpe.prefix_table import Guesser, guess_tokens, make_guesser
 
 BLOCK = 2048  # positions guessed at a time
 

@@ -10,7 +10,7 @@ from seqmill.base.intrinsics import atomic_read
 from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.pair_counts import COUNT, PAIR, Rank, Ranking, halves, hash_of, pair_of, row_of
-from seqmill.bpe.pair_lists import PairLists
+from seqmill.bpe.position_lists import PairLists
 from seqmill.bpe.replace import AFTER, BEFORE, NOWHERE, RUNNING, Workbench, replace
 
 

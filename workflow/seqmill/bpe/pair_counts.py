@@ -14,8 +14,8 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
-from seqmill.bpe.crew import Crew
-from seqmill.bpe.plan import table_rows
+from seqmill.bpe.sizing import table_rows
+from seqmill.bpe.worker_pool import Crew
 
 # (-count, pair). Of two ranks, the lesser merges first.
 Rank = tuple[int, int]

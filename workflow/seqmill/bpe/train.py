@@ -20,12 +20,12 @@ import numpy as np
 
 from seqmill.base.arrays import Array, bounds_of
 from seqmill.bpe.corpus import SEPARATOR, Corpus, append, compact
-from seqmill.bpe.crew import Crew
 from seqmill.bpe.epoch import Vocabulary, run_epoch
 from seqmill.bpe.pair_counts import Ranking, best, count_pairs, ranking_of, table_of
-from seqmill.bpe.pair_lists import list_pairs
-from seqmill.bpe.plan import Plan, plan_for
+from seqmill.bpe.position_lists import list_pairs
 from seqmill.bpe.replace import RUNNING, Workbench, assist, workbench
+from seqmill.bpe.sizing import Plan, plan_for
+from seqmill.bpe.worker_pool import Crew
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from seqmill.base.errors import SeqmillError, warn
 from seqmill.base.progress import Progress
 from seqmill.bpe import train as engine
 from seqmill.bpe.encode import Encoder
-from seqmill.bpe.plan import memory_needed
+from seqmill.bpe.sizing import memory_needed
 from seqmill.bpe.train import Pieces
 from seqmill.config.registry import Settings
 from seqmill.tokenizers.corpus import Corpus, Text

@@ -8,8 +8,8 @@ import numpy as np
 from seqmill.base.arrays import Array, bounds_of
 from seqmill.base.intrinsics import prefetch
 from seqmill.base.kernels import kernel
-from seqmill.bpe.crew import Crew
 from seqmill.bpe.pair_counts import Ranking, hash_of, hashed, pair_of
+from seqmill.bpe.worker_pool import Crew
 
 _BLOCK = 1024
 _PREFETCH_AHEAD = 16  # there are too many lists for the processor to foresee the writes
