@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models, trainers
 
 from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe.encode import BLOCK, Encoder
-from seqmill.bpe.merge_index import NO_MERGE, TABLED, first_crossing, index_merges
+from seqmill.bpe.merge_index import BITMAP_IDS, NO_MERGE, first_crossing, index_merges
 from shared_data import shared_file
 
 DNA = "ACGNT"
@@ -179,31 +179,37 @@ def test_trained_merges(letters):
         pytest.param(characters(70_000), characters(70_000)[-3:], 500, id="70000-letters"),
         *(
             pytest.param(characters(size), characters(size)[-2:], 200, id=f"{size}-letters")
-            for size in (TABLED - 20, TABLED - 1, TABLED)  # merges on both sides of the table's end
+            for size in (
+                BITMAP_IDS - 20,
+                BITMAP_IDS - 1,
+                BITMAP_IDS,
+            )  # merges on both sides of the table's end
         ),
     ],
 )
 def test_large_vocabularies(alphabet, letters, count):
     rng = np.random.default_rng(0)
     vocabulary = random_vocabulary(rng, alphabet, letters, count, longest=60)
-    assert len(vocabulary.tokens) > (2**16 if count > 2**16 else TABLED)
+    assert len(vocabulary.tokens) > (2**16 if count > 2**16 else BITMAP_IDS)
     units = [*letters, *vocabulary.tokens[len(alphabet) :], alphabet[0]]
     texts = [random_text(rng, units, parts) for parts in range(50)] + units
     assert vocabulary.fast(texts) == vocabulary.oracle(texts)
 
 
-def test_a_merge_crosses_just_the_seams_that_bpe_does_not_keep():
+def test_a_merge_crosses_just_the_boundaries_that_bpe_does_not_keep():
     for seed in range(10):
         vocabulary = random_vocabulary(np.random.default_rng(seed), "AC", "AC", 40)
         merges, tokens = index_merges(vocabulary.pairs, 2), vocabulary.tokens
         reached = [token for token, ids in enumerate(vocabulary.plain(tokens)) if ids == [token]]
-        seams = [[before, after] for before in reached for after in reached]
-        encodings = vocabulary.plain([tokens[before] + tokens[after] for before, after in seams])
-        for (before, after), ids in zip(seams, encodings, strict=True):
+        boundaries = [[before, after] for before in reached for after in reached]
+        encodings = vocabulary.plain(
+            [tokens[before] + tokens[after] for before, after in boundaries]
+        )
+        for (before, after), ids in zip(boundaries, encodings, strict=True):
             kept = ids == [before, after]
             assert (first_crossing(merges, before, after, 0) == NO_MERGE) == kept
             # A bit set in error would only slow the encoder, so no other test sees it.
-            assert (merges.crossed[before, after // 8] >> after % 8 & 1 == 0) == kept
+            assert (merges.crossing_bitmap[before, after // 8] >> after % 8 & 1 == 0) == kept
 
 
 def test_the_last_letter_can_change_every_token_before_it():

@@ -16,24 +16,24 @@ import plain_bpe
 from plain_bpe import BARRIER
 from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe import train as trainer
-from seqmill.bpe.sizing import memory_needed, plan_for
+from seqmill.bpe.sizing import choose_sizing, memory_needed
 from seqmill.bpe.train import Pieces, train
 from shared_data import shared_file
 
 # Each forces, on a small input, paths that otherwise only a huge or odd one takes.
-PLANS = {
+SIZINGS = {
     "usual": {},
-    "no space for lists": {"positions": 1},
-    "little space for lists": {"positions": 24, "listed_fraction": 0.1},
+    "no space for lists": {"list_capacity": 1},
+    "little space for lists": {"list_capacity": 24, "listed_fraction": 0.1},
     "shared lists": {"buckets": 2, "listed_fraction": 1.0},
-    "long epochs": {"positions": 100_000, "listed_fraction": 1.0, "patience": 1e6},
-    "forgetful": {"counted_pairs": 2},
-    "shared walks": {"least_share": 1},
-    "wide types": {"id_type": np.int32, "position_type": np.int64, "least_share": 2},
+    "long epochs": {"list_capacity": 100_000, "listed_fraction": 1.0, "max_misses_per_slot": 1e6},
+    "few counted pairs": {"max_counted_pairs": 2},
+    "many tasks": {"min_task_size": 1},
+    "wide types": {"id_type": np.int32, "position_type": np.int64, "min_task_size": 2},
 }
 
 
-def fast(pieces, *, alphabet_size, weights=None, plan=None, batch_size=1000, **options):
+def fast(pieces, *, alphabet_size, weights=None, sizing=None, batch_size=1000, **options):
     """Train on lists of symbols, with the arguments and the result of `plain_bpe.train`."""
     # The text holds symbol + 1, so that 0 is the barrier. A stray letter lies between the spans.
     letter_type = np.uint8 if alphabet_size < 256 else np.uint32
@@ -48,9 +48,11 @@ def fast(pieces, *, alphabet_size, weights=None, plan=None, batch_size=1000, **o
             spans = np.column_stack((bounds[:-1], bounds[1:] - 1))
             yield Pieces(text, spans, None if weights is None else np.array(weights[some]))
 
-    plan = {"threads": 8, **(plan or {})}
+    sizing = {"max_threads": 8, **(sizing or {})}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(trainer, "plan_for", lambda *sizes: replace(plan_for(*sizes), **plan))
+        patch.setattr(
+            trainer, "choose_sizing", lambda *sizes: replace(choose_sizing(*sizes), **sizing)
+        )
         merges = train(
             batches(),
             np.arange(-1, alphabet_size, dtype=np.int32),
@@ -151,16 +153,20 @@ def test_any_pieces_equal_tokenizers_and_the_plain_trainer(pieces):
     assert fast(pieces, **options) == expected
 
 
-@pytest.mark.parametrize("plan", PLANS)
-def test_random_cases_equal_the_plain_trainer(plan):
-    rng = random.Random(plan)
+@pytest.mark.parametrize("sizing", SIZINGS)
+def test_random_cases_equal_the_plain_trainer(sizing):
+    rng = random.Random(sizing)
     for _ in range(60):
         seed = rng.getrandbits(32)
         pieces, options = random_case(seed)
         if rng.random() < 0.5:
             made = spellings_of(fast(pieces, **options)[0], options["alphabet_size"])
             options["forbidden"] = [(), (0,), *rng.sample(made[:12], min(len(made), 4))]
-        how = {"plan": PLANS[plan], "threads": rng.randint(1, 3), "batch_size": rng.randint(1, 9)}
+        how = {
+            "sizing": SIZINGS[sizing],
+            "threads": rng.randint(1, 3),
+            "batch_size": rng.randint(1, 9),
+        }
         assert fast(pieces, **options, **how) == plain_bpe.train(pieces, **options), seed
 
 
@@ -171,18 +177,18 @@ def test_real_dna_equals_tokenizers(dna):
 
 
 @pytest.mark.parametrize(
-    "plan",
+    "sizing",
     [
-        {"least_share": 8},
-        {"positions": 50_000},
-        {"counted_pairs": 300, "counting_rows": 8192},
-        PLANS["wide types"],
+        {"min_task_size": 8},
+        {"list_capacity": 50_000},
+        {"max_counted_pairs": 300, "max_table_rows": 8192},
+        SIZINGS["wide types"],
     ],
     ids=str,
 )
-def test_threads_and_plans_change_nothing_on_one_long_piece(dna, plan):
+def test_threads_and_sizings_change_nothing_on_one_long_piece(dna, sizing):
     options = {"alphabet_size": 4, "max_merges": 1500}
-    assert fast([dna], **options, threads=4, plan=plan) == fast([dna], **options)
+    assert fast([dna], **options, threads=4, sizing=sizing) == fast([dna], **options)
 
 
 def test_weighted_english_words_equal_tokenizers():
@@ -193,11 +199,11 @@ def test_weighted_english_words_equal_tokenizers():
     assert fast(pieces, **options)[0] == reference(pieces, **options)
 
 
-@pytest.mark.parametrize("plan", [{}, {"counted_pairs": 50, "counting_rows": 8192}], ids=str)
-def test_an_alphabet_of_thousands_equals_tokenizers(plan):
+@pytest.mark.parametrize("sizing", [{}, {"max_counted_pairs": 50, "max_table_rows": 8192}], ids=str)
+def test_an_alphabet_of_thousands_equals_tokenizers(sizing):
     pieces = (np.random.default_rng(0).zipf(1.2, (300, 100)) % 3000).tolist()
     options = {"alphabet_size": 3000, "max_merges": 600}
-    assert fast(pieces, **options, plan=plan)[0] == reference(pieces, **options)
+    assert fast(pieces, **options, sizing=sizing)[0] == reference(pieces, **options)
 
 
 @pytest.mark.parametrize("vocabulary", [32_767, 32_768, 70_000])
@@ -215,11 +221,11 @@ def test_counts_past_32_bits():
     assert fast(pieces, **options) == plain_bpe.train(pieces, **options)
 
 
-@pytest.mark.parametrize("plan", [{}, {"positions": 1000}], ids=str)
+@pytest.mark.parametrize("sizing", [{}, {"list_capacity": 1000}], ids=str)
 @pytest.mark.parametrize("unit", [[0], [0, 1], [0, 1, 1, 2]], ids=str)
-def test_a_megabase_repeat_becomes_one_token(unit, plan):
+def test_a_megabase_repeat_becomes_one_token(unit, sizing):
     piece = np.tile(unit, 2**20 // len(unit))
-    pairs, replaced = fast([piece], alphabet_size=3, max_merges=99, threads=2, plan=plan)
+    pairs, replaced = fast([piece], alphabet_size=3, max_merges=99, threads=2, sizing=sizing)
     assert sum(replaced) == len(piece) - 1
     assert spellings_of(pairs, 3)[-1] == tuple(piece)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.kernels import kernel
-from seqmill.bpe.worker_pool import Crew
+from seqmill.bpe.worker_pool import WorkerPool
 
 SEPARATOR = 0  # so inside the trainer every id is one more than the caller's
 
@@ -31,7 +31,7 @@ class Corpus(NamedTuple):
         return Corpus(self.slots[start:stop], self.weights[start:stop])
 
 
-def append(
+def append_pieces(
     corpus: Corpus, length: int, text: Array, spans: Array, weights: Array | None, symbol_of: Array
 ) -> int:
     """Write pieces after the first `length` slots, and return the new length."""
@@ -45,7 +45,9 @@ def append(
         raise ValueError("each span needs one weight, which is not negative")
     id_of = np.append(symbol_of + 1, SEPARATOR).astype(np.uint32)
     weights = np.empty(0, np.int64) if weights is None else weights.astype(np.int64, copy=False)
-    return _append(corpus, length, _read_only(text), _read_only(spans), _read_only(weights), id_of)
+    return _append_pieces(
+        corpus, length, _read_only(text), _read_only(spans), _read_only(weights), id_of
+    )
 
 
 def _read_only(array: Array) -> Array:
@@ -56,7 +58,7 @@ def _read_only(array: Array) -> Array:
 
 
 @kernel
-def _append(
+def _append_pieces(
     corpus: Corpus, length: int, text: Array, spans: Array, weights: Array, id_of: Array
 ) -> int:
     slots = corpus.slots
@@ -78,12 +80,12 @@ def _append(
     return length
 
 
-def compact(corpus: Corpus, crew: Crew) -> Corpus:
+def compact(corpus: Corpus, pool: WorkerPool) -> Corpus:
     """Shrink every token to one slot, in place."""
-    stripes = crew.stripes(len(corpus.slots))
-    sizes = crew.run(partial(_compact, corpus.part(start, stop)) for start, stop in stripes)
+    chunks = pool.split_range(len(corpus.slots))
+    sizes = pool.run(partial(_compact, corpus.part(start, stop)) for start, stop in chunks)
     length = 0
-    for (start, _), size in zip(stripes, sizes, strict=True):
+    for (start, _), size in zip(chunks, sizes, strict=True):
         for array in corpus:
             array[length : length + size] = array[start : start + size]
         length += size

@@ -16,7 +16,7 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import hot_loop, inline, kernel
 from seqmill.bpe.merge_index import NO_MERGE, MergeIndex, first_crossing, index_merges
-from seqmill.bpe.prefix_table import Guesser, guess_tokens, make_guesser
+from seqmill.bpe.prefix_table import PrefixTable, guess_tokens, make_prefix_table
 
 BLOCK = 2048  # positions guessed at a time
 
@@ -36,7 +36,7 @@ class Encoder:
         self._first_id = int(first_id)
         self._id_type = np.uint16 if first_id + alphabet_size + len(pairs) <= 2**16 else np.uint32
         self._merges = index_merges(pairs, alphabet_size)
-        self._guesser = make_guesser(pairs, symbol_of, alphabet_size, self._id_type)
+        self._guesser = make_prefix_table(pairs, symbol_of, alphabet_size, self._id_type)
 
     def encode(self, pieces: Ragged) -> Ragged:
         """The ids of each piece, encoded on its own."""
@@ -59,16 +59,21 @@ def _read_only(array: Array) -> Array:
 
 @kernel
 def _encode(
-    merges: MergeIndex, guesser: Guesser, text: Array, bounds: Array, ids: Array, id_bounds: Array
+    merges: MergeIndex,
+    prefixes: PrefixTable,
+    text: Array,
+    bounds: Array,
+    ids: Array,
+    id_bounds: Array,
 ) -> None:
     """Fill `ids` and `id_bounds`. The loop is apart because it may not allocate."""
-    _encode_pieces(merges, guesser, text, bounds, ids, id_bounds, np.empty(BLOCK, ids.dtype))
+    _encode_pieces(merges, prefixes, text, bounds, ids, id_bounds, np.empty(BLOCK, ids.dtype))
 
 
 @hot_loop
 def _encode_pieces(
     merges: MergeIndex,
-    guesser: Guesser,
+    prefixes: PrefixTable,
     text: Array,
     bounds: Array,
     ids: Array,
@@ -80,11 +85,11 @@ def _encode_pieces(
         piece_start = count
         for start in range(bounds[piece], bounds[piece + 1], BLOCK):
             stop = min(start + BLOCK, bounds[piece + 1])
-            guess_tokens(guesser, text, start, stop, guesses)
+            guess_tokens(prefixes, text, start, stop, guesses)
             offset = 0
             while offset < stop - start:
                 token = guesses[np.uintp(offset)]
-                offset += guesser.length[token]
+                offset += prefixes.length[token]
                 count = _append(merges, ids, piece_start, count, token)
         id_bounds[piece + 1] = count
 
@@ -96,7 +101,7 @@ def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token:
     Loose parts wait in `ids[loose:]`, in the order of the text. They cannot meet the encoding,
     because `ids` has room for every letter.
     """
-    loose = len(ids)
+    pending = len(ids)
     since = 0  # no merge earlier than this crosses the seam before `token`
     while True:
         merged = NO_MERGE
@@ -106,14 +111,14 @@ def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token:
             since = 0
             ids[count] = token
             count += 1
-            if loose == len(ids):
+            if pending == len(ids):
                 break
         else:
             since = merged  # the repair changes nothing that came earlier
             # Free the merge's right half from the start of `token`.
             while token != merges.right[merged]:
-                loose -= 1
-                ids[loose] = merges.right[token]
+                pending -= 1
+                ids[pending] = merges.right[token]
                 token = merges.left[token]
             # Free its left half from the end of the last token, and loosen what that leaves.
             kept = count = count - 1
@@ -122,12 +127,12 @@ def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token:
                 ids[count] = merges.left[last]
                 count += 1
                 last = merges.right[last]
-            loose -= 1
-            ids[loose] = merged
+            pending -= 1
+            ids[pending] = merged
             while count > kept:
                 count -= 1
-                loose -= 1
-                ids[loose] = ids[count]
-        token = ids[loose]
-        loose += 1
+                pending -= 1
+                ids[pending] = ids[count]
+        token = ids[pending]
+        pending += 1
     return count

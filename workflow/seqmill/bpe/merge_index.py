@@ -14,7 +14,7 @@ from seqmill.base.arrays import Array
 from seqmill.base.kernels import inline, kernel
 
 NO_MERGE = 0  # a letter's id, so never a merge's
-TABLED = 4096  # ids below this have a row and a column in `MergeIndex.crossed`: 2 MB in all
+BITMAP_IDS = 4096  # ids below this have a row and a column in `MergeIndex.crossed`: 2 MB in all
 
 
 class MergeIndex(NamedTuple):
@@ -23,18 +23,20 @@ class MergeIndex(NamedTuple):
     alphabet_size: int
     left: Array  # by id: the two parts of a token; unused for letters
     right: Array
-    slots: Array  # the merges' ids, hashed by their parts; linear probing, NO_MERGE where free
-    crossed: Array  # bit (a, b): whether a merge below TABLED crosses the seam between a and b
+    hash_table: Array  # the merges' ids, hashed by their parts; linear probing, NO_MERGE where free
+    crossing_bitmap: (
+        Array  # bit (a, b): whether a merge below TABLED crosses the seam between a and b
+    )
 
 
 def index_merges(pairs: Array, alphabet_size: int) -> MergeIndex:
     left, right = np.pad(pairs, ((alphabet_size, 0), (0, 0))).T.astype(np.uint32, order="C")
     # Most look-ups miss, and a sparse table lets them end at the first slot.
-    slots = np.full(8 << len(pairs).bit_length(), NO_MERGE, np.uint32)
+    hash_table = np.full(8 << len(pairs).bit_length(), NO_MERGE, np.uint32)
     merges = MergeIndex(
-        alphabet_size, left, right, slots, _tabulate_crossings(pairs, alphabet_size)
+        alphabet_size, left, right, hash_table, _make_crossing_bitmap(pairs, alphabet_size)
     )
-    _fill_slots(merges)
+    _fill_hash_table(merges)
     return merges
 
 
@@ -46,14 +48,14 @@ def first_crossing(merges: MergeIndex, before: int, after: int, since: int) -> i
     while True:
         newer = max(before, after)
         # Where the table shows no crossing, only this pair can still have one, by a later merge.
-        tabled_clear = newer < TABLED and not _is_crossed(merges, before, after)
-        if tabled_clear and len(merges.left) <= TABLED:
+        clear_in_bitmap = newer < BITMAP_IDS and not _is_crossed(merges, before, after)
+        if clear_in_bitmap and len(merges.left) <= BITMAP_IDS:
             break
         merged = _merge_of(merges, before, after)
         # Of two merges with one id the left comes first, hence < on one side and <= on the other.
         if merged != NO_MERGE and merged < before_taken and merged <= after_taken:
             first = merged
-        if tabled_clear or newer < max(since, merges.alphabet_size):
+        if clear_in_bitmap or newer < max(since, merges.alphabet_size):
             break
         if before > after:  # go back in time by undoing the newer of the two
             before_taken, before = before, merges.right[before]
@@ -64,50 +66,50 @@ def first_crossing(merges: MergeIndex, before: int, after: int, since: int) -> i
 
 @inline
 def _is_crossed(merges: MergeIndex, before: int, after: int) -> bool:
-    return bool(merges.crossed[before, after >> 3] >> (after & 7) & 1)
+    return bool(merges.crossing_bitmap[before, after >> 3] >> (after & 7) & 1)
 
 
 @inline
 def _merge_of(merges: MergeIndex, left: int, right: int) -> int:
     """The id that joins these two, or NO_MERGE."""
-    return int(merges.slots[_slot_of(merges, left, right)])
+    return int(merges.hash_table[_find_row(merges, left, right)])
 
 
 @inline
-def _slot_of(merges: MergeIndex, left: int, right: int) -> int:
+def _find_row(merges: MergeIndex, left: int, right: int) -> int:
     """The slot that holds this pair's merge, or the free one where it belongs."""
-    mask = len(merges.slots) - 1
-    slot = (left * 0x2545F4914F6CDD1D + right * 0x5851F42D4C957F2D) >> 32 & mask
+    mask = len(merges.hash_table) - 1
+    row = (left * 0x2545F4914F6CDD1D + right * 0x5851F42D4C957F2D) >> 32 & mask
     while True:
-        merged = merges.slots[slot]
+        merged = merges.hash_table[row]
         if merged == NO_MERGE or (merges.left[merged] == left and merges.right[merged] == right):
             break
-        slot = (slot + 1) & mask
-    return slot
+        row = (row + 1) & mask
+    return row
 
 
 @kernel
-def _fill_slots(merges: MergeIndex) -> None:
+def _fill_hash_table(merges: MergeIndex) -> None:
     for merged in range(merges.alphabet_size, len(merges.left)):
-        merges.slots[_slot_of(merges, merges.left[merged], merges.right[merged])] = merged
+        merges.hash_table[_find_row(merges, merges.left[merged], merges.right[merged])] = merged
 
 
-def _tabulate_crossings(pairs: Array, alphabet_size: int) -> Array:
+def _make_crossing_bitmap(pairs: Array, alphabet_size: int) -> Array:
     """`MergeIndex.crossed`, a row at a time. Python's integers serve as sets of ids."""
-    size = min(alphabet_size + len(pairs), TABLED)
-    tabled = range(alphabet_size, size)
-    lefts, rights = pairs[: len(tabled)].T.tolist()
+    size = min(alphabet_size + len(pairs), BITMAP_IDS)
+    merge_ids = range(alphabet_size, size)
+    lefts, rights = pairs[: len(merge_ids)].T.tolist()
 
     # opened_by[t]: the tokens whose letters start with t, at the time that the loops have reached.
-    opened_by = [1 << token for token in range(size)]
-    for merged, left in zip(reversed(tabled), reversed(lefts), strict=True):
-        opened_by[left] |= opened_by[merged]
+    starting_with = [1 << token for token in range(size)]
+    for merged, left in zip(reversed(merge_ids), reversed(lefts), strict=True):
+        starting_with[left] |= starting_with[merged]
 
     rows = [0] * size
-    for merged, left, right in zip(tabled, lefts, rights, strict=True):
+    for merged, left, right in zip(merge_ids, lefts, rights, strict=True):
         rows[merged] = rows[right]  # until now, this token ended in its right part
-        rows[left] |= opened_by[right]
-        opened_by[left] &= ~opened_by[merged]
+        rows[left] |= starting_with[right]
+        starting_with[left] &= ~starting_with[merged]
 
     packed = b"".join(row.to_bytes(-(-size // 8), "little") for row in rows)
     return np.frombuffer(packed, np.uint8).reshape(size, -(-size // 8))

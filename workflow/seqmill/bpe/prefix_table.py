@@ -17,7 +17,7 @@ WORD_BITS = 18
 UNMERGED = -1
 
 
-class Guesser(NamedTuple):
+class PrefixTable(NamedTuple):
     """The first token of every short word.
 
     The letters that some merge uses are numbered as digits. A word's key is a 1 bit and then its
@@ -32,13 +32,15 @@ class Guesser(NamedTuple):
     length: Array  # by id: the token's letters, counted no further than word_length + 1
 
 
-def make_guesser(pairs: Array, symbol_of: Array, alphabet_size: int, id_type: type) -> Guesser:
+def make_prefix_table(
+    pairs: Array, symbol_of: Array, alphabet_size: int, id_type: type
+) -> PrefixTable:
     letters = np.unique(pairs[pairs < alphabet_size])
     digit_bits = max(len(letters) - 1, 1).bit_length()
     word_length = max(WORD_BITS // digit_bits, 1)
     digits = np.full(alphabet_size, UNMERGED, np.int32)
     digits[letters] = np.arange(len(letters))
-    guesser = Guesser(
+    prefixes = PrefixTable(
         digit_bits,
         word_length,
         # Callers refuse the values that are no letter. One that slipped by must not index wildly.
@@ -47,39 +49,39 @@ def make_guesser(pairs: Array, symbol_of: Array, alphabet_size: int, id_type: ty
         first_token=np.zeros(2 << digit_bits * word_length, id_type),
         length=np.ones(alphabet_size + len(pairs), np.uint8),
     )
-    _encode_all_words(guesser, letters, pairs)
-    return guesser
+    _encode_all_words(prefixes, letters, pairs)
+    return prefixes
 
 
 @inline
-def guess_tokens(guesser: Guesser, text: Array, start: int, stop: int, guesses: Array) -> None:
+def guess_tokens(prefixes: PrefixTable, text: Array, start: int, stop: int, guesses: Array) -> None:
     """Fill `guesses` for each position of `text[start:stop]`. No guess reaches past `stop`."""
-    digit_bits = guesser.digit_bits
-    word_bits = digit_bits * guesser.word_length
+    digit_bits = prefixes.digit_bits
+    word_bits = digit_bits * prefixes.word_length
     word = 0  # the digits from this position on, the first one highest
     missing_bits = word_bits  # its low bits that lie past `stop` or an unmerged letter
     for offset in range(stop - start - 1, -1, -1):
         value = text[np.uintp(start + offset)]  # unsigned spares the test for a negative index
-        digit = guesser.digit_of[value]
+        digit = prefixes.digit_of[value]
         if digit == UNMERGED:
             missing_bits = word_bits
-            guess = guesser.symbol_of[value]
+            guess = prefixes.symbol_of[value]
         else:
             word = word >> digit_bits | digit << (word_bits - digit_bits)
             missing_bits = max(missing_bits - digit_bits, 0)
-            guess = guesser.first_token[np.uintp((1 << word_bits | word) >> missing_bits)]
+            guess = prefixes.first_token[np.uintp((1 << word_bits | word) >> missing_bits)]
         guesses[np.uintp(offset)] = guess
 
 
 @kernel
-def _encode_all_words(guesser: Guesser, letters: Array, pairs: Array) -> None:
+def _encode_all_words(prefixes: PrefixTable, letters: Array, pairs: Array) -> None:
     """Fill `first_token` and `length` by running BPE on every word at once, a merge at a time."""
-    length, longest = guesser.length, guesser.word_length
+    length, longest = prefixes.length, prefixes.word_length
     spelling = np.zeros(len(length), np.int64)  # the digits of each token that fits in a word
     for digit, letter in enumerate(letters):
         spelling[letter] = digit
         for tail in range(longest):
-            words = _words_from(guesser, digit, 1, tail)
+            words = _words_from(prefixes, digit, 1, tail)
             for word in range(len(words)):
                 words[word] = letter
 
@@ -88,19 +90,19 @@ def _encode_all_words(guesser: Guesser, letters: Array, pairs: Array) -> None:
         length[merged] = min(length[left] + length[right], longest + 1)
         if length[merged] > longest:
             continue
-        spelling[merged] = spelling[left] << guesser.digit_bits * length[right] | spelling[right]
+        spelling[merged] = spelling[left] << prefixes.digit_bits * length[right] | spelling[right]
         # Long words first: a word makes this merge at its start before its rest can.
         for tail in range(longest - length[merged], -1, -1):
-            words = _words_from(guesser, spelling[merged], length[merged], tail)
-            rests = _words_from(guesser, spelling[right], length[right], tail)
+            words = _words_from(prefixes, spelling[merged], length[merged], tail)
+            rests = _words_from(prefixes, spelling[right], length[right], tail)
             for word in range(len(words)):
                 if words[word] == left and rests[word] == right:
                     words[word] = merged
 
 
 @inline
-def _words_from(guesser: Guesser, head: int, head_length: int, tail_length: int) -> Array:
+def _words_from(prefixes: PrefixTable, head: int, head_length: int, tail_length: int) -> Array:
     """The part of `first_token` for the words that have these digits and then so many more."""
-    key = 1 << guesser.digit_bits * head_length | head
-    tail_bits = guesser.digit_bits * tail_length
-    return guesser.first_token[key << tail_bits : (key + 1) << tail_bits]
+    key = 1 << prefixes.digit_bits * head_length | head
+    tail_bits = prefixes.digit_bits * tail_length
+    return prefixes.first_token[key << tail_bits : (key + 1) << tail_bits]

@@ -6,46 +6,48 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Plan:
+class Sizing:
     """The types and sizes of the working arrays. They decide speed and memory, never results."""
 
     id_type: type[np.integer]
     position_type: type[np.integer]
-    positions: int  # the space for lists
+    list_capacity: int  # the space for lists
     buckets: int
-    counted_pairs: int  # the pairs whose counts are carried into an epoch
-    counting_rows: int  # the largest table for counting the corpus afresh
-    threads: int  # the most that pay
-    least_share: int  # the shortest stretch of a list to hand to another thread
+    max_counted_pairs: int  # the pairs whose counts are carried into an epoch
+    max_table_rows: int  # the largest table for counting the corpus afresh
+    max_threads: int  # the most that pay
+    min_task_size: int  # the shortest stretch of a list to hand to another thread
     listed_fraction: float  # of the corpus; with more, most positions go stale before their turn
-    patience: float  # reading this many positions a slot in vain costs as much as a new epoch
+    max_misses_per_slot: (
+        float  # reading this many positions a slot in vain costs as much as a new epoch
+    )
 
 
-def plan_for(slots: int, ids: int) -> Plan:
-    return Plan(
+def choose_sizing(slots: int, ids: int) -> Sizing:
+    return Sizing(
         id_type=np.int16 if ids <= 1 << 15 else np.int32,
         position_type=np.uint32 if slots < 1 << 32 else np.int64,
-        positions=max(slots // 3, min(slots, 1 << 22)),
+        list_capacity=max(slots // 3, min(slots, 1 << 22)),
         buckets=table_rows(min(slots // 8 + 1, max(4 * ids, 1 << 12), 1 << 17)),
-        counted_pairs=8 * ids,
-        counting_rows=table_rows(max(ids, slots // 256, min(slots, 1 << 19))),
-        threads=min(1 + slots // (1 << 22), 16),
-        least_share=1024,
+        max_counted_pairs=8 * ids,
+        max_table_rows=table_rows(max(ids, slots // 256, min(slots, 1 << 19))),
+        max_threads=min(1 + slots // (1 << 22), 16),
+        min_task_size=1024,
         listed_fraction=0.55,
-        patience=1.0,
+        max_misses_per_slot=1.0,
     )
 
 
 def memory_needed(symbols: int, pieces: int, vocabulary: int, weighted: bool) -> int:
     """The most bytes that `train` takes, besides the interpreter and the caller's batch."""
     slots, ids = symbols + pieces + 1, vocabulary + 1
-    plan = plan_for(slots, ids)
-    corpus = slots * (np.dtype(plan.id_type).itemsize + 8 * weighted)
-    lists = plan.positions * np.dtype(plan.position_type).itemsize
+    sizing = choose_sizing(slots, ids)
+    corpus = slots * (np.dtype(sizing.id_type).itemsize + 8 * weighted)
+    lists = sizing.list_capacity * np.dtype(sizing.position_type).itemsize
     # These factors cover a table and numpy's temporary arrays. Counting and lists take turns.
-    counting = 72 * plan.counting_rows
-    per_token = (3072 + 24 * plan.threads) * ids
-    per_bucket = (64 + 16 * plan.threads) * plan.buckets
+    counting = 72 * sizing.max_table_rows
+    per_token = (3072 + 24 * sizing.max_threads) * ids
+    per_bucket = (64 + 16 * sizing.max_threads) * sizing.buckets
     return corpus + max(lists, counting) + per_token + per_bucket + 8 * pieces + (32 << 20)
 
 

@@ -19,13 +19,13 @@ from functools import partial
 import numpy as np
 
 from seqmill.base.arrays import Array, bounds_of
-from seqmill.bpe.corpus import SEPARATOR, Corpus, append, compact
+from seqmill.bpe.corpus import SEPARATOR, Corpus, append_pieces, compact
 from seqmill.bpe.epoch import Vocabulary, run_epoch
-from seqmill.bpe.pair_counts import Ranking, best, count_pairs, ranking_of, table_of
-from seqmill.bpe.position_lists import list_pairs
-from seqmill.bpe.replace import RUNNING, Workbench, assist, workbench
-from seqmill.bpe.sizing import Plan, plan_for
-from seqmill.bpe.worker_pool import Crew
+from seqmill.bpe.pair_counts import PairCounts, count_pairs, make_table, read_table, top_pairs
+from seqmill.bpe.position_lists import build_lists
+from seqmill.bpe.replace import RUNNING, SharedState, make_shared_state, run_tasks
+from seqmill.bpe.sizing import Sizing, choose_sizing
+from seqmill.bpe.worker_pool import WorkerPool
 
 
 @dataclass(frozen=True)
@@ -69,40 +69,44 @@ def train(
         raise ValueError("symbol_of holds an id outside the alphabet")
     first_merged = 1 + alphabet_size
     ids = first_merged + max(0, min(max_merges, symbols))
-    longest = symbols if max_token_length is None else min(max_token_length, symbols)
-    vocabulary = _vocabulary(first_merged, ids, longest, forbidden)
-    plan = plan_for(symbols + pieces + 1, ids)
+    max_length = symbols if max_token_length is None else min(max_token_length, symbols)
+    vocabulary = make_vocabulary(first_merged, ids, max_length, forbidden)
+    sizing = choose_sizing(symbols + pieces + 1, ids)
 
     def report() -> None:
         if progress:
             progress(int(vocabulary.size[0]) - first_merged)
 
-    corpus = _load(batches, symbol_of, symbols + pieces + 1, plan, report)
-    with Crew(max(1, min(threads, plan.threads)), report) as crew:
-        _learn(corpus, vocabulary, min_frequency, plan, crew)
+    corpus = _load_corpus(batches, symbol_of, symbols + pieces + 1, sizing, report)
+    with WorkerPool(max(1, min(threads, sizing.max_threads)), report) as pool:
+        _learn_merges(corpus, vocabulary, min_frequency, sizing, pool)
     merged = slice(first_merged, vocabulary.size[0])
     return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
 
 
-def _vocabulary(
-    size: int, ids: int, longest: int, forbidden: Sequence[Sequence[int]]
+def make_vocabulary(
+    size: int, ids: int, max_length: int, forbidden: Sequence[Sequence[int]]
 ) -> Vocabulary:
     return Vocabulary(
         size=np.array([size], np.int64),
         halves=np.zeros((ids, 2), np.int64),
         lengths=np.ones(ids, np.int64),
         replaced=np.zeros(ids, np.int64),
-        longest=int(longest),
+        max_length=int(max_length),
         forbidden=np.array([symbol for word in forbidden for symbol in word], np.int64) + 1,
         forbidden_bounds=bounds_of(np.array([len(word) for word in forbidden], np.int64)),
     )
 
 
-def _load(
-    batches: Iterable[Pieces], symbol_of: Array, slots: int, plan: Plan, report: Callable[[], None]
+def _load_corpus(
+    batches: Iterable[Pieces],
+    symbol_of: Array,
+    slots: int,
+    sizing: Sizing,
+    report: Callable[[], None],
 ) -> Corpus:
     # Pages that are never written take no memory, so loose bounds cost nothing.
-    corpus = Corpus(np.empty(slots, plan.id_type), np.empty(0, np.int64))
+    corpus = Corpus(np.empty(slots, sizing.id_type), np.empty(0, np.int64))
     corpus.slots[0] = SEPARATOR
     length = 1
     weighted = None
@@ -112,31 +116,34 @@ def _load(
             corpus = Corpus(corpus.slots, np.empty(slots * weighted, np.int64))
         if weighted != (batch.weights is not None):
             raise ValueError("either all batches have weights or none has")
-        length = append(corpus, length, batch.text, batch.spans, batch.weights, symbol_of)
+        length = append_pieces(corpus, length, batch.text, batch.spans, batch.weights, symbol_of)
         del batch  # before the next is read
         report()
     return corpus.part(0, length)
 
 
-def _learn(
-    corpus: Corpus, vocabulary: Vocabulary, min_frequency: int, plan: Plan, crew: Crew
+def _learn_merges(
+    corpus: Corpus, vocabulary: Vocabulary, min_frequency: int, sizing: Sizing, pool: WorkerPool
 ) -> None:
-    bench = workbench(crew.threads, len(vocabulary.lengths), plan.least_share)
+    shared = make_shared_state(pool.threads, len(vocabulary.lengths), sizing.min_task_size)
     # Forbidden pairs are only found out when their turn comes, and must not crowd out the rest.
-    most = plan.counted_pairs + len(vocabulary.forbidden)
+    max_pairs = sizing.max_counted_pairs + len(vocabulary.forbidden)
     too_rare = (1 - max(int(min_frequency), 1), 0)
 
     # This loop seldom turns twice: only if the best pair comes to be one that was forgotten.
     while _merges_left(vocabulary):
         lengths = vocabulary.lengths[: vocabulary.size[0]]
-        ranking = count_pairs(
-            corpus, lengths, vocabulary.longest, too_rare, most, plan.counting_rows, crew
+        counted = count_pairs(
+            corpus, lengths, vocabulary.max_length, too_rare, max_pairs, sizing.max_table_rows, pool
         )
-        positions = np.empty(plan.positions, plan.position_type)
-        while len(ranking.pairs) and _merges_left(vocabulary):
-            ranking = best(_epoch(corpus, vocabulary, ranking, positions, bench, plan, crew), most)
-            corpus = compact(corpus, crew)
-        if ranking.floor == too_rare:
+        positions = np.empty(sizing.list_capacity, sizing.position_type)
+        while len(counted.pairs) and _merges_left(vocabulary):
+            counted = top_pairs(
+                _train_one_epoch(corpus, vocabulary, counted, positions, shared, sizing, pool),
+                max_pairs,
+            )
+            corpus = compact(corpus, pool)
+        if counted.cutoff == too_rare:
             return
         del positions  # counting needs its memory
 
@@ -145,34 +152,44 @@ def _merges_left(vocabulary: Vocabulary) -> int:
     return len(vocabulary.lengths) - int(vocabulary.size[0])
 
 
-def _epoch(
+def _train_one_epoch(
     corpus: Corpus,
     vocabulary: Vocabulary,
-    ranking: Ranking,
+    counted: PairCounts,
     positions: Array,
-    bench: Workbench,
-    plan: Plan,
-    crew: Crew,
-) -> Ranking:
+    shared: SharedState,
+    sizing: Sizing,
+    pool: WorkerPool,
+) -> PairCounts:
     """Make some merges, and return the ranking as it is after them."""
     ids, length = len(vocabulary.lengths), len(corpus.slots)
-    candidates = best(ranking, 2 * _merges_left(vocabulary))
+    candidates = top_pairs(counted, 2 * _merges_left(vocabulary))
     # The rest of the space is for the lists of new tokens.
-    budget = min(int(length * plan.listed_fraction), len(positions) * 7 // 8)
-    chosen, lists = list_pairs(corpus.slots, candidates, positions, budget, plan.buckets, crew)
+    budget = min(int(length * sizing.listed_fraction), len(positions) * 7 // 8)
+    chosen, lists = build_lists(corpus.slots, candidates, positions, budget, sizing.buckets, pool)
 
-    table = table_of([ranking], room=plan.counted_pairs // 2 + 2 * ids)
-    room = len(table) // 2 - len(ranking.pairs)
-    patience = int(length * plan.patience)
-    arguments = (corpus, vocabulary, table, room, ranking.floor, chosen, lists, bench, patience)
+    table = make_table([counted], free_rows=sizing.max_counted_pairs // 2 + 2 * ids)
+    free_rows = len(table) // 2 - len(counted.pairs)
+    max_misses = int(length * sizing.max_misses_per_slot)
+    arguments = (
+        corpus,
+        vocabulary,
+        table,
+        free_rows,
+        counted.cutoff,
+        chosen,
+        lists,
+        shared,
+        max_misses,
+    )
 
-    bench.signals[RUNNING] = True
-    helper_job = partial(assist, corpus, positions, bench, RUNNING)
-    helpers = [crew.submit(helper_job) for _ in range(crew.threads - 1)]
+    shared.atomics[RUNNING] = True
+    worker_job = partial(run_tasks, corpus, positions, shared, RUNNING)
+    workers = [pool.submit(worker_job) for _ in range(pool.threads - 1)]
     try:
-        crew.run([partial(run_epoch, *arguments)])
+        pool.run([partial(run_epoch, *arguments)])
     finally:
-        bench.signals[RUNNING] = False
-    for helper in helpers:
-        helper.result()
-    return ranking_of(table, ranking.floor)
+        shared.atomics[RUNNING] = False
+    for worker in workers:
+        worker.result()
+    return read_table(table, counted.cutoff)

@@ -10,7 +10,7 @@ Result = TypeVar("Result")
 _SECONDS_BETWEEN_REPORTS = 0.5
 
 
-class Crew(ThreadPoolExecutor):
+class WorkerPool(ThreadPoolExecutor):
     """Runs jobs side by side. The calling thread stays free to report progress."""
 
     def __init__(self, threads: int, report: Callable[[], None]) -> None:
@@ -25,7 +25,7 @@ class Crew(ThreadPoolExecutor):
         self._report()
         return [future.result() for future in futures]
 
-    def stripes(self, length: int, most: int | None = None) -> list[tuple[int, int]]:
-        """`range(length)` cut into a (start, stop) for each thread, or for `most` if fewer."""
-        count = self.threads if most is None else max(1, min(self.threads, most))
+    def split_range(self, length: int, max_chunks: int | None = None) -> list[tuple[int, int]]:
+        """`range(length)` cut into a (start, stop) for each thread, or `max_chunks` if fewer."""
+        count = self.threads if max_chunks is None else max(1, min(self.threads, max_chunks))
         return list(pairwise(length * i // count for i in range(count + 1)))
