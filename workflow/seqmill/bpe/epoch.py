@@ -1,13 +1,12 @@
 """The merge loop: make merges for as long as one set of position lists serves."""
 
 import heapq
-from typing import NamedTuple
 
 import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.intrinsics import atomic_read
-from seqmill.base.kernels import inline, kernel
+from seqmill.base.kernels import kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.pair_counts import (
     COUNT,
@@ -21,18 +20,7 @@ from seqmill.bpe.pair_counts import (
 )
 from seqmill.bpe.position_lists import PositionLists
 from seqmill.bpe.replace import AFTER, BEFORE, NO_LIST, RUNNING, SharedState, replace_pair
-
-
-class Vocabulary(NamedTuple):
-    """The separator, the alphabet and the merged tokens, by id, and the limits on new ones."""
-
-    size: Array  # one number: the tokens so far
-    halves: Array  # (ids, 2): what each was merged from
-    lengths: Array  # in symbols
-    replaced: Array  # the weighted number of replacements that made each
-    max_length: int
-    forbidden: Array  # spelling i is forbidden[forbidden_bounds[i] : forbidden_bounds[i + 1]]
-    forbidden_bounds: Array
+from seqmill.bpe.vocabulary import Vocabulary, is_forbidden
 
 
 @kernel
@@ -76,7 +64,7 @@ def run_epoch(
         left, right = unpack_pair(pair)
         vocabulary.halves[token, 0], vocabulary.halves[token, 1] = left, right
         vocabulary.lengths[token] = vocabulary.lengths[left] + vocabulary.lengths[right]
-        if _is_forbidden(vocabulary, token):
+        if is_forbidden(vocabulary, token):
             table[row, COUNT] = 0
             continue
 
@@ -158,28 +146,3 @@ def _update_counts(
                 heapq.heappush(queue, rank)
     vocabulary.replaced[token] = replaced
     return added
-
-
-@inline
-def _is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
-    bounds = vocabulary.forbidden_bounds
-    for spelling in range(len(bounds) - 1):
-        start, length = bounds[spelling], bounds[spelling + 1] - bounds[spelling]
-        if length == vocabulary.lengths[token]:
-            for index in range(length):
-                if _symbol_at(vocabulary, token, index) != vocabulary.forbidden[start + index]:
-                    break
-            else:
-                return True
-    return False
-
-
-@inline
-def _symbol_at(vocabulary: Vocabulary, token: int, index: int) -> int:
-    while vocabulary.lengths[token] > 1:
-        left = vocabulary.halves[token, 0]
-        if index < vocabulary.lengths[left]:
-            token = left
-        else:
-            token, index = vocabulary.halves[token, 1], index - vocabulary.lengths[left]
-    return token

@@ -18,13 +18,14 @@ from functools import partial
 
 import numpy as np
 
-from seqmill.base.arrays import Array, bounds_of
+from seqmill.base.arrays import Array
 from seqmill.bpe.corpus import SEPARATOR, Corpus, append_pieces, compact
-from seqmill.bpe.epoch import Vocabulary, run_epoch
+from seqmill.bpe.epoch import run_epoch
 from seqmill.bpe.pair_counts import PairCounts, count_pairs, make_table, read_table, top_pairs
 from seqmill.bpe.position_lists import build_lists
 from seqmill.bpe.replace import RUNNING, SharedState, make_shared_state, run_tasks
 from seqmill.bpe.sizing import Sizing, choose_sizing
+from seqmill.bpe.vocabulary import Vocabulary, make_vocabulary
 from seqmill.bpe.worker_pool import WorkerPool
 
 
@@ -82,20 +83,6 @@ def train(
         _learn_merges(corpus, vocabulary, min_frequency, sizing, pool)
     merged = slice(first_merged, vocabulary.size[0])
     return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
-
-
-def make_vocabulary(
-    size: int, ids: int, max_length: int, forbidden: Sequence[Sequence[int]]
-) -> Vocabulary:
-    return Vocabulary(
-        size=np.array([size], np.int64),
-        halves=np.zeros((ids, 2), np.int64),
-        lengths=np.ones(ids, np.int64),
-        replaced=np.zeros(ids, np.int64),
-        max_length=int(max_length),
-        forbidden=np.array([symbol for word in forbidden for symbol in word], np.int64) + 1,
-        forbidden_bounds=bounds_of(np.array([len(word) for word in forbidden], np.int64)),
-    )
 
 
 def _load_corpus(

@@ -1,0 +1,60 @@
+"""The tokens that training has made so far, and the limits on new ones."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from seqmill.base.arrays import Array, bounds_of
+from seqmill.base.kernels import inline
+
+
+class Vocabulary(NamedTuple):
+    """The separator, the alphabet and the merged tokens, by id, and the limits on new ones."""
+
+    size: Array  # one number: the tokens so far
+    halves: Array  # (ids, 2): what each was merged from
+    lengths: Array  # in symbols
+    replaced: Array  # the weighted number of replacements that made each
+    max_length: int
+    forbidden: Array  # spelling i is forbidden[forbidden_bounds[i] : forbidden_bounds[i + 1]]
+    forbidden_bounds: Array
+
+
+def make_vocabulary(
+    size: int, ids: int, max_length: int, forbidden: Sequence[Sequence[int]]
+) -> Vocabulary:
+    return Vocabulary(
+        size=np.array([size], np.int64),
+        halves=np.zeros((ids, 2), np.int64),
+        lengths=np.ones(ids, np.int64),
+        replaced=np.zeros(ids, np.int64),
+        max_length=int(max_length),
+        forbidden=np.array([symbol for word in forbidden for symbol in word], np.int64) + 1,
+        forbidden_bounds=bounds_of(np.array([len(word) for word in forbidden], np.int64)),
+    )
+
+
+@inline
+def is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
+    bounds = vocabulary.forbidden_bounds
+    for spelling in range(len(bounds) - 1):
+        start, length = bounds[spelling], bounds[spelling + 1] - bounds[spelling]
+        if length == vocabulary.lengths[token]:
+            for index in range(length):
+                if _symbol_at(vocabulary, token, index) != vocabulary.forbidden[start + index]:
+                    break
+            else:
+                return True
+    return False
+
+
+@inline
+def _symbol_at(vocabulary: Vocabulary, token: int, index: int) -> int:
+    while vocabulary.lengths[token] > 1:
+        left = vocabulary.halves[token, 0]
+        if index < vocabulary.lengths[left]:
+            token = left
+        else:
+            token, index = vocabulary.halves[token, 1], index - vocabulary.lengths[left]
+    return token
