@@ -1,18 +1,21 @@
 """The merge loop: make merges for as long as one set of position lists serves."""
 
 import heapq
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.intrinsics import atomic_read
-from seqmill.base.kernels import kernel
+from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.pair_counts import (
     COUNT,
+    EMPTY,
     PAIR,
     PairCounts,
     Rank,
+    clear_count,
     find_row,
     hash_pair,
     pack_pair,
@@ -20,7 +23,31 @@ from seqmill.bpe.pair_counts import (
 )
 from seqmill.bpe.position_lists import PositionLists
 from seqmill.bpe.replace import AFTER, BEFORE, NO_LIST, RUNNING, SharedState, replace_pair
-from seqmill.bpe.vocabulary import Vocabulary, is_forbidden
+from seqmill.bpe.vocabulary import Vocabulary, is_forbidden, propose_token
+
+
+class NewTokens(NamedTuple):
+    """What an epoch knows about the tokens that it has made. The first three arrays are by id.
+
+    A pair with a new token in it has no position list of its own. So each new token gets a list
+    of the positions where it was made, if `PositionLists.positions` has space left.
+    """
+
+    widths: Array  # in slots; 1 for a token from before the epoch
+    list_starts: Array  # the index in `positions`, or NO_LIST
+    list_sizes: Array  # longer than any list if there is none
+    free_start: Array  # one number: the index from which `positions` is unused
+    first_id: int
+
+
+class Search(NamedTuple):
+    """Where to look for one pair: at `positions[start : start + size]`, less `shift`."""
+
+    start: int  # NO_LIST if this epoch cannot find the pair
+    size: int
+    shift: int
+    listed: bool  # if not, `start` and `size` are a range of slots, and each is tried
+    reusable: bool  # no other pair needs this list, so the new token's may overwrite it
 
 
 @kernel
@@ -35,72 +62,127 @@ def run_epoch(
     shared: SharedState,
     max_misses: int,
 ) -> None:
-    """Merge pairs of a compact corpus, best first, while their rank is less than `chosen.floor`.
+    """Merge the `chosen` pairs, and new pairs that rank among them, best first.
 
-    `table` counts every pair whose rank is less than `cutoff`, and can take `free_rows` more. The
-    epoch ends early when that runs out, or after more than `max_misses` reads in vain.
+    Takes a compact `corpus`, the `lists` of the chosen pairs, and a count `table` that holds every
+    pair that ranks before `cutoff`. Updates all three and `vocabulary` in place. Returns early if
+    the table's `free_rows` run low, a pair has no list to find it by, or the misses (positions
+    that were read and did not hold the pair) pass `max_misses`.
     """
-    first = vocabulary.size[0]
-    ids = len(vocabulary.lengths)
-    widths = np.ones(ids, np.int64)  # in slots
-    # Each token of this epoch has a list of the places where it was made, if there was space.
-    list_starts, list_sizes = np.full(ids, NO_LIST), np.full(ids, len(corpus.slots))
-    free = lists.bounds[-1]
-    # Counts only fall, so a rank in the queue is at worst too good, and is put right when popped.
+    new_tokens = _no_new_tokens(corpus, vocabulary, lists)
     queue = [(-chosen.counts[i], chosen.pairs[i]) for i in range(len(chosen.pairs))]
     task = shared.tasks[0]
+    misses = 0
 
-    while queue and vocabulary.size[0] < ids and atomic_read(shared.atomics, RUNNING):
+    while vocabulary.size[0] < len(vocabulary.lengths) and atomic_read(shared.atomics, RUNNING):
         token = vocabulary.size[0]
-        if free_rows < 2 * token or max_misses < 0:
+        # A merge can add two pairs for each token: one on either side of the new one.
+        if free_rows < 2 * token or misses > max_misses:
             break
-        queued, pair = heapq.heappop(queue)
-        row = find_row(table, pair)
-        rank = (-table[row, COUNT], pair)
-        if rank[0] != queued:
-            if rank < chosen.cutoff:
-                heapq.heappush(queue, rank)
-            continue
+        pair = _pop_best_pair(queue, table, chosen.cutoff)
+        if pair == EMPTY:
+            break
         left, right = unpack_pair(pair)
-        vocabulary.halves[token, 0], vocabulary.halves[token, 1] = left, right
-        vocabulary.lengths[token] = vocabulary.lengths[left] + vocabulary.lengths[right]
+        propose_token(vocabulary, left, right)
         if is_forbidden(vocabulary, token):
-            table[row, COUNT] = 0
+            clear_count(table, pair)
             continue
 
-        # Find a list that covers the pair: its own, or else that of a half made in this epoch.
-        if left < first and right < first:
-            bucket = hash_pair(pair, len(lists.chosen_in_bucket))
-            start, size = lists.bounds[bucket], lists.bounds[bucket + 1] - lists.bounds[bucket]
-            shift, reusable = 0, lists.chosen_in_bucket[bucket] == 1
-        else:
-            half = left if list_sizes[left] <= list_sizes[right] else right
-            start, size = list_starts[half], list_sizes[half]
-            shift, reusable = (0 if half == left else widths[left]), False
-            if start == NO_LIST:
-                break
-        task.listed = size > 0
-        if not task.listed:
-            start, size, task.output = 0, len(corpus.slots) - 1, NO_LIST
-        elif reusable:
-            task.output = start
-        else:
-            task.output = free if free + size <= len(lists.positions) else NO_LIST
-
-        widths[token] = widths[left] + widths[right]
-        task.left, task.right, task.token = left, right, token
-        task.left_width, task.width = widths[left], widths[token]
-        task.start, task.stop, task.shift = start, start + size, shift
+        search = _find_list(corpus, lists, new_tokens, left, right)
+        if search.start == NO_LIST:
+            break
+        _prepare_task(task, search, lists, new_tokens, left, right, token)
         replace_pair(corpus, lists.positions, shared)
+        _record_token(new_tokens, task)
 
-        if task.output != NO_LIST:
-            list_starts[token], list_sizes[token] = task.output, task.replacements
-            free = max(free, task.output + task.replacements)
-        if not reusable:
-            max_misses -= size - task.replacements
         free_rows -= _update_counts(vocabulary, table, cutoff, queue, chosen.cutoff, shared)
-        table[row, COUNT] = 0
+        clear_count(table, pair)
         vocabulary.size[0] += 1
+        if not search.reusable:  # a list that is read only once is not worth a new epoch
+            misses += search.size - task.replacements
+
+
+@inline
+def _no_new_tokens(corpus: Corpus, vocabulary: Vocabulary, lists: PositionLists) -> NewTokens:
+    ids = len(vocabulary.lengths)
+    return NewTokens(
+        widths=np.ones(ids, np.int64),
+        list_starts=np.full(ids, NO_LIST),
+        list_sizes=np.full(ids, len(corpus.slots)),
+        free_start=np.full(1, lists.bounds[-1]),
+        first_id=vocabulary.size[0],
+    )
+
+
+@inline
+def _pop_best_pair(queue: list[Rank], table: Array, cutoff: Rank) -> int:
+    """Take the best pair off the heap, or return EMPTY if none ranks before `cutoff`.
+
+    Merges lower counts in `table` only. A queued rank is thus at worst too good, and is corrected
+    when it reaches the top.
+    """
+    while queue:
+        queued, pair = heapq.heappop(queue)
+        rank = (-table[find_row(table, pair), COUNT], pair)
+        if rank[0] == queued:
+            return pair
+        if rank < cutoff:
+            heapq.heappush(queue, rank)
+    return EMPTY
+
+
+@inline
+def _find_list(
+    corpus: Corpus, lists: PositionLists, new_tokens: NewTokens, left: int, right: int
+) -> Search:
+    """A list that covers all of the pair's occurrences: its bucket's, or that of a new half."""
+    if left < new_tokens.first_id and right < new_tokens.first_id:
+        bucket = hash_pair(pack_pair(left, right), len(lists.chosen_in_bucket))
+        start, size = lists.bounds[bucket], lists.bounds[bucket + 1] - lists.bounds[bucket]
+        shift, reusable = 0, lists.chosen_in_bucket[bucket] == 1
+    else:
+        half = left if new_tokens.list_sizes[left] <= new_tokens.list_sizes[right] else right
+        start, size = new_tokens.list_starts[half], new_tokens.list_sizes[half]
+        shift, reusable = (0 if half == left else new_tokens.widths[left]), False
+    listed = size > 0
+    if not listed:  # the list was too long to store, so scan the corpus
+        start, size = 0, len(corpus.slots) - 1
+    return Search(start, size, shift, listed, reusable)
+
+
+@inline
+def _prepare_task(
+    task: Any,
+    search: Search,
+    lists: PositionLists,
+    new_tokens: NewTokens,
+    left: int,
+    right: int,
+    token: int,
+) -> None:
+    """Fill in a TASK record for the merge, and choose where the new token's list will go."""
+    task.left, task.right, task.token = left, right, token
+    task.left_width = new_tokens.widths[left]
+    task.width = new_tokens.widths[left] + new_tokens.widths[right]
+    task.start, task.stop = search.start, search.start + search.size
+    task.listed, task.shift = search.listed, search.shift
+    if not search.listed:
+        task.output = NO_LIST
+    elif search.reusable:
+        task.output = search.start
+    else:
+        free = new_tokens.free_start[0]
+        task.output = free if free + search.size <= len(lists.positions) else NO_LIST
+
+
+@inline
+def _record_token(new_tokens: NewTokens, task: Any) -> None:
+    """Store the width and the position list of the token that a finished task made."""
+    new_tokens.widths[task.token] = task.width
+    if task.output != NO_LIST:
+        new_tokens.list_starts[task.token] = task.output
+        new_tokens.list_sizes[task.token] = task.replacements
+        new_tokens.free_start[0] = max(new_tokens.free_start[0], task.output + task.replacements)
 
 
 @kernel

@@ -62,6 +62,11 @@ def find_row(table: Array, pair: int) -> np.uint64:
     return row
 
 
+@inline
+def clear_count(table: Array, pair: int) -> None:
+    table[find_row(table, pair), COUNT] = 0
+
+
 def make_table(parts: Sequence[PairCounts], free_rows: int = 0) -> Array:
     """The sums of these counts, with room for so many more pairs."""
     rows = table_rows(sum(len(counted.pairs) for counted in parts) + free_rows)

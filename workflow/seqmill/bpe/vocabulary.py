@@ -36,6 +36,14 @@ def make_vocabulary(
 
 
 @inline
+def propose_token(vocabulary: Vocabulary, left: int, right: int) -> None:
+    """Describe the next id as the merge of these two. It counts once the caller raises `size`."""
+    token = vocabulary.size[0]
+    vocabulary.halves[token, 0], vocabulary.halves[token, 1] = left, right
+    vocabulary.lengths[token] = vocabulary.lengths[left] + vocabulary.lengths[right]
+
+
+@inline
 def is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
     bounds = vocabulary.forbidden_bounds
     for spelling in range(len(bounds) - 1):
