@@ -15,9 +15,10 @@ SEPARATOR = 0  # so inside the trainer every id is one more than the caller's
 class Corpus(NamedTuple):
     """Pieces end to end, with a separator before the first and after each.
 
-    After `compact`, each token fills one slot. A token made since then fills the slots of both
-    its halves. Its first slot holds its id, its last holds `~id`, and any between are negative.
-    So both neighbours of a token are one read away, and a slot that holds an id starts a token.
+    A corpus is *compact* when each token fills one slot, as it does between epochs. A merge moves
+    nothing, so positions stay valid: the new token fills the slots of both its halves. Its first
+    slot holds its id, its last holds `~id`, and any between are negative. So both neighbours of a
+    token are one read away, and a slot that is not negative starts a token.
 
         a  b  c  d      merge a b to X, then X c to Y
         X ~X  c  d
@@ -28,13 +29,18 @@ class Corpus(NamedTuple):
     weights: Array  # int64 and positive: for each slot, its piece's weight. Empty if all are 1.
 
     def part(self, start: int, stop: int) -> "Corpus":
+        """A view of the slots from `start` to `stop`, with their weights."""
         return Corpus(self.slots[start:stop], self.weights[start:stop])
 
 
 def append_pieces(
     corpus: Corpus, length: int, text: Array, spans: Array, weights: Array | None, symbol_of: Array
 ) -> int:
-    """Write pieces after the first `length` slots, and return the new length."""
+    """Write the spans of `text` as ids after the first `length` slots, and return the new length.
+
+    The arguments are those of `train.Pieces` and `train.train`. A barrier becomes a separator, and
+    a piece of weight 0 is left out.
+    """
     spans = np.ascontiguousarray(spans, np.int64).reshape(-1, 2)
     sizes = spans[:, 1] - spans[:, 0]
     if len(spans) and (spans.min() < 0 or spans.max() > len(text) or sizes.min() < 0):
@@ -81,7 +87,7 @@ def _append_pieces(
 
 
 def compact(corpus: Corpus, pool: WorkerPool) -> Corpus:
-    """Shrink every token to one slot, in place."""
+    """Shrink every token to one slot, in place, and return the part that is still in use."""
     chunks = pool.split_range(len(corpus.slots))
     sizes = pool.run(partial(_compact, corpus.part(start, stop)) for start, stop in chunks)
     length = 0
@@ -94,6 +100,7 @@ def compact(corpus: Corpus, pool: WorkerPool) -> Corpus:
 
 @kernel
 def _compact(corpus: Corpus) -> int:
+    """Move the slots that start a token to the front, and return their number."""
     # Here and in other scans, always writing but only sometimes advancing spares a branch that
     # cannot be predicted, and an unsigned index spares numba's test for a negative one.
     slots, weights = corpus

@@ -1,14 +1,16 @@
-"""BPE encoding in one pass: guess the next token, and repair the seam if the guess was wrong.
+"""BPE encoding in one pass: guess the next token, and repair the boundary if the guess was wrong.
 
-A row of tokens that BPE can reach is the encoding of its letters exactly when no merge crosses a
-seam between two of them. The encoder keeps such a row for the text so far, and appends guesses.
-Where a merge crosses the new seam, it undoes the later merges that stood in the way, makes that
-one, and appends the loose parts in turn. With the merges `b c`, `a b` and `c d`, in that order:
+Call a token *reachable* if BPE encodes its letters as that one token. A sequence of reachable
+tokens is the encoding of its letters exactly when no merge crosses a boundary between two of them
+(`merge_index`). The encoder keeps such a sequence for the text so far, and appends guesses
+(`prefix_table`). Where a merge crosses the new boundary, it undoes the later merges that stood in
+the way, makes that one, and appends the parts that this freed in turn. With the merges `b c`,
+`a b` and `c d`, in that order:
 
     ab | cd   ->   a, bc, d
 
-Each repair trades later merges for an earlier one, so the repairs come to an end. Long tokens
-grow by the same step, and are never spelled out.
+Each repair trades later merges for an earlier one, so the repairs come to an end. Tokens too long
+to be guessed are built by the same repair, and are never spelled out.
 """
 
 import numpy as np
@@ -66,7 +68,7 @@ def _encode(
     ids: Array,
     id_bounds: Array,
 ) -> None:
-    """Fill `ids` and `id_bounds`. The loop is apart because it may not allocate."""
+    """Fill `ids` and `id_bounds`. Allocates for `_encode_pieces`, which as a hot loop may not."""
     _encode_pieces(merges, prefixes, text, bounds, ids, id_bounds, np.empty(BLOCK, ids.dtype))
 
 
@@ -80,6 +82,7 @@ def _encode_pieces(
     id_bounds: Array,
     guesses: Array,
 ) -> None:
+    """Encode each `text[bounds[i] : bounds[i + 1]]` to `ids[id_bounds[i] : id_bounds[i + 1]]`."""
     count = 0
     for piece in range(len(bounds) - 1):
         piece_start = count
@@ -98,11 +101,11 @@ def _encode_pieces(
 def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token: int) -> int:
     """Extend the encoding `ids[piece_start:count]` by a token's letters. Returns the new count.
 
-    Loose parts wait in `ids[loose:]`, in the order of the text. They cannot meet the encoding,
-    because `ids` has room for every letter.
+    Tokens that a repair frees wait in `ids[pending:]`, in the order of the text. They cannot
+    overlap the encoding, because `ids` has room for every letter.
     """
     pending = len(ids)
-    since = 0  # no merge earlier than this crosses the seam before `token`
+    since = 0  # no merge earlier than this crosses the boundary before `token`
     while True:
         merged = NO_MERGE
         if count > piece_start:
@@ -120,7 +123,7 @@ def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token:
                 pending -= 1
                 ids[pending] = merges.right[token]
                 token = merges.left[token]
-            # Free its left half from the end of the last token, and loosen what that leaves.
+            # Free its left half from the end of the last token, and make the rest pending.
             kept = count = count - 1
             last = ids[kept]
             while last != merges.left[merged]:

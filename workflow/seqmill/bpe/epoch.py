@@ -1,4 +1,4 @@
-"""The merge loop: make merges for as long as one set of position lists serves."""
+"""The merge loop: take the best pair, replace it in the corpus, and update the counts."""
 
 import heapq
 from typing import Any, NamedTuple
@@ -194,13 +194,15 @@ def _update_counts(
     queue_cutoff: Rank,
     shared: SharedState,
 ) -> int:
-    """Turn the last merge's tallies into counts, and return the number of rows that this took.
+    """Update `table` and `queue` after `replace_pair`, and return the number of table rows added.
 
-    Where `x a b y` became `x T y`, the pairs `x a` and `b y` lose what `x T` and `T y` gain.
+    Where `x a b y` became `x T y`, the pairs `x a` and `b y` lose what `x T` and `T y` gain. A new
+    pair enters the table if it ranks before `cutoff`, and the queue if before `queue_cutoff`. Also
+    sets `vocabulary.replaced` for T, and zeroes the neighbour counts for the next merge.
     """
     task, counts, lengths = shared.tasks[0], shared.neighbour_counts[0], vocabulary.lengths
     left, right, token = task.left, task.right, task.token
-    # In `a b a b`, the first replacement saw an `a` after it that the second then took away.
+    # In `a b a b`, the first replacement counts a `T a` that the second turns into `T T`.
     doubled = counts[2 * token + BEFORE]
     replaced = added = 0
     for neighbour in shared.neighbours[0, : task.distinct]:
@@ -215,7 +217,7 @@ def _update_counts(
         else:
             lost, gained = pack_pair(right, other), pack_pair(token, other)
         if other != token:
-            # A forgotten pair lands on an empty row, whose count means nothing.
+            # A pair that is not in the table lands on an empty row, whose count is never used.
             table[find_row(table, lost), COUNT] -= count
         if side == AFTER and other == left:
             count -= doubled

@@ -1,9 +1,11 @@
-"""Whether BPE would merge across the seam between two neighbouring tokens.
+"""Whether BPE would merge across the boundary between two neighbouring tokens.
 
 BPE makes its merges in the order of their ids, and those of one id from left to right, so an id
-is also a time. Follow the left token down its right parts, and the right token down its left
-parts, and you meet every pair that ever stood at the seam. A merge *crosses* the seam if it joins
-one of these pairs before either half is taken by a merge on its own side.
+also says when a token is made. Follow the left token down its right halves, and the right token
+down its left halves, and you meet every pair that ever stood at the boundary. A merge *crosses* the
+boundary if it joins one of these pairs before a merge on either side has used up one of the two.
+
+With the merges `b c` and then `a b`, `b c` crosses `ab | c`, but nothing crosses `a | bc`.
 """
 
 from typing import NamedTuple
@@ -14,24 +16,23 @@ from seqmill.base.arrays import Array
 from seqmill.base.kernels import inline, kernel
 
 NO_MERGE = 0  # a letter's id, so never a merge's
-BITMAP_IDS = 4096  # ids below this have a row and a column in `MergeIndex.crossed`: 2 MB in all
+BITMAP_IDS = 4096  # ids below this have a row and a column in the crossing bitmap: 2 MB in all
 
 
 class MergeIndex(NamedTuple):
     """A merge list, indexed for `first_crossing`."""
 
     alphabet_size: int
-    left: Array  # by id: the two parts of a token; unused for letters
+    left: Array  # by id: the two halves of a token; unused for letters
     right: Array
-    hash_table: Array  # the merges' ids, hashed by their parts; linear probing, NO_MERGE where free
-    crossing_bitmap: (
-        Array  # bit (a, b): whether a merge below TABLED crosses the seam between a and b
-    )
+    hash_table: Array  # merge ids, hashed by their halves; linear probing, NO_MERGE where free
+    crossing_bitmap: Array  # bit (a, b): whether a merge below BITMAP_IDS crosses `a | b`
 
 
 def index_merges(pairs: Array, alphabet_size: int) -> MergeIndex:
+    """Index a merge list, in which `pairs[i]` makes id `alphabet_size + i`."""
     left, right = np.pad(pairs, ((alphabet_size, 0), (0, 0))).T.astype(np.uint32, order="C")
-    # Most look-ups miss, and a sparse table lets them end at the first slot.
+    # Most look-ups miss, and a sparse table lets them end at the first row.
     hash_table = np.full(8 << len(pairs).bit_length(), NO_MERGE, np.uint32)
     merges = MergeIndex(
         alphabet_size, left, right, hash_table, _make_crossing_bitmap(pairs, alphabet_size)
@@ -42,12 +43,15 @@ def index_merges(pairs: Array, alphabet_size: int) -> MergeIndex:
 
 @inline
 def first_crossing(merges: MergeIndex, before: int, after: int, since: int) -> int:
-    """The earliest merge across the seam, or NO_MERGE, given that none is earlier than `since`."""
+    """The id of the earliest merge that crosses `before | after`, or NO_MERGE.
+
+    The caller vouches that no merge with an id below `since` does, which shortens the search.
+    """
     first = NO_MERGE
     before_taken = after_taken = len(merges.left)  # when a merge on its own side takes each
     while True:
         newer = max(before, after)
-        # Where the table shows no crossing, only this pair can still have one, by a later merge.
+        # Where the bitmap shows no crossing, only this pair can still have one, by a later merge.
         clear_in_bitmap = newer < BITMAP_IDS and not _is_crossed(merges, before, after)
         if clear_in_bitmap and len(merges.left) <= BITMAP_IDS:
             break
@@ -77,7 +81,7 @@ def _merge_of(merges: MergeIndex, left: int, right: int) -> int:
 
 @inline
 def _find_row(merges: MergeIndex, left: int, right: int) -> int:
-    """The slot that holds this pair's merge, or the free one where it belongs."""
+    """The row of `hash_table` that holds this pair's merge, or the free one where it belongs."""
     mask = len(merges.hash_table) - 1
     row = (left * 0x2545F4914F6CDD1D + right * 0x5851F42D4C957F2D) >> 32 & mask
     while True:
@@ -95,19 +99,19 @@ def _fill_hash_table(merges: MergeIndex) -> None:
 
 
 def _make_crossing_bitmap(pairs: Array, alphabet_size: int) -> Array:
-    """`MergeIndex.crossed`, a row at a time. Python's integers serve as sets of ids."""
+    """Build `MergeIndex.crossing_bitmap`. Python's integers serve as sets of ids."""
     size = min(alphabet_size + len(pairs), BITMAP_IDS)
     merge_ids = range(alphabet_size, size)
     lefts, rights = pairs[: len(merge_ids)].T.tolist()
 
-    # opened_by[t]: the tokens whose letters start with t, at the time that the loops have reached.
+    # starting_with[t]: the tokens whose left edge is t, as of the merge that the loop is at.
     starting_with = [1 << token for token in range(size)]
     for merged, left in zip(reversed(merge_ids), reversed(lefts), strict=True):
         starting_with[left] |= starting_with[merged]
 
     rows = [0] * size
     for merged, left, right in zip(merge_ids, lefts, rights, strict=True):
-        rows[merged] = rows[right]  # until now, this token ended in its right part
+        rows[merged] = rows[right]  # before its merge, this token ended in its right half
         rows[left] |= starting_with[right]
         starting_with[left] &= ~starting_with[merged]
 

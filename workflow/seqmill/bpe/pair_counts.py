@@ -1,8 +1,10 @@
-"""Exact counts of the pairs that are frequent enough to matter.
+"""Exact counts of the most frequent pairs.
 
 All of a pair's occurrences arise in the merge that makes its newer token; from then on its count
-only falls. So a rare pair can be forgotten, and most pairs are rare. Should training ever get
-down to counts that low, the corpus is counted afresh.
+only falls. So a pair that ranks after a cutoff stays there and can be dropped, and most pairs do.
+Should training use up the pairs before the cutoff, `count_pairs` counts the corpus again.
+
+Counts have two forms: `PairCounts`, plain arrays for numpy, and a count table for kernels.
 """
 
 from collections.abc import Sequence
@@ -17,26 +19,30 @@ from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.sizing import table_rows
 from seqmill.bpe.worker_pool import WorkerPool
 
-# (-count, pair). Of two ranks, the lesser merges first.
-Rank = tuple[int, int]
+Rank = tuple[int, int]  # (-count, packed pair)
 
-# A table is a hash table of such rows, a power of two of them, with linear probing.
+# A count table is an int64 hash table with these columns and linear probing. Its number of rows
+# is a power of two, and at most half are in use.
 PAIR, COUNT = 0, 1
-EMPTY = 0
+EMPTY = 0  # in place of a pair; it would be two separators
 
-_NO_CUTOFF = (0, 0)  # a floor that keeps every pair that occurs
+_NO_CUTOFF = (0, 0)  # a cutoff that keeps every pair that occurs
 
 
 class PairCounts(NamedTuple):
-    """Every pair whose rank is less than `cutoff`, in no order. Pairs too long are left out."""
+    """Every pair that ranks before `cutoff`, with its count, in no order.
 
-    pairs: Array
-    counts: Array
+    Pairs that hold a separator, or whose token would be too long, are left out.
+    """
+
+    pairs: Array  # int64, from `pack_pair`
+    counts: Array  # int64, weighted
     cutoff: Rank
 
 
 @inline
 def pack_pair(left: int, right: int) -> int:
+    """Two ids as one integer, which sorts by the left id and then the right."""
     return (left << 32) | right
 
 
@@ -50,12 +56,12 @@ def hash_pairs(pair: Any, size: int) -> Any:
     return (pair * 0x61C8864680B583EB >> 32) & (size - 1)
 
 
-hash_pair = inline(hash_pairs)
+hash_pair = inline(hash_pairs)  # the same function, for kernels
 
 
 @inline
 def find_row(table: Array, pair: int) -> np.uint64:
-    """The pair's row, or else the empty row where it belongs."""
+    """The pair's row in a count table, or else the empty row where it belongs."""
     row = np.uint64(hash_pair(pair, len(table)))
     while table[row, PAIR] != pair and table[row, PAIR] != EMPTY:
         row = (row + np.uint64(1)) & np.uint64(len(table) - 1)
@@ -68,7 +74,7 @@ def clear_count(table: Array, pair: int) -> None:
 
 
 def make_table(parts: Sequence[PairCounts], free_rows: int = 0) -> Array:
-    """The sums of these counts, with room for so many more pairs."""
+    """A count table of the sums of `parts`, which can take at least `free_rows` more pairs."""
     rows = table_rows(sum(len(counted.pairs) for counted in parts) + free_rows)
     table = np.zeros((rows, 2), np.int64)
     for counted in parts:
@@ -85,12 +91,13 @@ def _add_counts(table: Array, pairs: Array, counts: Array) -> None:
 
 
 def read_table(table: Array, cutoff: Rank) -> PairCounts:
+    """The pairs of a count table that still occur and rank before `cutoff`."""
     rows = np.flatnonzero(table[:, COUNT] >= max(-cutoff[0], 1))
     return _before_cutoff(table[rows, PAIR], table[rows, COUNT], cutoff)
 
 
 def top_pairs(counted: PairCounts, max_pairs: int) -> PairCounts:
-    """The ranking with its floor raised until at most this many pairs are left."""
+    """The best `max_pairs` pairs. If any are dropped, the best of those sets the new cutoff."""
     pairs, counts, _ = counted
     if len(pairs) <= max_pairs:
         return counted
@@ -101,6 +108,7 @@ def top_pairs(counted: PairCounts, max_pairs: int) -> PairCounts:
 
 
 def _before_cutoff(pairs: Array, counts: Array, cutoff: Rank) -> PairCounts:
+    # `(-count, pair) < cutoff`, for whole arrays.
     kept = np.flatnonzero(counts + (pairs < cutoff[1]) > -cutoff[0])
     return PairCounts(pairs[kept], counts[kept], cutoff)
 
@@ -114,10 +122,11 @@ def count_pairs(
     max_rows: int,
     pool: WorkerPool,
 ) -> PairCounts:
-    """The `max_pairs` best pairs of a compact corpus. `lengths` has each token's length in symbols.
+    """Count a compact corpus, and return the best `max_pairs` pairs that rank before `cutoff`.
 
-    The table grows up to `max_rows`, which must hold all the pairs of any one left token. Beyond
-    that, each scan counts only a range of left tokens.
+    `lengths` has each token's length in symbols, and a pair longer than `max_length` is left out.
+    The count table grows up to `max_rows`, which must hold all the pairs of any one left token. If
+    that is too small for all pairs, the corpus is scanned once for each range of left tokens.
     """
     counted = PairCounts(np.empty(0, np.int64), np.empty(0, np.int64), cutoff)
     rows = min(table_rows(max_pairs), max_rows)
@@ -143,6 +152,7 @@ def count_pairs(
 def _count_chunks(
     corpus: Corpus, chunks: list[tuple[int, int]], lefts: range, rows: int, pool: WorkerPool
 ) -> Array | None:
+    """One count table of the pairs whose left token is in `lefts`, or None if `rows` is too few."""
     tables = np.zeros((len(chunks), rows, 2), np.int64)
     fitted = pool.run(
         partial(_count_chunk, corpus.part(start, stop + 1), lefts.start, lefts.stop, tables[i])

@@ -1,4 +1,4 @@
-"""Where the pairs that will merge next are: the index that one epoch works from."""
+"""The index that one epoch works from: the positions of the pairs that will merge next."""
 
 from functools import partial
 from typing import NamedTuple
@@ -16,13 +16,14 @@ _PREFETCH_AHEAD = 16  # there are too many lists for the processor to foresee th
 
 
 class PositionLists(NamedTuple):
-    """The positions of the chosen pairs, in ascending order.
+    """One list for each hash bucket with a chosen pair in it, each in ascending order.
 
-    Pairs are listed by hash bucket, so the scans never compare one. A list therefore holds a few
-    positions of other pairs, and merges leave more behind: its reader must check each.
+    Listing by bucket spares the scans a look-up of each pair. A list holds every position of its
+    chosen pairs, but also those of other pairs in the bucket and, after merges, stale ones. So
+    whoever reads a list must check each position against the corpus.
     """
 
-    positions: Array  # uint32 or int64. What follows the last list is free.
+    positions: Array  # uint32 or int64. What follows the last list is for `epoch.NewTokens`.
     bounds: Array  # bucket b's list is positions[bounds[b] : bounds[b + 1]]
     chosen_in_bucket: Array  # for each bucket, the number of chosen pairs in it
 
@@ -35,9 +36,10 @@ def build_lists(
     buckets: int,
     pool: WorkerPool,
 ) -> tuple[PairCounts, PositionLists]:
-    """Choose the best candidates whose lists fit the budget, and list them in a compact corpus.
+    """Choose the best candidates whose lists hold at most `budget` positions, and list them.
 
-    The very best is always chosen, but gets no list if `positions` cannot hold it.
+    `slots` is a compact corpus, and the lists are written to `positions`. Returns the chosen pairs
+    and their lists. The best pair is always chosen; its list is empty if it would not fit.
     """
     chunks = [(slots[start : stop + 1], start) for start, stop in pool.split_range(len(slots) - 1)]
     sizes = np.zeros((len(chunks), buckets), positions.dtype)
@@ -49,7 +51,7 @@ def build_lists(
     wanted = (chosen_in_bucket > 0) & (totals <= len(positions))
     bounds = bounds_of(totals * wanted)
 
-    # Within a list, each stripe writes after the stripes before it.
+    # Within a list, each chunk writes after the chunks before it, which keeps the list in order.
     cursors = np.empty_like(sizes)
     cursors[0] = bounds[:-1]
     for i in range(1, len(chunks)):
@@ -62,6 +64,7 @@ def build_lists(
 
 
 def _choose_pairs(candidates: PairCounts, sizes: Array, budget: int) -> PairCounts:
+    """The best candidates, at least one, whose buckets' `sizes` add up to at most `budget`."""
     order = np.lexsort((candidates.pairs, -candidates.counts))
     pairs, counts = candidates.pairs[order], candidates.counts[order]
     buckets, first_in_bucket = np.unique(hash_pairs(pairs, len(sizes)), return_index=True)
@@ -77,6 +80,7 @@ def _choose_pairs(candidates: PairCounts, sizes: Array, budget: int) -> PairCoun
 
 @kernel
 def _count_buckets(slots: Array, sizes: Array) -> None:
+    """Add to `sizes` the number of positions whose pair falls in each bucket."""
     for position in range(len(slots) - 1):
         pair = pack_pair(slots[position], slots[position + 1])
         sizes[np.uint64(hash_pair(pair, len(sizes)))] += 1
@@ -84,6 +88,10 @@ def _count_buckets(slots: Array, sizes: Array) -> None:
 
 @kernel
 def _fill_lists(slots: Array, offset: int, wanted: Array, cursors: Array, positions: Array) -> None:
+    """Write each position whose bucket is `wanted` at that bucket's cursor, and advance the cursor.
+
+    `slots` is a chunk of the corpus that starts at position `offset`.
+    """
     hits = np.empty(_BLOCK, np.uint32)
     buckets = np.empty(_BLOCK, np.uint32)
     for start in range(0, len(slots) - 1, _BLOCK):

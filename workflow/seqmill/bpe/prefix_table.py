@@ -1,7 +1,7 @@
-"""A guess at the token that starts at each position of a text, from the next few letters.
+"""A look-up table that guesses the token at each position of a text from the next few letters.
 
-The guess is the first token that BPE gives those letters alone. So it always spells the text and
-is a token that BPE can reach, which is all that the encoder's result depends on.
+Those letters are a *word*, and the guess is the first token of the word's own BPE encoding. So a
+guess always matches the text and is reachable, which is all that the encoder's result depends on.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from seqmill.base.kernels import inline, kernel
 # Nine bases, three amino acids or two bytes. Longer words guess better, but their table falls
 # out of the CPU's cache.
 WORD_BITS = 18
-UNMERGED = -1
+UNMERGED = -1  # in place of a digit, for a letter that no merge uses
 
 
 class PrefixTable(NamedTuple):
@@ -35,6 +35,7 @@ class PrefixTable(NamedTuple):
 def make_prefix_table(
     pairs: Array, symbol_of: Array, alphabet_size: int, id_type: type
 ) -> PrefixTable:
+    """The table for a merge list. The arguments are those of `Encoder`, and the ids' dtype."""
     letters = np.unique(pairs[pairs < alphabet_size])
     digit_bits = max(len(letters) - 1, 1).bit_length()
     word_length = max(WORD_BITS // digit_bits, 1)
@@ -55,7 +56,7 @@ def make_prefix_table(
 
 @inline
 def guess_tokens(prefixes: PrefixTable, text: Array, start: int, stop: int, guesses: Array) -> None:
-    """Fill `guesses` for each position of `text[start:stop]`. No guess reaches past `stop`."""
+    """Set `guesses[i]` to the token guessed at `text[start + i]`. None reaches past `stop`."""
     digit_bits = prefixes.digit_bits
     word_bits = digit_bits * prefixes.word_length
     word = 0  # the digits from this position on, the first one highest
@@ -102,7 +103,7 @@ def _encode_all_words(prefixes: PrefixTable, letters: Array, pairs: Array) -> No
 
 @inline
 def _words_from(prefixes: PrefixTable, head: int, head_length: int, tail_length: int) -> Array:
-    """The part of `first_token` for the words that have these digits and then so many more."""
+    """A view of `first_token` for the words of `head`'s digits and any `tail_length` more."""
     key = 1 << prefixes.digit_bits * head_length | head
     tail_bits = prefixes.digit_bits * tail_length
     return prefixes.first_token[key << tail_bits : (key + 1) << tail_bits]

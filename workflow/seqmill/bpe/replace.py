@@ -1,7 +1,7 @@
-"""Apply one merge to the corpus, by walking a list of the places where its pair may be.
+"""Apply one merge to the corpus along a position list, and count the tokens next to it.
 
-A long list is cut into shares. The leading thread posts them, and it and its helpers claim them
-one by one, so a helper that has no core to run on holds nobody up.
+A long list is split into tasks. The thread of the merge loop runs the first, and all threads claim
+the others one by one, so a worker that has no core to run on holds nobody up.
 """
 
 from typing import NamedTuple
@@ -16,24 +16,26 @@ from seqmill.bpe.corpus import Corpus
 NO_LIST = -1
 BEFORE, AFTER = 0, 1
 
+# One merge, and the part of a position list in which to make it.
 TASK = np.dtype(
     [
         ("left", np.int64),
         ("right", np.int64),
         ("token", np.int64),  # what the two become
         ("left_width", np.int64),  # in slots
-        ("width", np.int64),
+        ("width", np.int64),  # of the new token
         ("listed", np.int64),  # if not, every slot from start to stop is tried
         ("start", np.int64),  # the list is positions[start:stop]
         ("stop", np.int64),
         ("shift", np.int64),  # how far past the pair's first slot the list points
-        ("output", np.int64),  # where in positions to list the new token, or NOWHERE
-        ("replacements", np.int64),  # result: the number of replacements
-        ("distinct", np.int64),  # result: the number of neighbours
+        ("output", np.int64),  # where in positions to list the new token, or NO_LIST
+        ("replacements", np.int64),  # result: how many were made, without weights
+        ("distinct", np.int64),  # result: the entries used in `SharedState.neighbours`
     ]
 )
 
-# Signals: whether the epoch is to go on, and two counts of the shares after the leader's own.
+# Indexes in `SharedState.atomics`: whether the epoch is to go on, and two counts of the tasks
+# after the first.
 RUNNING, _UNCLAIMED, _UNFINISHED = 0, 1, 2
 
 _BLOCK = 32
@@ -43,16 +45,16 @@ _SLEEP_MICROSECONDS = 50
 
 
 class SharedState(NamedTuple):
-    """What the threads have in common. The first three arrays have a row for each share.
+    """The arrays through which threads share a merge. The first three have a row for each task.
 
     A neighbour is `2 * token + side`, where the side is BEFORE or AFTER the replaced pair.
     """
 
-    tasks: Array
+    tasks: Array  # of TASK
     neighbour_counts: Array  # for each neighbour, its weighted count; all zero between merges
-    neighbours: Array  # those whose tally is not zero
-    atomics: Array
-    min_task_size: int  # a shorter list is not worth handing over
+    neighbours: Array  # those whose count is not zero, so that nothing scans all the counts
+    atomics: Array  # RUNNING, _UNCLAIMED and _UNFINISHED
+    min_task_size: int  # see `Sizing`
 
 
 def make_shared_state(threads: int, tokens: int, min_task_size: int) -> SharedState:
@@ -67,7 +69,11 @@ def make_shared_state(threads: int, tokens: int, min_task_size: int) -> SharedSt
 
 @kernel
 def replace_pair(corpus: Corpus, positions: Array, shared: SharedState) -> None:
-    """Carry out the merge that share 0 describes, and leave all the results in row 0."""
+    """Replace the pair that `shared.tasks[0]` describes, wherever its list finds it in the corpus.
+
+    Lists the new token's positions at the task's `output`. Leaves the totals of all threads in
+    row 0 of `shared`.
+    """
     task_count = _split_task(positions, shared.tasks, shared.min_task_size)
     if task_count > 1:
         atomic_write(shared.atomics, _UNFINISHED, task_count - 1)
@@ -83,7 +89,7 @@ def replace_pair(corpus: Corpus, positions: Array, shared: SharedState) -> None:
 def run_tasks(
     corpus: Corpus, positions: Array, shared: SharedState, until_zero: int | np.int64
 ) -> None:
-    """Walk the shares that are posted, until the signal is zero."""
+    """Claim and run tasks, or wait for some, until `shared.atomics[until_zero]` is zero."""
     atomics = shared.atomics
     idle = 0
     while atomic_read(atomics, until_zero):
@@ -100,10 +106,10 @@ def run_tasks(
 
 @inline
 def _split_task(positions: Array, tasks: Array, min_task_size: int) -> int:
-    """Divide share 0, and return the number of shares.
+    """Split `tasks[0]` over the first rows of `tasks`, and return the number of rows used.
 
     Cuts fall between positions more than the new token's width apart. Some token that this merge
-    leaves alone then parts the two sides, and neither reads a slot that the other writes.
+    leaves alone then lies between two tasks, and neither reads a slot that the other writes.
     """
     start, stop = tasks[0].start, tasks[0].stop
     wanted = min(len(tasks), (stop - start) // min_task_size) if tasks[0].listed else 1
@@ -123,6 +129,7 @@ def _split_task(positions: Array, tasks: Array, min_task_size: int) -> int:
 
 @kernel
 def _run_task(corpus: Corpus, positions: Array, shared: SharedState, row: int | np.int64) -> None:
+    """Make the replacements of `shared.tasks[row]`, and leave the results in that row."""
     slots, weights = corpus
     task, counts, neighbours = (
         shared.tasks[row],
@@ -167,6 +174,7 @@ def _run_task(corpus: Corpus, positions: Array, shared: SharedState, row: int | 
 def _count_neighbour(
     counts: Array, neighbours: Array, distinct: int, neighbour: int, weight: int
 ) -> int:
+    """Add `weight` to a neighbour's count, and return the new number of distinct neighbours."""
     so_far: int = counts[np.uint64(neighbour)]
     counts[np.uint64(neighbour)] = so_far + weight
     neighbours[np.uint64(distinct)] = neighbour
@@ -175,7 +183,7 @@ def _count_neighbour(
 
 @inline
 def _collect_results(positions: Array, shared: SharedState, row: int) -> None:
-    """Add a share's results to those in row 0."""
+    """Move a task's neighbour counts and output positions onto those of task 0."""
     whole, task = shared.tasks[0], shared.tasks[row]
     if whole.output != NO_LIST:
         source, target = positions[task.output :], positions[whole.output + whole.replacements :]

@@ -3,13 +3,7 @@
 The pair with the highest count merges first, and on a tie the one with the smallest ids. Every
 adjacent position counts, so `AAAA` holds `AA` three times; replacement goes left to right.
 
-An index of every pair's positions would take several times the memory of the text. So training
-goes in epochs, and each indexes only the pairs that are about to merge:
-
-1. `corpus`: close the gaps that earlier merges left in the array of ids.
-2. `pair_lists`: list the positions of the best pairs, as many as fit a budget.
-3. `epoch`: merge until the best pair is one without a list. Each merge walks one list
-   (`replace`), and corrects the counts (`pair_counts`) from the neighbours that it met.
+The package's docstring defines the terms, and follows one merge through the arrays.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -31,7 +25,7 @@ from seqmill.bpe.worker_pool import WorkerPool
 
 @dataclass(frozen=True)
 class Pieces:
-    """Stretches of a text. No merge crosses the edge of one."""
+    """One batch of training input: a text, and the spans of it that are pieces."""
 
     text: Array  # uint8 or uint32
     spans: Array  # (n, 2) int64: start and end in the text. They may be empty, and leave gaps.
@@ -40,6 +34,8 @@ class Pieces:
 
 @dataclass(frozen=True)
 class Merges:
+    """The result of training, in the order in which the merges were learned."""
+
     pairs: Array  # (m, 2) int64. The alphabet comes first; merge i makes id alphabet_size + i.
     replaced: Array  # (m,) int64: the weighted number of replacements that each merge made
 
@@ -82,6 +78,7 @@ def train(
     with WorkerPool(max(1, min(threads, sizing.max_threads)), report) as pool:
         _learn_merges(corpus, vocabulary, min_frequency, sizing, pool)
     merged = slice(first_merged, vocabulary.size[0])
+    # The trainer's ids are one more than the caller's: see SEPARATOR.
     return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
 
 
@@ -92,6 +89,7 @@ def _load_corpus(
     sizing: Sizing,
     report: Callable[[], None],
 ) -> Corpus:
+    """Read all the batches into a compact corpus of at most `slots` slots."""
     # Pages that are never written take no memory, so loose bounds cost nothing.
     corpus = Corpus(np.empty(slots, sizing.id_type), np.empty(0, np.int64))
     corpus.slots[0] = SEPARATOR
@@ -112,12 +110,13 @@ def _load_corpus(
 def _learn_merges(
     corpus: Corpus, vocabulary: Vocabulary, min_frequency: int, sizing: Sizing, pool: WorkerPool
 ) -> None:
+    """Count pairs and run epochs until `vocabulary` is full or no pair is frequent enough."""
     shared = make_shared_state(pool.threads, len(vocabulary.lengths), sizing.min_task_size)
-    # Forbidden pairs are only found out when their turn comes, and must not crowd out the rest.
+    # A forbidden pair is only recognised when it is the best, and must not displace the others.
     max_pairs = sizing.max_counted_pairs + len(vocabulary.forbidden)
-    too_rare = (1 - max(int(min_frequency), 1), 0)
+    too_rare = (1 - max(int(min_frequency), 1), 0)  # the cutoff that `min_frequency` sets
 
-    # This loop seldom turns twice: only if the best pair comes to be one that was forgotten.
+    # This repeats only if the counted pairs run out while rarer ones were left uncounted.
     while _merges_left(vocabulary):
         lengths = vocabulary.lengths[: vocabulary.size[0]]
         counted = count_pairs(
@@ -148,7 +147,7 @@ def _train_one_epoch(
     sizing: Sizing,
     pool: WorkerPool,
 ) -> PairCounts:
-    """Make some merges, and return the ranking as it is after them."""
+    """Build position lists for a compact corpus, merge along them, and return the new counts."""
     ids, length = len(vocabulary.lengths), len(corpus.slots)
     candidates = top_pairs(counted, 2 * _merges_left(vocabulary))
     # The rest of the space is for the lists of new tokens.
@@ -170,6 +169,7 @@ def _train_one_epoch(
         max_misses,
     )
 
+    # One thread runs the merge loop, and the others take tasks from it until RUNNING is cleared.
     shared.atomics[RUNNING] = True
     worker_job = partial(run_tasks, corpus, positions, shared, RUNNING)
     workers = [pool.submit(worker_job) for _ in range(pool.threads - 1)]

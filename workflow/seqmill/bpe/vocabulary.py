@@ -12,11 +12,11 @@ from seqmill.base.kernels import inline
 class Vocabulary(NamedTuple):
     """The separator, the alphabet and the merged tokens, by id, and the limits on new ones."""
 
-    size: Array  # one number: the tokens so far
-    halves: Array  # (ids, 2): what each was merged from
+    size: Array  # the number of tokens so far, in an array so that kernels can change it
+    halves: Array  # (ids, 2): the left and right token that each was merged from
     lengths: Array  # in symbols
     replaced: Array  # the weighted number of replacements that made each
-    max_length: int
+    max_length: int  # in symbols
     forbidden: Array  # spelling i is forbidden[forbidden_bounds[i] : forbidden_bounds[i + 1]]
     forbidden_bounds: Array
 
@@ -24,6 +24,10 @@ class Vocabulary(NamedTuple):
 def make_vocabulary(
     size: int, ids: int, max_length: int, forbidden: Sequence[Sequence[int]]
 ) -> Vocabulary:
+    """A vocabulary of `size` unmerged tokens, the separator included, that can grow to `ids`.
+
+    `forbidden` holds the spellings that no token may have, in the caller's alphabet ids.
+    """
     return Vocabulary(
         size=np.array([size], np.int64),
         halves=np.zeros((ids, 2), np.int64),
@@ -45,6 +49,7 @@ def propose_token(vocabulary: Vocabulary, left: int, right: int) -> None:
 
 @inline
 def is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
+    """Whether the token's symbols are one of the forbidden spellings."""
     bounds = vocabulary.forbidden_bounds
     for spelling in range(len(bounds) - 1):
         start, length = bounds[spelling], bounds[spelling + 1] - bounds[spelling]
@@ -59,6 +64,7 @@ def is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
 
 @inline
 def _symbol_at(vocabulary: Vocabulary, token: int, index: int) -> int:
+    """The token's symbol at `index`, found by descending through its halves."""
     while vocabulary.lengths[token] > 1:
         left = vocabulary.halves[token, 0]
         if index < vocabulary.lengths[left]:

@@ -11,7 +11,7 @@ _SECONDS_BETWEEN_REPORTS = 0.5
 
 
 class WorkerPool(ThreadPoolExecutor):
-    """Runs jobs side by side. The calling thread stays free to report progress."""
+    """A thread pool that calls `report`, on the caller's thread, while the caller waits."""
 
     def __init__(self, threads: int, report: Callable[[], None]) -> None:
         super().__init__(threads)
@@ -19,6 +19,7 @@ class WorkerPool(ThreadPoolExecutor):
         self._report = report
 
     def run(self, jobs: Iterable[Callable[[], Result]]) -> list[Result]:
+        """Run the jobs in parallel, and return their results in order."""
         futures = [self.submit(job) for job in jobs]
         while wait(futures, _SECONDS_BETWEEN_REPORTS).not_done:
             self._report()
@@ -26,6 +27,6 @@ class WorkerPool(ThreadPoolExecutor):
         return [future.result() for future in futures]
 
     def split_range(self, length: int, max_chunks: int | None = None) -> list[tuple[int, int]]:
-        """`range(length)` cut into a (start, stop) for each thread, or `max_chunks` if fewer."""
+        """Cut `range(length)` into a (start, stop) for each thread, but at most `max_chunks`."""
         count = self.threads if max_chunks is None else max(1, min(self.threads, max_chunks))
         return list(pairwise(length * i // count for i in range(count + 1)))
