@@ -31,11 +31,13 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
         if isinstance(values[0], str | Mapping):
             batch[key] = values
         else:
-            batch[key] = _padded([np.asarray(value) for value in values], fillers.get(key, 0))
+            batch[key] = _pad_and_stack(
+                [np.asarray(value) for value in values], fillers.get(key, 0)
+            )
     return batch
 
 
-def _padded(arrays: list[Array], filler: int) -> Array:
+def _pad_and_stack(arrays: list[Array], filler: int) -> Array:
     shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
     padded = np.full((len(arrays), *shape), filler, np.result_type(*{a.dtype for a in arrays}))
     for number, array in enumerate(arrays):
@@ -56,8 +58,10 @@ def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
             f"the row has {len(offsets):,} tokens, special ones included, but the values have the "
             f"shape {given.shape}."
         )
-    own = offsets[offsets[:, 1] > 0]
-    positions = np.arange(own[0, 0], own[-1, 1]) if len(own) else np.arange(0)
+    real_offsets = offsets[offsets[:, 1] > 0]
+    positions = (
+        np.arange(real_offsets[0, 0], real_offsets[-1, 1]) if len(real_offsets) else np.arange(0)
+    )
     tokens = np.flatnonzero(offsets[:, 1] > offsets[:, 0])
     if not len(tokens):
         return given[:0]
@@ -67,8 +71,8 @@ def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
         ends = starts + 1
     nearest = np.maximum(np.searchsorted(starts, positions, "right") - 1, 0)
     spread: Array = given[tokens[nearest]]
-    bare = (positions < starts[nearest]) | (positions >= ends[nearest])
-    if bare.any():
+    uncovered = (positions < starts[nearest]) | (positions >= ends[nearest])
+    if uncovered.any():
         spread = spread.astype(np.result_type(spread, np.int8))
-        spread[bare] = np.nan if spread.dtype.kind == "f" else IGNORE
+        spread[uncovered] = np.nan if spread.dtype.kind == "f" else IGNORE
     return spread

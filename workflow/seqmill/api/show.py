@@ -65,27 +65,27 @@ def shown(rows: Rows, index: int, most: int, width: int) -> str:
         lines.append(f"label: {visible(record_label(rows, row), 200)}")
     if row["metadata"]:
         lines.append(f"metadata: {visible(json.dumps(row['metadata'], ensure_ascii=False), 200)}")
-    return "\n".join([*lines, "\n\n".join(_wrapped(token_lines(rows, row, part), width))])
+    return "\n".join([*lines, "\n\n".join(_wrap_columns(token_lines(rows, row, part), width))])
 
 
-def _wrapped(lines: dict[str, list[str]], width: int) -> Iterator[str]:
+def _wrap_columns(lines: dict[str, list[str]], width: int) -> Iterator[str]:
     """Blocks of as many columns as fit."""
-    heads = _aligned([f"  {name}" for name in lines])
+    heads = _pad_to_widest([f"  {name}" for name in lines])
     block = heads
-    for column in map(_aligned, map(list, zip(*lines.values(), strict=True))):
-        if block is not heads and _width(block[0] + column[0]) > width:
+    for column in map(_pad_to_widest, map(list, zip(*lines.values(), strict=True))):
+        if block is not heads and _display_width(block[0] + column[0]) > width:
             yield "\n".join(line.rstrip() for line in block)
             block = heads
         block = [line + cell for line, cell in zip(block, column, strict=True)]
     yield "\n".join(line.rstrip() for line in block)
 
 
-def _aligned(cells: list[str]) -> list[str]:
-    widest = max(map(_width, cells))
-    return [cell + " " * (widest - _width(cell) + 2) for cell in cells]
+def _pad_to_widest(cells: list[str]) -> list[str]:
+    widest = max(map(_display_width, cells))
+    return [cell + " " * (widest - _display_width(cell) + 2) for cell in cells]
 
 
-def _width(text: str) -> int:
+def _display_width(text: str) -> int:
     """In a terminal's columns."""
     return sum(
         (not unicodedata.combining(c)) + (unicodedata.east_asian_width(c) in "WF") for c in text

@@ -11,22 +11,22 @@ from numba.extending import intrinsic
 _INT = ir.IntType(32)
 
 
-def _instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+def _typed_intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Of `array[index]`, where those are the first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(array.data, [arguments[1]])
 
 
-@_instruction
+@_typed_intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to bring `array[index]` into the cache. An index out of bounds does no harm."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments)
+        address = _element_address(context, builder, signature, arguments)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
         for_reading, every_level, data = _INT(0), _INT(3), _INT(1)
@@ -37,12 +37,14 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
-@_instruction
+@_typed_intrinsic
 def atomic_read(_: Any, array: Any, index: Any) -> Any:
     """Read an int64, and see all that its last writer wrote before it."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(_address(context, builder, signature, arguments), "acquire", 8)
+        return builder.load_atomic(
+            _element_address(context, builder, signature, arguments), "acquire", 8
+        )
 
     return types.int64(array, types.intp), emit
 
@@ -50,12 +52,12 @@ def atomic_read(_: Any, array: Any, index: Any) -> Any:
 def _atomic_update(operation: str) -> Callable[..., Any]:
     def update(_: Any, array: Any, index: Any, value: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            address = _address(context, builder, signature, arguments)
+            address = _element_address(context, builder, signature, arguments)
             return builder.atomic_rmw(operation, address, arguments[2], "acq_rel")
 
         return types.int64(array, types.intp, types.int64), emit
 
-    return _instruction(update)
+    return _typed_intrinsic(update)
 
 
 # Both take (array, index, value) and return the int64 that was there.
@@ -63,7 +65,7 @@ atomic_add = _atomic_update("add")
 atomic_write = _atomic_update("xchg")
 
 
-@_instruction
+@_typed_intrinsic
 def sleep(_: Any, microseconds: Any) -> Any:
     """Give up the core. A call through ctypes would keep the kernel out of the cache."""
 

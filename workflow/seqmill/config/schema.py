@@ -62,10 +62,10 @@ def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
     """The value as the steps use it. A value with a problem becomes None."""
     schema = expanded(schema)
     types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
-    value = _typed(value, types)
+    value = _coerce_type(value, types)
     if "enum" in schema and isinstance(value, str):
         value = value.strip().lower()
-    fault = _fault(value, schema, types)
+    fault = _violation_message(value, schema, types)
     if fault:
         problems.append(f"{where}: {fault}")
         return None
@@ -92,7 +92,7 @@ def default_by_alphabet(entry: Schema, written: Schema, alphabet: str | None) ->
             entry[key] = value
 
 
-def _typed(value: Any, types: list[str]) -> Any:
+def _coerce_type(value: Any, types: list[str]) -> Any:
     """YAML reads `1e6` as text and `1` as a number, and `--config` gives only text."""
     if isinstance(value, Mapping):
         return {str(key): item for key, item in value.items()}
@@ -115,7 +115,7 @@ def _typed(value: Any, types: list[str]) -> Any:
     return value
 
 
-def _fault(value: Any, schema: Schema, types: list[str]) -> str | None:
+def _violation_message(value: Any, schema: Schema, types: list[str]) -> str | None:
     if isinstance(value, float) and math.isnan(value):  # it would pass every limit
         return "must not be NaN."
     own = ("type", "enum", "minimum", "maximum", "exclusiveMinimum", "pattern", "minItems")

@@ -29,22 +29,22 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     record, number, first, stop, first_labelled, stop_labelled, start, end, truncated = shard.read(
         "rows", index, index + 1
     )[0].tolist()
-    opening, closing = vocabulary.before, vocabulary.after
-    length = len(opening) + stop - first + len(closing)
+    prefix_ids, suffix_ids = vocabulary.before, vocabulary.after
+    length = len(prefix_ids) + stop - first + len(suffix_ids)
     last = stop if most is None else min(stop, first + most)
     if shortened := last < stop:
-        stop, closing = last, []
+        stop, suffix_ids = last, []
         first_labelled, stop_labelled = min(first_labelled, stop), min(stop_labelled, stop)
     ids = shard.read("input_ids", first, stop).astype(np.int64)
-    before, after = len(opening), len(closing)
+    before, after = len(prefix_ids), len(suffix_ids)
 
-    def wrapped(values: Array, filler: int) -> Array:
+    def pad_for_template(values: Array, filler: int) -> Array:
         """With places for the template's tokens."""
         padded = np.full((before + len(values) + after, *values.shape[1:]), filler, np.int64)
         padded[before : before + len(values)] = values
         return padded
 
-    def spanned(name: str) -> Array:
+    def read_row_span(name: str) -> Array:
         record_start = shard.read(f"{name}_bounds", record, record + 1).item()
         return shard.read(name, record_start + start, record_start + end)
 
@@ -57,17 +57,17 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     end = int(offsets[-1, 1]) if shortened else end
     if "origins" in shard:
         offsets += shard.read("origins", record, record + 1).item()
-    text = spanned("sequence") if "sequence" in shard else vocabulary.spell(ids)
+    text = read_row_span("sequence") if "sequence" in shard else vocabulary.spell(ids)
 
-    input_ids = wrapped(ids, 0)
-    input_ids[:before], input_ids[before + len(ids) :] = opening, closing
+    input_ids = pad_for_template(ids, 0)
+    input_ids[:before], input_ids[before + len(ids) :] = prefix_ids, suffix_ids
     row: Row = {
         "id": shard.item("names", record).tobytes().decode(),
         "row_in_record": number,
         "truncated": bool(truncated),
         "input_ids": input_ids,
         "attention_mask": np.ones_like(input_ids),
-        "offsets": wrapped(offsets, 0),
+        "offsets": pad_for_template(offsets, 0),
         # A row of byte tokens can start or end within a character.
         "sequence": text.tobytes().decode(errors="replace"),
         "metadata": json.loads(shard.item("metadata", record).tobytes())
@@ -76,23 +76,23 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     }
     if "labels" in shard:
         labels = np.full(len(ids), IGNORE)
-        own = slice(first_labelled - first, stop_labelled - first)
-        labels[own] = shard.read("labels", first_labelled, stop_labelled)
-        row["labels"] = wrapped(labels, IGNORE)
-        row["base_labels"] = spanned("base_labels").astype(np.int64)
+        labelled = slice(first_labelled - first, stop_labelled - first)
+        labels[labelled] = shard.read("labels", first_labelled, stop_labelled)
+        row["labels"] = pad_for_template(labels, IGNORE)
+        row["base_labels"] = read_row_span("base_labels").astype(np.int64)
     if "label" in shard:
         row["label"] = _record_label(shard.read("label", record, record + 1)[0])
     if "residue_distances" in shard:
         for name, filler in NO_FEATURE.items():
-            row[name] = wrapped(shard.read(name, first, stop), filler)
+            row[name] = pad_for_template(shard.read(name, first, stop), filler)
         if most is None:
-            row |= _distances(shard.item("residue_distances", record), row["residue_ids"])
+            row |= _distance_matrices(shard.item("residue_distances", record), row["residue_ids"])
     if shard.header["anchor"] is not None:
         row["anchor"] = shard.header["anchor"]
     return row if most is None else row | {"length": length}
 
 
-def _distances(flat: Array, residue_ids: Array) -> Row:
+def _distance_matrices(flat: Array, residue_ids: Array) -> Row:
     count = math.isqrt(len(flat))
     # A last row and column of -1, which the tokens with no residue index.
     bordered = np.full((count + 1, count + 1), -1, np.int64)

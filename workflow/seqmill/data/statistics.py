@@ -86,7 +86,7 @@ class Totals:
                 figures[name] = self.counts[name]
         if self.by_class and label_names:
             classes = list(enumerate(label_names))
-            figures["sites"] = {name: self._sites(label) for label, name in classes[1:]}
+            figures["sites"] = {name: self._site_counts(label) for label, name in classes[1:]}
             figures["tokens_per_class"] = {
                 name: self.by_class["labelled_tokens", label] for label, name in classes
             }
@@ -97,6 +97,6 @@ class Totals:
             }
         return figures
 
-    def _sites(self, label: int) -> dict[str, int]:
+    def _site_counts(self, label: int) -> dict[str, int]:
         source, kept = self.by_class["sites", label], self.by_class["sites_kept", label]
         return {"source": source, "kept": kept, "lost": source - kept}

@@ -42,7 +42,7 @@ class WordIndex:
         done = 0
         while True:
             known = (self._table, self._firsts, self._found)
-            done, self._found = _number(self._chunks, starts, ends, known, numbers, done)
+            done, self._found = _number_words(self._chunks, starts, ends, known, numbers, done)
             if done == len(starts):
                 return numbers
             old_starts, old_ends = self._first_spans()
@@ -52,7 +52,7 @@ class WordIndex:
     def words(self) -> Ragged:
         starts, ends = self._first_spans()
         bounds = bounds_of(ends - starts)
-        return Ragged(_gather(self._text, starts, bounds), bounds)
+        return Ragged(_copy_spans(self._text, starts, bounds), bounds)
 
     def _first_spans(self) -> Array:
         return np.ascontiguousarray(self._firsts[: self._found].T)
@@ -78,11 +78,11 @@ def add_up(parts: Iterable[WordCounts]) -> WordCounts:
         waiting += len(part.counts)
         # Merging only once as many are waiting keeps the total time linear.
         if waiting >= len(held[0].counts):
-            held, waiting = [_merged(held)], 0
-    return _merged(held) if waiting else held[0]
+            held, waiting = [_sum_counts(held)], 0
+    return _sum_counts(held) if waiting else held[0]
 
 
-def _merged(parts: list[WordCounts]) -> WordCounts:
+def _sum_counts(parts: list[WordCounts]) -> WordCounts:
     text = Ragged.join([part.text for part in parts])
     numbering = WordIndex(text.values)
     numbers = numbering.of(text.bounds[:-1], text.bounds[1:])
@@ -110,13 +110,13 @@ MASKS = np.array(
 
 
 @inline
-def _mixed(state: np.uint64, chunk: np.uint64) -> np.uint64:
+def _hash_step(state: np.uint64, chunk: np.uint64) -> np.uint64:
     product = (state ^ chunk) * MULTIPLIER
     return np.uint64(product ^ product >> np.uint64(32))
 
 
 @kernel
-def _number(
+def _number_words(
     chunks: Array,
     starts: Array,
     ends: Array,
@@ -130,7 +130,7 @@ def _number(
     while done < len(starts) and found + AHEAD <= len(firsts):
         some = slice(done, done + AHEAD)
         _make_keys(chunks, starts[some], ends[some], table, keys)
-        found = _look_up(chunks, starts[some], keys, table, firsts, found, numbers[some])
+        found = _find_or_insert(chunks, starts[some], keys, table, firsts, found, numbers[some])
         done = min(done + AHEAD, len(starts))
     return done, found
 
@@ -144,10 +144,10 @@ def _make_keys(chunks: Array, starts: Array, ends: Array, table: Array, keys: Ar
         short = min(length, np.uint64(16))
         head = chunks[np.uint64(start)] & MASKS[short, 0]
         tail = chunks[np.uint64(start + 8)] & MASKS[short, 1]
-        state = _mixed(_mixed(length, head), tail)
+        state = _hash_step(_hash_step(length, head), tail)
         if length > 16:
             for at in range(start + 16, end, 8):
-                state = _mixed(state, chunks[at] & MASKS[min(end - at, 8), 0])
+                state = _hash_step(state, chunks[at] & MASKS[min(end - at, 8), 0])
         home = (state * MULTIPLIER >> np.uint64(32)) & np.uint64(len(table) - 1)
         prefetch(table, 4 * np.int64(home))
         keys[word, HEAD], keys[word, TAIL] = head, tail
@@ -155,7 +155,7 @@ def _make_keys(chunks: Array, starts: Array, ends: Array, table: Array, keys: Ar
 
 
 @hot_loop
-def _look_up(
+def _find_or_insert(
     chunks: Array,
     starts: Array,
     keys: Array,
@@ -189,7 +189,7 @@ def _look_up(
 
 
 @kernel
-def _gather(values: Array, starts: Array, bounds: Array) -> Array:
+def _copy_spans(values: Array, starts: Array, bounds: Array) -> Array:
     gathered = np.empty(bounds[-1], values.dtype)
     for span in range(len(starts)):
         shift = starts[span] - bounds[span]

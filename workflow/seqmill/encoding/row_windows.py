@@ -51,7 +51,7 @@ def token_starts(tokens: Tokens, records: Array, wanted: Array) -> Array:
     """Where these tokens start in their records. `wanted` is in ascending order."""
     if tokens.offsets is not None:
         return np.asarray(tokens.offsets[wanted, 0])
-    return _walk(tokens.ids.values, tokens.steps, tokens.ids.bounds[records], wanted)
+    return _starts_from_steps(tokens.ids.values, tokens.steps, tokens.ids.bounds[records], wanted)
 
 
 def only_unknown(sequence: Ragged, rows: RowTable, unknown: int) -> Array:
@@ -63,7 +63,7 @@ def only_unknown(sequence: Ragged, rows: RowTable, unknown: int) -> Array:
 
 
 @kernel
-def _walk(ids: Array, steps: Array, record_firsts: Array, wanted: Array) -> Array:
+def _starts_from_steps(ids: Array, steps: Array, record_firsts: Array, wanted: Array) -> Array:
     starts = np.empty(len(wanted), np.int64)
     reached = position = 0
     for row in range(len(wanted)):

@@ -35,7 +35,7 @@ def label_tokens(
     positions = rows.start
     if not np.array_equal(rows.first_labelled, rows.first_token):
         positions = token_starts(tokens, rows.record, rows.first_labelled)
-    _label(
+    _label_rows(
         tokens.as_arrays,
         base_labels.values,
         np.column_stack((rows.first_labelled, rows.stop_labelled, record_starts, positions)),
@@ -55,7 +55,7 @@ def count_sites(base_labels: Array, classes: int) -> Array:
 
 
 @kernel
-def _label(
+def _label_rows(
     as_arrays: TokenArrays,
     base_labels: Array,
     rows: Array,
@@ -70,7 +70,7 @@ def _label(
         bases = base_labels[record_start:]
         while token < stop:
             rest = (ids[token:stop], steps, widths, offsets[token:stop])
-            done, zeros, position, site = _label_to_site(
+            done, zeros, position, site = _label_until_site(
                 rest, bases, position, rule, labels[token:]
             )
             token += done
@@ -83,7 +83,7 @@ def _label(
 
 
 @hot_loop
-def _label_to_site(
+def _label_until_site(
     as_arrays: TokenArrays, bases: Array, position: int, rule: int, labels: Array
 ) -> tuple[int, int, int, int]:
     """Label tokens up to and including the first whose class is above 0.
@@ -100,7 +100,7 @@ def _label_to_site(
         else:
             start, end = position, position + widths[ids[token]]
             position += steps[ids[token]]
-        base, label = _source(bases, start, end, rule)
+        base, label = _pick_base(bases, start, end, rule)
         labels[token] = label
         if label > 0:
             return token + 1, zeros, position, base
@@ -109,7 +109,7 @@ def _label_to_site(
 
 
 @inline
-def _source(bases: Array, start: int, end: int, rule: int) -> tuple[int, int]:
+def _pick_base(bases: Array, start: int, end: int, rule: int) -> tuple[int, int]:
     """The base that the rule picks, if its class is above 0, and the label."""
     base = start + ((end - start) >> 1) if rule == CENTER else start
     label = bases[np.uint64(base)]

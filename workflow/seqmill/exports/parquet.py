@@ -43,7 +43,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             f"outputs.{settings['name']}: a row has {longest:,} tokens, and the limit for "
             f"`parquet` is {LONGEST_PARQUET_ROW:,}. Set `max_length` to cut records into rows."
         )
-    tables = map(_table, _groups(index_path))
+    tables = map(_table, _row_groups(index_path))
     first = next(tables, pa.schema(NO_ROWS).empty_table())
     schema = first.schema.with_metadata({"seqmill_format_version": str(VERSION)})
     with (
@@ -54,7 +54,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             file.write_table(table)
 
 
-def _groups(index_path: Path) -> Iterator[list[Row]]:
+def _row_groups(index_path: Path) -> Iterator[list[Row]]:
     """Cut by size alone, so that the file does not depend on where shards end."""
     group: list[Row] = []
     size = 0

@@ -33,8 +33,10 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
                     f"outputs.{settings['name']}: two records have the id {key!r}, and the "
                     "`pickle` export can keep only one under a key. Make the ids unique."
                 )
-            entry = _entry(row, names, vocabulary, settings["max_length"])
-            entries[key] = entry | {"wurcs": vocabulary.record_text(shard, record)} | _fields(row)
+            entry = _token_fields(row, names, vocabulary, settings["max_length"])
+            entries[key] = (
+                entry | {"wurcs": vocabulary.record_text(shard, record)} | _metadata_fields(row)
+            )
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         pickler = pickle.Pickler(stream, PROTOCOL)
         pickler.fast = (
@@ -43,7 +45,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
         pickler.dump(entries)
 
 
-def _entry(
+def _token_fields(
     row: Row, names: list[str], vocabulary: Vocabulary, max_length: int | None
 ) -> dict[str, Any]:
     length = len(row["input_ids"])
@@ -68,7 +70,7 @@ def _entry(
     }
 
 
-def _fields(row: Row) -> dict[str, Any]:
+def _metadata_fields(row: Row) -> dict[str, Any]:
     def field(name: str, default: str) -> Any:
         value = row["metadata"].get(name)
         return default if value is None or value == "" else value

@@ -44,7 +44,7 @@ def row_texts(
             rows.start,
         )
     )
-    names = _names(vocabulary.tokens, unknown)
+    names = _name_tables(vocabulary.tokens, unknown)
     ending_words = np.frombuffer(b"".join(e.ljust(WORD) for e in (*endings, row_end)), np.uint64)
     ending_lengths = np.array([len(ending) for ending in (*endings, row_end)], np.uint64)
     buffer = np.empty(BUFFER, np.uint8)
@@ -68,7 +68,7 @@ def row_texts(
         done += written
 
 
-def _names(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Array]:
+def _name_tables(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Array]:
     """By id: the name's first word, and its length or UNKNOWN. Then all names, with bounds."""
     lengths = names.lengths.astype(np.uint32)
     if unknown >= 0:
@@ -104,7 +104,7 @@ def _write_rows(
                 stop_labelled if labelled else first_labelled if token < first_labelled else stop
             )
             run_labels = labels[token:until] if labelled else labels[:0]
-            written, at = _write_short(
+            written, at = _write_short_tokens(
                 ids[token:until],
                 run_labels,
                 heads,
@@ -144,7 +144,7 @@ def _write_rows(
 
 
 @hot_loop
-def _write_short(
+def _write_short_tokens(
     ids: Array,
     labels: Array,
     heads: Array,

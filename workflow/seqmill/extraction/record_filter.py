@@ -28,7 +28,7 @@ class RecordFilter:
 
     def apply(self, raw: Batch) -> Iterator[tuple[str, Records]]:
         batch = cleaned(raw, self._state.options["alphabet"])
-        kept = self._kept(batch)
+        kept = self._keep_mask(batch)
         records, whole = batch.records, kept
         if batch.windows:
             records, whole = self._with_cores(records, batch.windows, kept)
@@ -45,7 +45,7 @@ class RecordFilter:
                 self.whole_records[split] += int((mask & whole).sum())
                 yield split, records.select(mask & kept)
 
-    def _kept(self, batch: Batch) -> Array:
+    def _keep_mask(self, batch: Batch) -> Array:
         kept = self._splitter.wanted(batch)
         self._count("excluded_records", ~kept)
         for index in sorted(batch.faults):

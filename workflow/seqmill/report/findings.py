@@ -21,13 +21,16 @@ def findings(
     outputs: list[Output], duplicates: dict[str, list[Duplicates]], trainings: list[Training]
 ) -> list[Finding]:
     found = [
-        Finding(True, "dataset", name, _leak(pair))
+        Finding(True, "dataset", name, _leak_message(pair))
         for name, pairs in duplicates.items()
         for pair in pairs
         if pair.shared
     ]
     for output in outputs:
-        found += [Finding(serious, "output", output.name, text) for serious, text in _of(output)]
+        found += [
+            Finding(serious, "output", output.name, text)
+            for serious, text in _output_findings(output)
+        ]
         if skipped := output.stats["reading"].get("skipped_records"):
             text = f"{skipped:,} bad records were skipped. skipped.txt in records/ lists them."
             found.append(Finding(True, "dataset", output.stats["dataset"], text))
@@ -38,14 +41,14 @@ def findings(
     return sorted(dict.fromkeys(found), key=lambda finding: not finding.serious)
 
 
-def _leak(pair: Duplicates) -> str:
+def _leak_message(pair: Duplicates) -> str:
     return (
         f"{pair.shared:,} sequences are in both {pair.splits[0]} and {pair.splits[1]}, which "
         "makes a model look better than it is."
     )
 
 
-def _of(output: Output) -> Iterator[tuple[bool, str]]:
+def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
     total, size = output.stats["total"], output.stats["vocab_size"]
     for split, figures in output.stats["splits"].items():
         if not figures["rows"]:

@@ -51,7 +51,9 @@ def row_lengths(output: Output) -> str:
 def vocabulary_use(output: Output) -> str:
     axes = _axes("Vocabulary use", "tokens, from the most frequent", "occurrences")
     counts = np.sort(output.tally.ids[output.tally.ids > 0])[::-1]
-    ranks = np.unique(np.r_[_spaced(1, len(counts)), np.linspace(1, len(counts), 200, dtype=int)])
+    ranks = np.unique(
+        np.r_[_log_spaced(1, len(counts)), np.linspace(1, len(counts), 200, dtype=int)]
+    )
     axes.fill_between(ranks, 0.7, counts[ranks - 1], color=BLUE, step="pre", linewidth=1)
     axes.set(
         yscale="log", xlim=(0, output.stats["vocab_size"]), ylim=(0.7, max(counts[0] * 1.3, 10))
@@ -63,7 +65,7 @@ def vocabulary_use(output: Output) -> str:
 @mpl.rc_context(STYLE)
 def compression(training: Training) -> str:
     axes = _axes("Compression of the training text", "vocabulary size", "symbols a token")
-    points = _spaced(1, len(training.sizes)) - 1
+    points = _log_spaced(1, len(training.sizes)) - 1
     axes.plot(training.sizes[points], training.symbols_per_token[points], color=BLUE)
     axes.plot(training.sizes[-1], training.symbols_per_token[-1], "o", color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -71,7 +73,7 @@ def compression(training: Training) -> str:
     return _svg(axes)
 
 
-def _spaced(first: int, last: int) -> Array:
+def _log_spaced(first: int, last: int) -> Array:
     """Whole numbers that are dense at the start, where these curves bend."""
     return np.unique(np.geomspace(first, last, MOST_POINTS).round().astype(int))
 

@@ -62,10 +62,12 @@ def read_output(folder: Path) -> Output:
     for split in stats["splits"]:
         tally.add(Totals.of_split(folder / "shards" / split / indexes.NAME))
     with_rows = [split for split, figures in stats["splits"].items() if figures["rows"]]
-    return Output(folder.name, stats, tally, _sample(folder, with_rows[0]) if with_rows else None)
+    return Output(
+        folder.name, stats, tally, _sample_row(folder, with_rows[0]) if with_rows else None
+    )
 
 
-def _sample(folder: Path, split: str) -> Sample:
+def _sample_row(folder: Path, split: str) -> Sample:
     rows = open_output(folder, split)
     row = preview(rows, len(rows) // 2)
     if "labels" in row:
@@ -85,7 +87,7 @@ def _sample(folder: Path, split: str) -> Sample:
 def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]:
     if len(splits) < 2:
         return []
-    hashes = {split: _hashes(dataset_folder / split / indexes.NAME) for split in splits}
+    hashes = {split: _sequence_hashes(dataset_folder / split / indexes.NAME) for split in splits}
     found = []
     for one, other in combinations(splits, 2):
         shared = np.intersect1d(hashes[one], hashes[other])
@@ -94,7 +96,7 @@ def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]
     return found
 
 
-def _hashes(index_path: Path) -> Array:
+def _sequence_hashes(index_path: Path) -> Array:
     """16 bytes for each record, but for those of only unknown letters, which leak nothing."""
     letters = ALPHABETS.get(indexes.read_index(index_path)["alphabet"])
     unknown = letters.unknown.encode() if letters else b""

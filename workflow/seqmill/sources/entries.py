@@ -40,15 +40,15 @@ def batches(entries: Iterable[Entry], state: ReadState) -> Iterator[Batch]:
     gathered: list[tuple[Entry, bytes, str]] = []
     size = 0
     for entry in entries:
-        sequence = _sequence(entry, state.options["alphabet"])
+        sequence = _sequence_bytes(entry, state.options["alphabet"])
         metadata = _strict_json(entry.metadata)
         gathered.append((entry, sequence, metadata))
         size += len(sequence) + len(metadata) + ENTRY_OVERHEAD
         if size >= state.batch_size:
-            yield _batch(gathered)
+            yield _build_batch(gathered)
             gathered, size = [], 0
     if gathered:
-        yield _batch(gathered)
+        yield _build_batch(gathered)
 
 
 def as_text(value: Any) -> str:
@@ -67,7 +67,7 @@ def trimmed(text: str, alphabet: str) -> str:
     return "".join(text.split()).removesuffix("*" if alphabet == "protein" else "")
 
 
-def _sequence(entry: Entry, alphabet: str) -> bytes:
+def _sequence_bytes(entry: Entry, alphabet: str) -> bytes:
     value = entry.sequence
     if isinstance(value, list | tuple | dict | set):
         entry.fault = entry.fault or f"the sequence must be text, but is a {type(value).__name__}."
@@ -94,7 +94,7 @@ def _as_json(value: Any) -> Any:
     return as_text(value)
 
 
-def _batch(gathered: list[tuple[Entry, bytes, str]]) -> Batch:
+def _build_batch(gathered: list[tuple[Entry, bytes, str]]) -> Batch:
     entries, sequences, metadata = zip(*gathered, strict=True)
 
     def column(values: Iterable[str | None]) -> Ragged:

@@ -48,7 +48,7 @@ def learn(
     read = Progress("symbols read", text.symbols)
     totals: list[int] = []
     merges = engine.train(
-        _counted(text, read, totals),
+        _pieces_with_progress(text, read, totals),
         symbol_of,
         alphabet_size=len(alphabet),
         symbols=text.symbols,
@@ -92,7 +92,7 @@ def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Enco
     )
 
 
-def _counted(text: Text, read: Progress, totals: list[int]) -> Iterator[Pieces]:
+def _pieces_with_progress(text: Text, read: Progress, totals: list[int]) -> Iterator[Pieces]:
     for values, spans, weights in text.batches:
         lengths = np.diff(spans).ravel()
         totals.append(int(lengths.sum() if weights is None else lengths @ weights))

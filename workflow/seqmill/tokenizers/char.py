@@ -21,14 +21,14 @@ from seqmill.tokenizers.spec import Spec
 BLOCK = 1 << 22
 
 
-def _points(text: Array) -> Array:
+def _code_points(text: Array) -> Array:
     if text.max(initial=0) < 0x80:
         return text
     return np.frombuffer(text.tobytes().decode().encode("utf-32-le"), "<u4")
 
 
 def count(records: Records) -> WordCounts:
-    points = _points(records.sequence.values)
+    points = _code_points(records.sequence.values)
     counts = np.zeros(int(points.max(initial=0)) + 1, np.int64)
     for start in range(0, len(points), BLOCK):
         counts += np.bincount(points[start : start + BLOCK], minlength=len(counts))
@@ -72,7 +72,7 @@ class Characters(Model):
         return table.astype(np.min_scalar_type(max(len(self.tokens), 256)))
 
     def encode(self, sequence: Ragged) -> Tokens:
-        points, bounds = _points(sequence.values), sequence.bounds
+        points, bounds = _code_points(sequence.values), sequence.bounds
         if len(points) < len(sequence.values):
             bounds = bounds - np.searchsorted(
                 np.flatnonzero(sequence.values & 0xC0 == 0x80), bounds

@@ -35,19 +35,26 @@ class Text:
 
     @classmethod
     def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "Text":
-        return cls._sized((b.values for b in batches), lambda: (b.spans for b in batches), sample)
+        return cls._with_sizes(
+            (b.values for b in batches), lambda: (b.spans for b in batches), sample
+        )
 
     @classmethod
     def of_shards(cls, shards: list[Path], sample: Settings | None) -> "Text":
         """The cores of the shards' records. Only one shard is in memory at a time."""
-        return cls._sized(map(read_sequence, shards), lambda: map(read_core_spans, shards), sample)
+        return cls._with_sizes(
+            map(read_sequence, shards), lambda: map(read_core_spans, shards), sample
+        )
 
     @classmethod
-    def _sized(
-        cls, values: Iterable[Array], every: Callable[[], Iterator[Array]], sample: Settings | None
+    def _with_sizes(
+        cls,
+        values: Iterable[Array],
+        all_spans: Callable[[], Iterator[Array]],
+        sample: Settings | None,
     ) -> "Text":
         def spans() -> Iterator[Array]:
-            return _sampled(every(), **sample) if sample else every()
+            return _sample_blocks(all_spans(), **sample) if sample else all_spans()
 
         symbols = count = largest = 0
         for shard_spans in spans():
@@ -69,7 +76,7 @@ class Corpus:
     memory: int | None = None  # the bytes that the process may use
 
 
-def _sampled(batches: Iterable[Array], fraction: float, seed: int) -> Iterator[Array]:
+def _sample_blocks(batches: Iterable[Array], fraction: float, seed: int) -> Iterator[Array]:
     """One draw a block, in source order, so that the shards' size does not matter."""
     draws = np.random.PCG64(seed)  # its raw stream, unlike a Generator's, never changes
     for spans in batches:

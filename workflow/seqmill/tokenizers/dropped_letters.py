@@ -48,8 +48,8 @@ class OffsetRecovery:
         if kept.all():
             return stated
         # Both spell the same kept letters, so a token's edge is a letter's edge.
-        edges = self._edges([name for name in letters.tokens if name != MISSING])
-        wanted = self._edges(tokens)
+        edges = self._letter_bounds([name for name in letters.tokens if name != MISSING])
+        wanted = self._letter_bounds(tokens)
         if self._falls_back or wanted[-1] != edges[-1] or not np.diff(wanted).all():
             return None
         if not self._warned:
@@ -62,6 +62,6 @@ class OffsetRecovery:
         spans = np.array(letters.offsets, np.int64)[kept]
         return np.column_stack((spans[firsts[:-1], 0], spans[firsts[1:] - 1, 1]))
 
-    def _edges(self, names: list[str]) -> Array:
+    def _letter_bounds(self, names: list[str]) -> Array:
         bare = (name.removeprefix(self._prefix).removesuffix(self._suffix) for name in names)
         return bounds_of(np.fromiter(map(len, bare), np.int64))

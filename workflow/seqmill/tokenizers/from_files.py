@@ -81,12 +81,13 @@ def _from_pickle(path: Path) -> TrainedTokenizer:
         pairs, ids, specials = (
             safe_pickle.plain(saved[k]) for k in ("merges", "token2id", "specials")
         )
-        vocabulary = {_renamed(token): int(number) for token, number in ids.items()}
+        vocabulary = {_with_space_as_end(token): int(number) for token, number in ids.items()}
         # That class takes the text "</w>" for the end of a word. Merges that rest on this go.
         merges = [
-            (_renamed(left), _renamed(right))
+            (_with_space_as_end(left), _with_space_as_end(right))
             for left, right in pairs
-            if _renamed(left) + _renamed(right) == _renamed(left + right)
+            if _with_space_as_end(left) + _with_space_as_end(right)
+            == _with_space_as_end(left + right)
         ]
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise SeqmillError(
@@ -107,7 +108,7 @@ def _from_pickle(path: Path) -> TrainedTokenizer:
     return TrainedTokenizer("pretrained", "text", word_bpe.word_spec(model, specials))
 
 
-def _renamed(token: str) -> str:
+def _with_space_as_end(token: str) -> str:
     return token.removesuffix(END_OF_WORD) + word_bpe.END if token.endswith(END_OF_WORD) else token
 
 
@@ -122,7 +123,7 @@ def _with_companions(trained: TrainedTokenizer, files: dict[str, Path]) -> Train
         own = folder.own_config(files[folder.CONFIG_FILE])
         if own["type"] == trained.type:
             trained = replace(trained, alphabet=own["alphabet"])
-    roles = {role: _content(config.get(f"{role}_token")) for role in ROLES}
+    roles = {role: _token_text(config.get(f"{role}_token")) for role in ROLES}
     return replace(
         trained,
         roles={role: token for role, token in roles.items() if isinstance(token, str)},
@@ -130,5 +131,5 @@ def _with_companions(trained: TrainedTokenizer, files: dict[str, Path]) -> Train
     )
 
 
-def _content(token: Any) -> Any:
+def _token_text(token: Any) -> Any:
     return token.get("content") if isinstance(token, dict) else token

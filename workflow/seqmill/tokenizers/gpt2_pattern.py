@@ -10,7 +10,7 @@ from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import hot_loop, kernel
 from seqmill.tokenizers.pretokenize import WordSpans
 
-UNASKED, LETTER, NUMBER, SPACE, OTHER = range(5)
+UNCLASSIFIED, LETTER, NUMBER, SPACE, OTHER = range(5)
 BLANK, APOSTROPHE = map(ord, " '")
 S, T, M, D, R, V, E, L = map(ord, "stmdrvel")
 
@@ -21,7 +21,7 @@ _KINDS = np.zeros(0x110000, np.uint8)
 
 def cut(sequence: Ragged) -> WordSpans:
     text = sequence.values
-    _learn_kinds({*map(chr, range(0x80)), *text[text >= 0x80].tobytes().decode()})
+    _classify_characters({*map(chr, range(0x80)), *text[text >= 0x80].tobytes().decode()})
     starts = _mark_starts(text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), _KINDS)
     # A space of several bytes is marked at its last, not its first.
     inside = np.flatnonzero(starts[:-1] & (text.view(np.int8) < -0x40))
@@ -31,8 +31,8 @@ def cut(sequence: Ragged) -> WordSpans:
     return WordSpans(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
 
 
-def _learn_kinds(characters: set[str]) -> None:
-    new = "".join(character for character in characters if _KINDS[ord(character)] == UNASKED)
+def _classify_characters(characters: set[str]) -> None:
+    new = "".join(character for character in characters if _KINDS[ord(character)] == UNCLASSIFIED)
     if new:
         marks = ((r"[^\s\p{L}\p{N}]", "!"), (r"\p{L}", "a"), (r"\p{N}", "1"), (r"\s", " "))
         marking = normalizers.Sequence([normalizers.Replace(Regex(p), mark) for p, mark in marks])
@@ -45,7 +45,7 @@ def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array)
     """Whether a word starts at each byte.
 
     Scanning word by word would mispredict a branch at every word's end. So the rule that holds
-    almost everywhere comes first, with no branches, and the few exceptions are mended after.
+    almost everywhere comes first, with no branches, and the few exceptions are fixed after.
     """
     kinds = np.zeros(len(text) + 2, np.uint8)  # by byte, shifted by one
     starts = np.ones(len(text) + 1, np.bool_)
@@ -57,7 +57,7 @@ def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array)
         joined = (text[at] == BLANK) & (kind[at] != SPACE)
         last_space = (kind[at] == SPACE) & (later[at] != SPACE)
         following[at] = ((kind[at] != earlier[at]) & ~joined) | last_space
-    _mend(text, bounds, apostrophes, kinds[1:], starts)
+    _fix_special_cases(text, bounds, apostrophes, kinds[1:], starts)
     return starts
 
 
@@ -78,7 +78,9 @@ def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
 
 
 @hot_loop
-def _mend(text: Array, bounds: Array, apostrophes: Array, kinds: Array, starts: Array) -> None:
+def _fix_special_cases(
+    text: Array, bounds: Array, apostrophes: Array, kinds: Array, starts: Array
+) -> None:
     next_apostrophe = 0
     for record in range(len(bounds) - 1):
         first, end = bounds[record], bounds[record + 1]
@@ -88,13 +90,13 @@ def _mend(text: Array, bounds: Array, apostrophes: Array, kinds: Array, starts: 
         while next_apostrophe < len(apostrophes) and apostrophes[next_apostrophe] < end:
             at = apostrophes[next_apostrophe]
             next_apostrophe += 1
-            length = _contraction(text, at, end)
+            length = _contraction_length(text, at, end)
             if length and starts[at]:
                 starts[at + 1], starts[at + length] = False, True
 
 
 @hot_loop
-def _contraction(text: Array, at: int, end: int) -> int:
+def _contraction_length(text: Array, at: int, end: int) -> int:
     """The length of the one that starts at this apostrophe, or 0."""
     first = text[at + 1] if at + 1 < end else 0
     second = text[at + 2] if at + 2 < end else 0

@@ -30,14 +30,14 @@ def _download(model: str, name: str, revision: str | None) -> Path | None:
     except errors.LocalEntryNotFoundError as error:
         if name in ROLE_FILES:  # offline, the cache may hold just the tokenizer
             return None
-        raise _failure(model, error) from error
+        raise _fetch_error(model, error) from error
     except errors.EntryNotFoundError:
         return None
     except (OSError, ValueError) as error:
-        raise _failure(model, error) from error
+        raise _fetch_error(model, error) from error
 
 
-def _failure(model: str, error: Exception) -> SeqmillError:
+def _fetch_error(model: str, error: Exception) -> SeqmillError:
     return SeqmillError(
         f"cannot fetch the model '{model}': {' '.join(str(error).split())} Check its name and "
         "revision, and that this machine is online; or download it and give its folder as `path`."

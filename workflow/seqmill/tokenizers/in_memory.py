@@ -36,7 +36,7 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
         f"the {type_name} tokenizer",
         settings["alphabet"],
         lambda: Text.of_sequences(list(batches), settings.get("sample")),
-        lambda: add_up(module.count(_unnamed(batch)) for batch in batches),
+        lambda: add_up(module.count(_unnamed_records(batch)) for batch in batches),
         os.cpu_count() or 1,
         usable_memory(None),
     )
@@ -79,5 +79,5 @@ def _batches(texts: Iterable[str], alphabet: str) -> Iterator[Ragged]:
     yield Ragged.of_bytes(gathered)
 
 
-def _unnamed(sequence: Ragged) -> Records:
+def _unnamed_records(sequence: Ragged) -> Records:
     return Records.whole(Ragged(sequence.values[:0], np.zeros_like(sequence.bounds)), sequence)

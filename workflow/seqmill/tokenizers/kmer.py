@@ -78,7 +78,9 @@ class OverlappingKmers(Model):
         bounds = bounds_of(np.maximum(sequence.lengths - self.k + 1, 0))
         ids = np.empty(bounds[-1], self.id_type)
         first_id, unknown = len(self.specials), self.roles["unk"]
-        _slide(sequence.values, sequence.bounds, DIGIT_OF, self.k, first_id, unknown, ids)
+        _encode_overlapping(
+            sequence.values, sequence.bounds, DIGIT_OF, self.k, first_id, unknown, ids
+        )
         steps = np.ones(len(self.tokens), np.int64)
         return Tokens(Ragged(ids, bounds), steps, steps * self.k)
 
@@ -104,14 +106,14 @@ class AdjacentKmers(Model):
         first_letter_id = self.spec["model"]["vocab"][DIGITS[0]]
         # Only the pages that get written take memory.
         ids = np.empty(len(sequence.values), self.id_type)
-        bounds = _step(
+        bounds = _encode_adjacent(
             sequence.values, sequence.bounds, DIGIT_OF, k, first_id, first_letter_id, ids
         )
         return self.tiled(Ragged(ids[: bounds[-1]], bounds))
 
 
 @kernel
-def _slide(
+def _encode_overlapping(
     text: Array, bounds: Array, digit_of: Array, k: int, first_id: int, unknown: int, ids: Array
 ) -> None:
     mask = np.uint32((1 << 2 * k) - 1)
@@ -130,7 +132,7 @@ def _slide(
 
 
 @kernel
-def _step(
+def _encode_adjacent(
     text: Array,
     bounds: Array,
     digit_of: Array,

@@ -42,7 +42,7 @@ class Pretrained(Model):
         return library
 
     @cached_property
-    def _realigner(self) -> OffsetRecovery | None:
+    def _offset_recovery(self) -> OffsetRecovery | None:
         return OffsetRecovery(self.spec) if may_drop(self.spec) else None
 
     @cached_property
@@ -76,11 +76,11 @@ class Pretrained(Model):
         ids, offsets = [np.empty(0, self.id_type)], [np.empty((0, 2), np.int64)]
         for index in range(len(sequence)):
             text = sequence[index].tobytes().decode()
-            encoding = self._encoded(index, text)
+            encoding = self._encode_record(index, text)
             ids.append(np.array(encoding.ids, self.id_type))
             spans = np.array(encoding.offsets, np.int64).reshape(-1, 2)
-            if self._realigner:
-                true_spans = self._realigner.offsets(text, encoding.tokens, spans)
+            if self._offset_recovery:
+                true_spans = self._offset_recovery.offsets(text, encoding.tokens, spans)
                 if true_spans is None:
                     raise RecordError(
                         index, "the tokenizer drops letters that it lacks, and loses their place."
@@ -92,7 +92,7 @@ class Pretrained(Model):
         joined = Ragged.of_lengths(np.concatenate(ids), map(len, ids[1:]))
         return self.placed(joined, np.concatenate(offsets))
 
-    def _encoded(self, index: int, text: str) -> Any:
+    def _encode_record(self, index: int, text: str) -> Any:
         try:
             return self._library.encode(text, add_special_tokens=False)
         except Exception as error:  # `tokenizers` has no class of its own

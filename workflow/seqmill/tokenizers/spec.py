@@ -33,7 +33,7 @@ def assemble(
         ],
         "normalizer": normalizer,
         "pre_tokenizer": pre_tokenizer,
-        "post_processor": _template(*template, ids) if any(template) else None,
+        "post_processor": _template_processor(*template, ids) if any(template) else None,
         "decoder": decoder,
         "model": model,
     }
@@ -50,7 +50,7 @@ def bpe_model(base: Sequence[str], merges: Sequence[Merge], unknown: str | None)
         "fuse_unk": False,
         "byte_fallback": False,
         "ignore_merges": False,
-        "vocab": _numbered([*base, *map("".join, merges)]),
+        "vocab": _token_ids([*base, *map("".join, merges)]),
         "merges": [list(pair) for pair in merges],
     }
 
@@ -66,7 +66,7 @@ def characters_of(spec: Spec) -> list[str]:
 
 
 def lookup_model(tokens: Sequence[str], unknown: str) -> Spec:
-    return {"type": "WordLevel", "vocab": _numbered(tokens), "unk_token": unknown}
+    return {"type": "WordLevel", "vocab": _token_ids(tokens), "unk_token": unknown}
 
 
 def replacement(pattern: str, content: str) -> Spec:
@@ -87,11 +87,11 @@ def letter_normalizer(letters: Alphabet) -> Spec:
     return {"type": "Sequence", "normalizers": steps}
 
 
-def _numbered(tokens: Sequence[str]) -> dict[str, int]:
+def _token_ids(tokens: Sequence[str]) -> dict[str, int]:
     return {token: number for number, token in enumerate(tokens)}
 
 
-def _template(before: Sequence[str], after: Sequence[str], ids: dict[str, int]) -> Spec:
+def _template_processor(before: Sequence[str], after: Sequence[str], ids: dict[str, int]) -> Spec:
     def special(tokens: Sequence[str], type_id: int) -> list[Spec]:
         return [{"SpecialToken": {"id": token, "type_id": type_id}} for token in tokens]
 

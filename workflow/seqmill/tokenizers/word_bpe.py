@@ -52,22 +52,22 @@ def count(records: Records) -> WordCounts:
     return count_cut_words(records, cut)
 
 
-def _closed(words: Ragged) -> tuple[Ragged, Array]:
+def _with_end_of_word(words: Ragged) -> tuple[Ragged, Array]:
     """Each word's code points and END, and where in `words.values` each of these starts."""
     points, starts = code_points(words)
     ends = points.bounds[1:]
-    closed = Ragged(np.insert(points.values, ends, ord(END)), bounds_of(points.lengths + 1))
-    return closed, np.insert(starts, ends, starts[ends])
+    symbols = Ragged(np.insert(points.values, ends, ord(END)), bounds_of(points.lengths + 1))
+    return symbols, np.insert(starts, ends, starts[ends])
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     words = corpus.words()
-    closed, _ = _closed(words.text)
-    alphabet = [chr(point) for point in np.flatnonzero(np.bincount(closed.values)).tolist()]
+    symbols, _ = _with_end_of_word(words.text)
+    alphabet = [chr(point) for point in np.flatnonzero(np.bincount(symbols.values)).tolist()]
     merges, record = bpe_common.learn(
         settings,
         corpus,
-        Text.of_words(WordCounts(closed, words.counts)),
+        Text.of_words(WordCounts(symbols, words.counts)),
         specials=TEXT_SPECIALS,
         alphabet=alphabet,
         symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),
@@ -119,7 +119,7 @@ class WordBpe(Model):
         )
 
     @cached_property
-    def _characters(self) -> Array:
+    def _token_lengths(self) -> Array:
         """How many each id stands for."""
         lengths = np.array(list(map(len, self.tokens)))
         lengths[self.roles["unk"]] = 1
@@ -130,9 +130,9 @@ class WordBpe(Model):
         numbering = WordIndex(sequence.values)
         numbers = Ragged(numbering.of(cuts.starts, cuts.ends), cuts.bounds)
         words = numbering.words()
-        closed, starts = _closed(words)
-        ids = self._encoder.encode(closed)
-        edges = starts[bounds_of(self._characters[ids.values])]
+        symbols, starts = _with_end_of_word(words)
+        ids = self._encoder.encode(symbols)
+        edges = starts[bounds_of(self._token_lengths[ids.values])]
 
         # From within the distinct words to within the records.
         shifts = cuts.starts - words.bounds[numbers.values]

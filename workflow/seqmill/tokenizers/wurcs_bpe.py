@@ -44,10 +44,10 @@ def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     merges, record = bpe_common.learn(
         settings, corpus, text, specials=BERT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
-    return _trained(merges, record)
+    return _build_tokenizer(merges, record)
 
 
-def _trained(merges: list[Merge], files: dict[str, Spec]) -> TrainedTokenizer:
+def _build_tokenizer(merges: list[Merge], files: dict[str, Spec]) -> TrainedTokenizer:
     model = specs.bpe_model([*BERT_SPECIALS, *ALPHABET], merges, "[UNK]")
     spec = specs.assemble(
         model,
@@ -69,7 +69,7 @@ def _trained(merges: list[Merge], files: dict[str, Spec]) -> TrainedTokenizer:
 
 
 def recognise(spec: Spec) -> TrainedTokenizer | None:
-    trained = _trained(specs.merges_of(spec), {})
+    trained = _build_tokenizer(specs.merges_of(spec), {})
     return trained if trained.spec == spec else None
 
 

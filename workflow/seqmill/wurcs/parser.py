@@ -80,9 +80,9 @@ def parse(text: str) -> Glycan:
         raise WurcsError(
             at, f"the limits are {MOST_RESIDUES:,} residues and {MOST_LINKAGES:,} linkages."
         )
-    types, at = _types(text, counts.end(), type_count)
-    residues, at = _residues(text, at, residue_count, type_count)
-    return Glycan(types, residues, _linkages(text, at, linkage_count, residue_count))
+    types, at = _parse_types(text, counts.end(), type_count)
+    residues, at = _parse_residues(text, at, residue_count, type_count)
+    return Glycan(types, residues, _parse_linkages(text, at, linkage_count, residue_count))
 
 
 def _check_notation(text: str) -> None:
@@ -102,10 +102,10 @@ def _check_notation(text: str) -> None:
     raise _expected(text, 0, _PREFIX)
 
 
-def _types(text: str, at: int, count: int) -> tuple[list[ResidueType], int]:
+def _parse_types(text: str, at: int, count: int) -> tuple[list[ResidueType], int]:
     start, types = at, []
     while found := _TYPE.match(text, at):
-        types.append(_residue_type(found[1]))
+        types.append(_parse_residue_type(found[1]))
         at = found.end()
     if not types or text.startswith("[", at):
         raise _expected(text, at, "a residue type in square brackets")
@@ -114,14 +114,14 @@ def _types(text: str, at: int, count: int) -> tuple[list[ResidueType], int]:
 
 
 @lru_cache(maxsize=4096)
-def _residue_type(text: str) -> ResidueType:
+def _parse_residue_type(text: str) -> ResidueType:
     found = _ANOMER.match(text)
     if not found:
         return ResidueType(None, "?")
     return ResidueType(None if found[1] == "?" else found[1], found[2] if found[2] in "ab" else "?")
 
 
-def _residues(text: str, at: int, count: int, type_count: int) -> tuple[list[int], int]:
+def _parse_residues(text: str, at: int, count: int, type_count: int) -> tuple[list[int], int]:
     if not (found := _RESIDUES.match(text, at)):
         raise _expected(text, at, "the list of residues, as in /1-2-2")
     if text[found.end() : found.end() + 1] not in ("/", ""):
@@ -137,13 +137,13 @@ def _residues(text: str, at: int, count: int, type_count: int) -> tuple[list[int
     return residues, at + 1
 
 
-def _linkages(text: str, at: int, count: int, residue_count: int) -> list[Linkage]:
+def _parse_linkages(text: str, at: int, count: int, residue_count: int) -> list[Linkage]:
     entries = text[at:].split("_") if at < len(text) else []
     _check_count(min(at, len(text)), "linkages", count, len(entries))
     linkages = []
     for entry in entries:
         try:
-            linkages.append(_linkage(entry, residue_count))
+            linkages.append(_parse_linkage(entry, residue_count))
         except WurcsError as error:
             raise WurcsError(at + error.position, error.cause) from None
         at += len(entry) + 1
@@ -151,13 +151,13 @@ def _linkages(text: str, at: int, count: int, residue_count: int) -> list[Linkag
 
 
 @lru_cache(maxsize=8192)  # a few linkages make up most of any corpus
-def _linkage(text: str, residue_count: int) -> Linkage:
-    end, at = _end(text, 0, residue_count)
+def _parse_linkage(text: str, residue_count: int) -> Linkage:
+    end, at = _parse_end(text, 0, residue_count)
     ends = [end]
     while text.startswith("-", at):
         if len(ends) == MOST_ENDS:
             raise WurcsError(at, f"the limit is {MOST_ENDS} ends in a linkage.")
-        end, at = _end(text, at + 1, residue_count)
+        end, at = _parse_end(text, at + 1, residue_count)
         ends.append(end)
     bridge = _BRIDGE.match(text, at)
     at = bridge.end() if bridge else at
@@ -170,7 +170,7 @@ def _linkage(text: str, residue_count: int) -> Linkage:
     return Linkage(tuple(ends), bool(bridge), bool(repeat))
 
 
-def _end(text: str, at: int, residue_count: int) -> tuple[End, int]:
+def _parse_end(text: str, at: int, residue_count: int) -> tuple[End, int]:
     """One site, or several between `|`. Braces mark uncertainty, and need not pair."""
     at += text.startswith("{", at)
     residues, positions = set(), set()

@@ -29,14 +29,14 @@ def topology(glycan: Glycan) -> Topology:
     children = []
     incoming = [(0, linkage_types.NONE)] * count  # with how well it says where the residue hangs
     for linkage in glycan.linkages:
-        child = _child(glycan, linkage, depths)
+        child = _child_end(glycan, linkage, depths)
         if child is None or child.residue is None:
             children.append(NO_RESIDUE)
             continue
         children.append(child.residue)
-        rank = _rank(linkage, child.residue, depths)
+        rank = _incoming_rank(linkage, child.residue, depths)
         if rank > incoming[child.residue][0]:
-            incoming[child.residue] = (rank, _type(glycan, linkage, child))
+            incoming[child.residue] = (rank, _linkage_type(glycan, linkage, child))
     return Topology(distances, children, [type_id for _, type_id in incoming])
 
 
@@ -67,7 +67,7 @@ def _distances(count: int, edges: tuple[tuple[int, int], ...]) -> Array:
 _cached_distances = lru_cache(maxsize=16384)(_distances)
 
 
-def _child(glycan: Glycan, linkage: Linkage, depths: list[int]) -> End | None:
+def _child_end(glycan: Glycan, linkage: Linkage, depths: list[int]) -> End | None:
     """Of the certain ends: the deepest, then the anomeric one, then the highest index."""
     best, child = None, None
     for end in linkage.ends:
@@ -79,7 +79,7 @@ def _child(glycan: Glycan, linkage: Linkage, depths: list[int]) -> End | None:
     return child
 
 
-def _rank(linkage: Linkage, child: int, depths: list[int]) -> int:
+def _incoming_rank(linkage: Linkage, child: int, depths: list[int]) -> int:
     """Where several linkages share a child, the first of the highest rank is its incoming one."""
     if len(linkage.ends) == 1:
         return 0  # a substituent
@@ -91,7 +91,7 @@ def _rank(linkage: Linkage, child: int, depths: list[int]) -> int:
     return 4 if min(depths[residue] for residue in residues) < depths[child] else 3
 
 
-def _type(glycan: Glycan, linkage: Linkage, child: End) -> int:
+def _linkage_type(glycan: Glycan, linkage: Linkage, child: End) -> int:
     if linkage.repeat:
         return linkage_types.REPEAT
     if any(end.residue is None for end in linkage.ends):

@@ -19,18 +19,18 @@ SECTIONS = {"datasets": check_dataset, "tokenizers": check_tokenizer, "outputs":
 def complete_and_check(config: Settings, given: Mapping[str, Any]) -> list[str]:
     for section in SECTIONS:
         config[section] = config[section] or {}
-    problems = list(_outdir(config))
+    problems = list(_check_outdir(config))
     for section, check in SECTIONS.items():
         if not config[section]:
             continue
         for name, written in given[section].items():
             if (entry := config[section][str(name)]) is not None:
                 problems += [f"{section}.{name}: {p}" for p in check(entry, written, config)]
-    _give_pretrained_their_alphabet(config)
+    _infer_pretrained_alphabets(config)
     return problems
 
 
-def _give_pretrained_their_alphabet(config: Settings) -> None:
+def _infer_pretrained_alphabets(config: Settings) -> None:
     """That of their outputs' datasets, so that `Tokenizer.tokenize` later reads text as they do."""
     for name, tokenizer in config["tokenizers"].items():
         users = (o for o in config["outputs"].values() if o and o["tokenizer"] == name)
@@ -39,7 +39,7 @@ def _give_pretrained_their_alphabet(config: Settings) -> None:
             tokenizer["alphabet"] = alphabets.pop()
 
 
-def _outdir(config: Settings) -> Iterator[str]:
+def _check_outdir(config: Settings) -> Iterator[str]:
     if config["outdir"] is not None:
         config["outdir"] = os.path.normpath(os.path.expanduser(config["outdir"]))  # noqa: PTH111
         outdir = Path(config["outdir"])

@@ -20,20 +20,20 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
         if dataset.get(key):
             dataset[key] = dataset[key].strip().lower()
     if dataset.get("encoding"):
-        yield from _encoding(dataset)
+        yield from _check_encoding(dataset)
     if dataset["path"]:
-        yield from _paths(dataset)
+        yield from _check_paths(dataset)
     if dataset["split"]:
-        yield from _split(dataset, written["split"])
+        yield from _check_split(dataset, written["split"])
     if dataset["format"] == "hdf5":
-        yield from _hdf5(dataset, written)
+        yield from _check_hdf5(dataset, written)
     if dataset.get("separator") and written.get("document") is not None:
         yield "give either `document` or `separator`, not both."
     if dataset.get("stride") and written.get("window") is None:
         yield "`stride` needs `window`."
 
 
-def _encoding(dataset: Settings) -> Iterator[str]:
+def _check_encoding(dataset: Settings) -> Iterator[str]:
     try:
         "".encode(dataset["encoding"])
         dataset["encoding"] = codecs.lookup(dataset["encoding"]).name
@@ -41,7 +41,7 @@ def _encoding(dataset: Settings) -> Iterator[str]:
         yield f"the encoding '{dataset['encoding']}' is not known. Try cp1252, latin-1 or utf-16."
 
 
-def _paths(dataset: Settings) -> Iterator[str]:
+def _check_paths(dataset: Settings) -> Iterator[str]:
     for patterns in sources(dataset).values():
         for pattern in patterns or []:
             try:
@@ -50,7 +50,7 @@ def _paths(dataset: Settings) -> Iterator[str]:
                 yield str(error)
 
 
-def _split(dataset: Settings, written: Settings) -> Iterator[str]:
+def _check_split(dataset: Settings, written: Settings) -> Iterator[str]:
     if dataset["path"] and list(sources(dataset)) != [TRAIN]:
         yield "`split` divides one path, but `path` already names the splits."
     if (written.get("fractions") is None) == (written.get("records") is None):
@@ -64,7 +64,7 @@ def _split(dataset: Settings, written: Settings) -> Iterator[str]:
             yield f"`fractions` add up to {total:g}, which leaves nothing for {TRAIN}."
 
 
-def _hdf5(dataset: Settings, written: Settings) -> Iterator[str]:
+def _check_hdf5(dataset: Settings, written: Settings) -> Iterator[str]:
     if dataset["y"] and written.get("x") is None:
         yield "`y` needs `x`."
     if dataset["axes"] and sorted(dataset["axes"]) != ["channel", "position", "record"]:

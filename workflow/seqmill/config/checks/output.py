@@ -17,7 +17,7 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
     tokenizer = config["tokenizers"].get(output["tokenizer"])
     output["export"] = list(dict.fromkeys(output["export"] or []))
     schema.default_by_alphabet(output, written, dataset and dataset["alphabet"])
-    yield from _row_length(output, written, tokenizer)
+    yield from _check_row_length(output, written, tokenizer)
     if not dataset:
         return
     if output["context"] is not None and dataset["format"] != "hdf5":
@@ -34,7 +34,9 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
             yield f"the export {export} {reason}"
 
 
-def _row_length(output: Settings, written: Settings, tokenizer: Settings | None) -> Iterator[str]:
+def _check_row_length(
+    output: Settings, written: Settings, tokenizer: Settings | None
+) -> Iterator[str]:
     overlap = output["overlap"] or 0
     if overlap and output["max_length"] is None and written.get("max_length") is None:
         yield "`overlap` needs `max_length`."

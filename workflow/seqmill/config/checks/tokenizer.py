@@ -13,7 +13,7 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
     suits = TOKENIZERS[tokenizer["type"]].alphabets
     tokenizer["alphabet"] = suits[0] if len(suits) == 1 else None
     if "train_on" in tokenizer:
-        yield from _train_on(tokenizer, written, config["datasets"])
+        yield from _check_train_on(tokenizer, written, config["datasets"])
     yield from tokenizer_alone(tokenizer, written)
     if tokenizer.get("path") and config["outdir"]:
         path = Path(tokenizer["path"]).expanduser().resolve()
@@ -25,12 +25,12 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
 def tokenizer_alone(tokenizer: Settings, written: Settings) -> Iterator[str]:
     """The checks that need no dataset."""
     if "vocab_size" in tokenizer:
-        yield from _bpe_size(tokenizer, written)
+        yield from _check_bpe_size(tokenizer, written)
     if "model" in tokenizer:
-        yield from _pretrained(tokenizer, written)
+        yield from _check_pretrained(tokenizer, written)
 
 
-def _pretrained(tokenizer: Settings, written: Settings) -> Iterator[str]:
+def _check_pretrained(tokenizer: Settings, written: Settings) -> Iterator[str]:
     if (written.get("path") is None) == (written.get("model") is None):
         yield "give either `path` or `model`."
     elif tokenizer["revision"] and tokenizer["path"]:
@@ -42,7 +42,7 @@ def _pretrained(tokenizer: Settings, written: Settings) -> Iterator[str]:
             yield str(error)
 
 
-def _bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
+def _check_bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
     """Leave only one of `vocab_size` and `num_merges` set."""
     keys = [key for key in ("vocab_size", "num_merges") if written.get(key) is not None]
     if len(keys) == 2:
@@ -57,7 +57,7 @@ def _bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
         )
 
 
-def _train_on(tokenizer: Settings, written: Settings, datasets: Settings) -> Iterator[str]:
+def _check_train_on(tokenizer: Settings, written: Settings, datasets: Settings) -> Iterator[str]:
     suits = TOKENIZERS[tokenizer["type"]].alphabets
     known = {name: entry for name, entry in datasets.items() if entry and entry["alphabet"]}
     if written.get("train_on") is None:

@@ -23,12 +23,12 @@ class Header(NamedTuple):
 
 def parse(path: str, blocks: Iterable[bytes]) -> Iterator[tuple[Header, Iterator[bytes]]]:
     """Each header, with its record's letters in pieces of any size."""
-    for header, pieces in groupby(_pieces(path, iter(blocks)), key=itemgetter(0)):
+    for header, pieces in groupby(_sequence_pieces(path, iter(blocks)), key=itemgetter(0)):
         yield header, map(itemgetter(1), pieces)
 
 
-def _pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Header, bytes]]:
-    opening, line = _from_first_header(path, blocks)
+def _sequence_pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Header, bytes]]:
+    opening, line = _skip_to_first_header(path, blocks)
     header = Header(0, "", 0)
     unfinished = b""  # a header line that the last block cut
     mid_line = False
@@ -62,7 +62,7 @@ def _without_spaces(letters: bytes) -> bytes:
     return letters
 
 
-def _from_first_header(path: str, blocks: Iterator[bytes]) -> tuple[bytes, int]:
+def _skip_to_first_header(path: str, blocks: Iterator[bytes]) -> tuple[bytes, int]:
     """The file's opening without the comments above the first header, and that one's line."""
     opening = b""
     for block in blocks:

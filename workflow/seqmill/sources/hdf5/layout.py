@@ -79,8 +79,8 @@ def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
 
 
 def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings) -> Chunk | None:
-    x = _array(file, x_key)
-    y = None if y_key is None else _array(file, y_key)
+    x = _require_array(file, x_key)
+    y = None if y_key is None else _require_array(file, y_key)
     if x.shape[:1] == (0,) and (y is None or not y.size):
         return None
     if x.ndim == 2 and x.shape[1] == 4 and not _holds_strings(x):
@@ -89,7 +89,7 @@ def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings)
             "which is not supported. Stack the windows as (windows, positions, 4)."
         )
     # Numbered chunks have their records first, whatever else the shape allows.
-    rows, length, axes = _sequences(x_key, x, options, records_first=True)
+    rows, length, axes = _sequence_shape(x_key, x, options, records_first=True)
     if y is None:
         return Chunk(x_key, None, rows, length, axes, 0, None, None)
     if not (y.ndim == 3 or (y.ndim == 4 and y.shape[0] == 1)) or y.dtype.kind not in "biuf":
@@ -106,9 +106,9 @@ def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings)
 
 def _named_chunk(file: Any, options: Settings) -> Chunk:
     x_key, y_key = options["x"], options["y"]
-    x = _array(file, x_key)
-    y = None if y_key is None else _array(file, y_key)
-    rows, length, axes = _sequences(x_key, x, options, y_shape=None if y is None else y.shape)
+    x = _require_array(file, x_key)
+    y = None if y_key is None else _require_array(file, y_key)
+    rows, length, axes = _sequence_shape(x_key, x, options, y_shape=None if y is None else y.shape)
     if y is None:
         return Chunk(x_key, None, rows, length, axes, 0, None, None)
     if y.dtype.kind not in "biuf" or not y.ndim:
@@ -123,7 +123,7 @@ def _named_chunk(file: Any, options: Settings) -> Chunk:
     return Chunk(x_key, y_key, rows, length, axes, y_axis, None, label_shape)
 
 
-def _sequences(
+def _sequence_shape(
     key: str,
     x: Any,
     options: Settings,
@@ -139,11 +139,11 @@ def _sequences(
             return len(x), x.dtype.itemsize, None
         sampled = range(0, len(x), max(len(x) // 8, 1))
         return len(x), max((len(x[row]) for row in sampled), default=0), None
-    axes = _axes(key, x, options, records_first, y_shape)
+    axes = _infer_axes(key, x, options, records_first, y_shape)
     return x.shape[axes[0]], x.shape[axes[1]], axes
 
 
-def _axes(
+def _infer_axes(
     key: str, x: Any, options: Settings, records_first: bool, y_shape: tuple[int, ...] | None
 ) -> list[int]:
     channels = len(options["channels"])
@@ -192,7 +192,7 @@ def _holds_strings(array: Any) -> bool:
     return h5py.check_string_dtype(array.dtype) is not None
 
 
-def _array(file: Any, key: str) -> Any:
+def _require_array(file: Any, key: str) -> Any:
     array = file.get(key)
     if array is None:
         raise SeqmillError(f"there is no key '{key}'. {did_you_mean(key, file)}")

@@ -9,7 +9,7 @@ from seqmill.config.registry import Settings
 from seqmill.sources.base import InputFile
 from seqmill.sources.table.header import SEPARATORS, filled_width, header_name, names_the_sequence
 
-_APART = "Keep such files apart, and list them in `path`."
+_KEEP_APART_HINT = "Keep such files apart, and list them in `path`."
 
 
 class TableRow(NamedTuple):
@@ -56,14 +56,14 @@ def under_header(
         if _is_a_header(cells, heads, options):  # of a file that was joined to this one
             if list(map(header_name, cells[:filled])) == heads:
                 continue
-            fault = f"this is another header, with other columns. {_APART}"
+            fault = f"this is another header, with other columns. {_KEEP_APART_HINT}"
         elif filled > width:
             fault = (
                 f"the row has {filled} cells, but the header has {width}. A cell that holds the "
                 "separator, as WURCS holds commas, must be in double quotes."
             )
         elif width > 1 == len(cells) and _splits_into_a_header(cells[0], options):
-            fault = f"this is another header, with another separator. {_APART}"
+            fault = f"this is another header, with another separator. {_KEEP_APART_HINT}"
         padded = chain(cells, [""] * len(names))
         yield TableRow(line, {n: c for n, c in zip(names, padded, strict=False) if n}, fault)
 

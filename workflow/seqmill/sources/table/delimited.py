@@ -17,7 +17,7 @@ from seqmill.sources.table.header import SAMPLED_ROWS, SEPARATORS, SampledRow, f
 SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-_UNQUOTED = "If quote marks are plain text in this file, set `quoted: false`."
+_UNQUOTED_HINT = "If quote marks are plain text in this file, set `quoted: false`."
 
 
 def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
@@ -29,13 +29,13 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     if not (sample := dict(islice(filled, SAMPLED_ROWS))):
         return
     lines, options = list(sample.values()), state.options
-    sampled = [row for separator in SEPARATORS for row in _parse(lines, separator, options)]
+    sampled = [row for separator in SEPARATORS for row in _parse_sample(lines, separator, options)]
     header = find_header(infile, sampled, options)
     # A document may start with a space, unless all rows show that one follows each separator.
     own = (row for row in sampled if row.dialect == header.dialect)
     spaced = all(row.spaced for row in own if row.lines.start >= header.lines.start)
     trimming = spaced or options["alphabet"] != "text"
-    cells = _cells(infile, state, header, list(sample)[header.lines[-1]], trimming)
+    cells = _data_rows(infile, state, header, list(sample)[header.lines[-1]], trimming)
     rows = under_header(infile, header.cells, cells, options)
     yield from _with_decimal_points(infile, rows, state) if header.dialect == ";" else rows
 
@@ -45,7 +45,7 @@ def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any
     return csv.reader(lines, delimiter=separator, quotechar=quote, **more)
 
 
-def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[SampledRow]:
+def _parse_sample(sample: list[str], separator: str, options: Settings) -> Iterator[SampledRow]:
     reader, start = _reader(sample, separator, options, skipinitialspace=True), 0
     with suppress(csv.Error):  # reading the file in earnest reports it
         for cells in reader:
@@ -54,7 +54,7 @@ def _parse(sample: list[str], separator: str, options: Settings) -> Iterator[Sam
             start = reader.line_num
 
 
-def _cells(
+def _data_rows(
     infile: InputFile, state: ReadState, header: SampledRow, header_line: int, trimming: bool
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row under the header, with the line on which it starts."""
@@ -70,7 +70,8 @@ def _cells(
             if tabs and last > line and _looks_like_rows(cells, tabs):
                 raise SeqmillError(
                     f"{infile.path}, lines {line:,} to {last:,}: quote marks join these into one "
-                    f"row, but each could be a row. {_UNQUOTED} If not, set `quoted: true`."
+                    f"row, but each could be a row. {_UNQUOTED_HINT} If not, set "
+                    "`quoted: true`."
                 )
             yield line, cells
             line = last + 1
@@ -80,7 +81,7 @@ def _cells(
         else:
             cause = (
                 'a cell that starts with " must end with one, and have those inside it doubled. '
-                + _UNQUOTED
+                + _UNQUOTED_HINT
             )
         raise SeqmillError(f"{infile.path}, line {line:,}: {cause}") from error
 

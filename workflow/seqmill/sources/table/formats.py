@@ -31,9 +31,9 @@ def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     with streams.unpacked(infile) as (content, _):
         opening = content.read(4096)
     if re.match(rb"PAR1[^ -~]", opening):
-        return _parquet(infile, state)
+        return _parquet_rows(infile, state)
     if opening.startswith(b"PK\x03\x04"):
-        return _xlsx(infile, state)
+        return _xlsx_rows(infile, state)
     if opening.startswith(b"\xd0\xcf\x11\xe0"):
         raise SeqmillError(f"{infile.path}: this is an old Excel file. Save it as xlsx or CSV.")
     start = opening.decode(state.options["encoding"], errors="ignore").lstrip("\ufeff \t\r\n")
@@ -42,10 +42,10 @@ def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
             f"{infile.path}: this is one JSON array. Save it as JSON Lines, an object a line."
         )
     is_json = re.match(r"\{\s*[\"'}]", start) or ".jsonl" in Path(infile.name).suffixes
-    return (_json_lines if is_json else delimited_rows)(infile, state)
+    return (_json_lines_rows if is_json else delimited_rows)(infile, state)
 
 
-def _json_lines(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def _json_lines_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     column = state.options["sequence_column"]
     columns: dict[str, None] = {}  # of any line, as each may leave some out
     for line, text in enumerate(streams.lines(infile, state), 1):
@@ -70,7 +70,7 @@ def _json_lines(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         require_columns(infile, columns, state.options)
 
 
-def _parquet(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def _parquet_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     # Imported here, as it takes a while and most tables do without.
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -90,7 +90,7 @@ def _parquet(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
             raise SeqmillError(f"{infile.path}: cannot read this Parquet file: {error}") from error
 
 
-def _xlsx(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def _xlsx_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     import openpyxl
 
     with _seekable(infile) as stream:
@@ -123,10 +123,10 @@ def _xlsx(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
 
 
 def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    return ((line, list(map(_as_shown, row))) for line, row in enumerate(sheet.rows, 1))
+    return ((line, list(map(_displayed_text, row))) for line, row in enumerate(sheet.rows, 1))
 
 
-def _as_shown(cell: Any) -> str:
+def _displayed_text(cell: Any) -> str:
     """Excel keeps an id such as 007 as the number 7, with the format 000."""
     text = as_text(cell.value).replace("_x000D_\n", "\n")  # its escape for CRLF
     padded = text.isdigit() and set(cell.number_format) == {"0"}

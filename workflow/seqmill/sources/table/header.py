@@ -31,32 +31,34 @@ def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) ->
     that makes the better header, unless data comes between them.
     """
     rows = sorted(rows, key=lambda row: row.lines.start)
-    naming = [row for row in rows if names_the_sequence(row.cells, options)]
-    rivals = {row.lines.start for row in naming}
+    candidates = [row for row in rows if names_the_sequence(row.cells, options)]
+    candidate_lines = {row.lines.start for row in candidates}
 
-    def fitting(header: SampledRow) -> list[SampledRow]:
+    def data_rows(header: SampledRow) -> list[SampledRow]:
         width = filled_width(header.cells)
         return [
             row
             for row in rows
             if row.dialect == header.dialect and row.lines.start > header.lines.start
-            if row.lines.start not in rivals
+            if row.lines.start not in candidate_lines
             if min(width, 2) <= len(row.cells) and filled_width(row.cells) <= width
         ]
 
-    def merit(header: SampledRow) -> tuple[int, ...]:
-        lines = sum(len(row.lines) for row in fitting(header))
+    def score(header: SampledRow) -> tuple[int, ...]:
+        lines = sum(len(row.lines) for row in data_rows(header))
         usual = {"id", "label"}.intersection(map(header_name, header.cells))
         return not _reads_as_prose(header), lines, len(usual)
 
-    header = naming[0] if naming else _likeliest(rows)
-    for rival in naming[1:]:
-        between = sum(row.lines.start < rival.lines.start for row in fitting(header))
+    header = candidates[0] if candidates else _likeliest_header(rows)
+    for candidate in candidates[1:]:
+        between = sum(row.lines.start < candidate.lines.start for row in data_rows(header))
         if between > (MOST_SUBTITLES if _reads_as_prose(header) else 0):
             break
-        wider = filled_width(header.cells) == 1 < filled_width(rival.cells) and not rival.spaced
-        if (*merit(rival), wider) > (*merit(header), False):
-            header = rival
+        wider = (
+            filled_width(header.cells) == 1 < filled_width(candidate.cells) and not candidate.spaced
+        )
+        if (*score(candidate), wider) > (*score(header), False):
+            header = candidate
     require_columns(infile, header.cells, options)
     return header
 
@@ -94,7 +96,7 @@ def _reads_as_prose(row: SampledRow) -> bool:
     return any(name.endswith(":") or (row.spaced and _PROSE.search(name)) for name in names)
 
 
-def _likeliest(rows: list[SampledRow]) -> SampledRow:
+def _likeliest_header(rows: list[SampledRow]) -> SampledRow:
     """For the message that lists the columns: data rows have digits more often than a header."""
     wordy = [row for row in rows if not any(map(str.isdigit, "".join(row.cells)))]
     plain = [row for row in wordy if not _reads_as_prose(row)]
