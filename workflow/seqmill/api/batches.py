@@ -1,4 +1,4 @@
-"""Between rows and a model: padding rows into a batch, and spreading tokens' values over bases."""
+"""Padding rows into a batch for a model, and mapping its per-token values back to bases."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -22,6 +22,11 @@ FILLERS = {
 
 
 def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:
+    """Stack rows into one dict of arrays, each padded at the end to the largest row's shape.
+
+    `input_ids` are padded with `padding_id`, other keys with their value in `FILLERS` or 0. Strings
+    and mappings are gathered in lists.
+    """
     if not len(rows):
         raise SeqmillError("a batch needs at least one row.")
     fillers = FILLERS | {"input_ids": padding_id}
@@ -46,11 +51,11 @@ def _pad_and_stack(arrays: list[Array], filler: int) -> Array:
 
 
 def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
-    """From one value a token, special ones included, to one for each base of `row["sequence"]`.
+    """Map per-token values, special tokens included, to per-base values of `row["sequence"]`.
 
     A base gets the value of the token over it, but an overlapping k-mer stands only for the base
-    that `row["anchor"]` names. A base with no token gets -100, or NaN among floats. Values may
-    have more axes, as logits do, and padding after the row's end.
+    that `row["anchor"]` names. A base with no token gets -100, or NaN among floats. Values may have
+    more axes, as logits do, and padding after the row's end.
     """
     offsets, given = np.asarray(row["offsets"]), np.asarray(values)
     if given.ndim == 0 or len(given) < len(offsets):

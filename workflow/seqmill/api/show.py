@@ -15,7 +15,7 @@ LONGEST_CELL = 40  # characters
 
 
 def excerpt(row: Row, most: int) -> slice:
-    """At most so many tokens: those around the first site, else the first ones."""
+    """Choose at most `most` tokens to show: around the first label above 0, else from the start."""
     length = len(row["input_ids"])
     sites = np.flatnonzero(row["labels"] > 0) if "labels" in row else np.arange(0)
     start = max(min(int(sites[0]) - most // 2, length - most), 0) if len(sites) else 0
@@ -23,7 +23,7 @@ def excerpt(row: Row, most: int) -> slice:
 
 
 def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
-    """What there is to know of each token, as text."""
+    """Return the tokens in `part` as lines of text cells: token, id, and any label or features."""
     lines = {
         "token": [visible(name) for name in token_names(rows, row["input_ids"][part])],
         "id": list(map(str, row["input_ids"][part])),
@@ -38,6 +38,7 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
 
 
 def record_label(rows: Rows, row: Row) -> str:
+    """Format the label of the row's record, with its class name if known: `1 (promoter)`."""
     label = row["label"]
     if rows.label_names and isinstance(label, int) and 0 <= label < len(rows.label_names):
         return f"{label} ({rows.label_names[label]})"
@@ -45,12 +46,13 @@ def record_label(rows: Rows, row: Row) -> str:
 
 
 def visible(text: str, most: int = LONGEST_CELL) -> str:
-    """Escapes what a terminal would obey, and shortens."""
+    """Escape unprintable characters, which a terminal would obey, and cut the text after `most`."""
     escaped = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: most + 1])
     return escaped if len(text) <= most else f"{escaped[: most - 1]}…"
 
 
 def shown(rows: Rows, index: int, most: int, width: int) -> str:
+    """Format row `index` for a terminal `width` columns wide, with at most `most` of its tokens."""
     row = preview(rows, index)
     part, length = excerpt(row, most), row["length"]
     title = (
@@ -69,7 +71,7 @@ def shown(rows: Rows, index: int, most: int, width: int) -> str:
 
 
 def _wrap_columns(lines: dict[str, list[str]], width: int) -> Iterator[str]:
-    """Blocks of as many columns as fit."""
+    """Align the lines with one column for each token, and yield blocks that fit in `width`."""
     heads = _pad_to_widest([f"  {name}" for name in lines])
     block = heads
     for column in map(_pad_to_widest, map(list, zip(*lines.values(), strict=True))):
@@ -86,7 +88,7 @@ def _pad_to_widest(cells: list[str]) -> list[str]:
 
 
 def _display_width(text: str) -> int:
-    """In a terminal's columns."""
+    """Count the terminal columns that text takes: 2 for a wide character, 0 for a combining one."""
     return sum(
         (not unicodedata.combining(c)) + (unicodedata.east_asian_width(c) in "WF") for c in text
     )

@@ -25,7 +25,10 @@ from seqmill.tokenizers.spec import merges_of
 
 
 class Tokenizer:
-    """Get one from `Tokenizer.train` or `Tokenizer.load`. It always takes raw sequences."""
+    """A tokenizer of any type, from `Tokenizer.train` or `Tokenizer.load`.
+
+    It always takes raw sequences.
+    """
 
     def __init__(self, trained: TrainedTokenizer) -> None:
         self._trained = trained
@@ -33,24 +36,31 @@ class Tokenizer:
 
     @classmethod
     def train(cls, texts: Iterable[str], type: str, **keys: Any) -> "Tokenizer":
-        """`keys` are those of a tokenizer in the config, and `alphabet` for `bpe` and `char`."""
+        """Train a tokenizer of the given type on strings.
+
+        `keys` are those of a tokenizer in the config, and `alphabet` for `bpe` and `char`.
+        """
         return cls(train_in_memory([texts] if isinstance(texts, str) else texts, type, keys))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Tokenizer":
-        """From a `tokenizer.json` or its folder, or anything else that `pretrained` takes."""
+        """Load a `tokenizer.json`, its folder, or any other path that `pretrained` takes."""
         return cls(import_tokenizer(Path(path)))
 
     def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write `tokenizer.json` and its companion files into the folder."""
         save(self._trained, Path(folder).expanduser())
 
     def encode(self, text: str) -> list[int]:
-        """The ids, with no template. Special tokens in the text get their own ids."""
+        """Return the text's ids, without adding a template such as `[CLS]` ... `[SEP]`.
+
+        Special tokens that are written in the text get their own ids.
+        """
         require_text(text)
         return self._model.encode_text(text, self._trained.alphabet)
 
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
-        """The text, without special tokens."""
+        """Return the text that the ids spell, leaving out special tokens."""
         numbers = np.fromiter(map(operator.index, ids), np.int64)
         if len(outside := numbers[(numbers < 0) | (numbers >= self.vocab_size)]):
             raise SeqmillError(
@@ -59,7 +69,7 @@ class Tokenizer:
         return self._model.decode(numbers)
 
     def tokenize(self, text: str, max_length: int | None = None) -> Row:
-        """The row that the workflow gives for this text, truncated to `max_length`."""
+        """Return the row that the workflow gives for this text, truncated to `max_length`."""
         alphabet = self._trained.alphabet
         output = load_output(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
         sequence = Ragged.of_bytes([checked(text, alphabet)])
@@ -71,7 +81,10 @@ class Tokenizer:
         return read_row(shard, Vocabulary(shard), 0)
 
     def token_to_id(self, token: str) -> int | None:
-        """A word's end is a space in the vocabulary, but `</w>` finds it too."""
+        """Return the token's id, or None if it is not in the vocabulary.
+
+        `word_bpe` ends a word with a space, but `"the</w>"` finds `"the "` too.
+        """
         if token not in self._ids and token.endswith(END_OF_WORD):
             token = token.removesuffix(END_OF_WORD) + word_bpe.END
         return self._ids.get(token)

@@ -21,6 +21,7 @@ Header = dict[str, Any]
 
 
 def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> None:
+    """Write a JSON header and named arrays to an HDF5 file, which appears only once complete."""
     # Python does the writing, since HDF5 cannot close a file cleanly on a full disk.
     with (
         atomic_path(path) as scratch,
@@ -35,13 +36,14 @@ def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> Non
 
 
 def ragged_arrays(name: str, ragged: Ragged | None) -> dict[str, Array]:
+    """Return the two arrays that store a `Ragged`, `name` and `name_bounds`, or none for None."""
     if ragged is None:
         return {}
     return {name: ragged.values, f"{name}_bounds": downcast(ragged.bounds)}
 
 
 class Arrays:
-    """Arrays with a header, read whole or in slices. These are in memory."""
+    """Named arrays with a header, held in memory. `ArrayFile` reads the same from a file."""
 
     def __init__(self, header: Header, arrays: Mapping[str, Any]) -> None:
         self.header = header
@@ -51,22 +53,30 @@ class Arrays:
         return name in self.arrays
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
+        """Return the array `name`, or its slice `[start:stop]` along the first axis."""
         array: Array = self.arrays[name][start:stop]
         return array
 
     def optional(self, name: str) -> Array | None:
+        """Return the array `name`, or None if there is none."""
         return self.read(name) if name in self else None
 
     def ragged(self, name: str) -> Ragged:
+        """Return the `Ragged` that `ragged_arrays` stored under `name`."""
         return Ragged(self.read(name), self.read(f"{name}_bounds").astype(np.int64))
 
     def item(self, name: str, index: int) -> Array:
-        """One item of a ragged array."""
+        """Return item `index` of the ragged array `name`, without reading the others."""
         start, stop = self.read(f"{name}_bounds", index, index + 2).tolist()
         return self.read(name, start, stop)
 
 
 class ArrayFile(Arrays):
+    """A file that `write_arrays` wrote, whose arrays are read on demand.
+
+    Opening it fails unless its format is `format_name`, in a version up to `newest`.
+    """
+
     def __init__(self, path: Path, format_name: str, newest: int) -> None:
         self.path = path
         try:
@@ -85,7 +95,7 @@ class ArrayFile(Arrays):
         super().__init__(header, layout)
 
     def in_memory(self) -> Arrays:
-        """For reading all of it in small slices."""
+        """Load every array, which is faster when the whole file will be read in small slices."""
         return Arrays(self.header, {name: self.read(name) for name in self.arrays})
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:

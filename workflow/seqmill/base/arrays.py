@@ -1,4 +1,4 @@
-"""Flat arrays with bounds: how sequences of any length travel."""
+"""`Ragged`, which holds sequences of any length in one flat array, and other array helpers."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class Ragged:
 
     @classmethod
     def of_lengths(cls, values: Array, lengths: Iterable[int]) -> "Ragged":
+        """Cut `values` into consecutive items of the given lengths."""
         return cls(values, bounds_of(np.fromiter(lengths, np.int64)))
 
     @classmethod
@@ -33,6 +34,7 @@ class Ragged:
 
     @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        """Concatenate the items of all the parts, in order."""
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(np.concatenate([part.values for part in parts]), bounds_of(lengths))
 
@@ -48,18 +50,18 @@ class Ragged:
 
     @property
     def spans(self) -> Array:
-        """(n, 2): each item's start and end in `values`."""
+        """Each item's start and end in `values`, as an (n, 2) array."""
         return np.column_stack((self.bounds[:-1], self.bounds[1:]))
 
     def select(self, wanted: Array) -> "Ragged":
-        """The items that a boolean mask marks."""
+        """Return the items for which the boolean mask `wanted` is true."""
         if wanted.all():
             return self
         lengths = self.lengths
         return Ragged(self.values[np.repeat(wanted, lengths)], bounds_of(lengths[wanted]))
 
     def take(self, indexes: Array) -> "Ragged":
-        """These items, in this order."""
+        """Return the items at `indexes`, in that order: `[2, 0, 2]` gives items 2, 0 and 2."""
         starts = self.bounds[indexes]
         lengths = self.bounds[1:][indexes] - starts
         bounds = bounds_of(lengths)
@@ -67,11 +69,12 @@ class Ragged:
         return Ragged(self.values[shifts + np.arange(len(shifts))], bounds)
 
     def part(self, start: int, stop: int) -> "Ragged":
+        """Return items `start` up to `stop`, as a slice of a list would, without copying values."""
         bounds = self.bounds[start : stop + 1]
         return Ragged(self.values[bounds[0] : bounds[-1]], bounds - bounds[0])
 
     def within(self, spans: Array) -> "Ragged":
-        """Each item cut down to its (start, end)."""
+        """Trim every item: item i becomes `item[start:end]`, where `start, end = spans[i]`."""
         starts, ends = spans.T
         runs = np.column_stack((starts, ends - starts, self.lengths - ends)).ravel()
         inside = np.repeat(np.tile([False, True, False], len(self)), runs)
@@ -86,24 +89,27 @@ class Ragged:
 
 
 def bounds_of(lengths: Array) -> Array:
-    """`[3, 0, 2]` gives `[0, 3, 3, 5]`."""
+    """Turn items' lengths into their bounds: `[3, 0, 2]` gives `[0, 3, 3, 5]`."""
     bounds = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=bounds[1:])
     return bounds
 
 
 def downcast(values: Array) -> Array:
-    """Integers in the smallest type that holds them all."""
+    """Convert integers to the smallest type that holds them all."""
     least, greatest = int(values.min(initial=0)), int(values.max(initial=0))
     extreme = min(least, -greatest - 1) if least < 0 else greatest
     return values.astype(np.min_scalar_type(extreme), copy=False)
 
 
 def unaligned_words(text: Array) -> Array:
-    """A view of bytes in which item i is the eight of them from byte i on, as one number."""
+    """View bytes as overlapping uint64s: item i is `text[i : i + 8]`, read as little-endian."""
     return np.ndarray((len(text) - 7,), "<u8", text.data, strides=(1,))
 
 
 def machine_words(text: Array) -> Array:
-    """`unaligned_words` of a copy that is padded, so that every byte starts two."""
+    """Return `unaligned_words` of a copy of the bytes with 16 zeros appended.
+
+    So two words, i and i + 8, can be read from any byte i of the text.
+    """
     return unaligned_words(np.concatenate((text, np.zeros(16, np.uint8))))

@@ -22,7 +22,7 @@ class RecordError(SeqmillError):
 
 
 class SeqmillWarning(UserWarning):
-    pass
+    """The category of every warning that seqmill gives."""
 
 
 def warn(message: str) -> None:
@@ -30,13 +30,14 @@ def warn(message: str) -> None:
 
 
 def describe_os_error(error: OSError) -> str:
+    """Word an `OSError` for the user, with advice if the disk or a quota is full."""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"cannot write the results: {error.strerror}. Make room, then run again."
     return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
 
 
 def did_you_mean(name: object, known: Iterable[str]) -> str:
-    """A sentence that gives the nearest known name, or else all of them."""
+    """Return a sentence that suggests the known name nearest to `name`, or else lists them."""
     choices = list(known)
     nearest = difflib.get_close_matches(str(name).lower(), choices, n=1)
     if nearest:
@@ -45,6 +46,7 @@ def did_you_mean(name: object, known: Iterable[str]) -> str:
 
 
 def comma_list(names: Iterable[object], most: int = 8) -> str:
+    """Join the first `most` names with commas, and count the rest: `a, b and 3 more`."""
     items = [str(name) for name in names]
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + more

@@ -12,11 +12,12 @@ _INT = ir.IntType(32)
 
 
 def _typed_intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """Apply numba's `intrinsic` decorator, with a result type that mypy accepts."""
     return cast(Callable[..., Any], intrinsic(definition))
 
 
 def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Of `array[index]`, where those are the first two arguments."""
+    """Emit the address of `array[index]`, where those are the intrinsic's first two arguments."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     return builder.gep(array.data, [arguments[1]])
 
@@ -39,7 +40,10 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @_typed_intrinsic
 def atomic_read(_: Any, array: Any, index: Any) -> Any:
-    """Read an int64, and see all that its last writer wrote before it."""
+    """Read the int64 `array[index]` with acquire ordering.
+
+    The caller then sees all that the value's writer wrote before it.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load_atomic(
@@ -67,7 +71,10 @@ atomic_write = _atomic_update("xchg")
 
 @_typed_intrinsic
 def sleep(_: Any, microseconds: Any) -> Any:
-    """Give up the core. A call through ctypes would keep the kernel out of the cache."""
+    """Give up the core for that many microseconds, by calling `usleep`.
+
+    A call through ctypes would keep numba from caching the kernel.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         kind = ir.FunctionType(_INT, [_INT])

@@ -19,7 +19,10 @@ MOST_VALUES = 10_000_000  # in one call of `plain`; shared references can blow a
 
 
 def load(stream: IO[bytes], path: str) -> Any:
-    """The pickle's content. Pass what you use of it through `plain`."""
+    """Unpickle the stream, with stand-ins for NumPy's arrays. `path` is for error messages.
+
+    Pass what you use of the result through `plain`.
+    """
     try:
         return _Unpickler(stream, encoding="latin1").load()
     except SeqmillError as error:
@@ -38,7 +41,10 @@ def load(stream: IO[bytes], path: str) -> Any:
 
 
 def plain(value: Any) -> Any:
-    """With arrays and sets as lists, and NumPy's scalars as Python's."""
+    """Convert a value from `load` to plain Python data, or raise if it is too large or no data.
+
+    Arrays and sets become lists, and NumPy's scalars become Python's.
+    """
     budget = MOST_VALUES
 
     def convert(value: Any) -> Any:
@@ -65,6 +71,8 @@ def plain(value: Any) -> Any:
 
 
 class _Dtype:
+    """Stands in for `numpy.dtype`, keeping only a checked type code and a byte order."""
+
     def __init__(self, code: str, *flags: Any) -> None:
         if not re.fullmatch(r"[biufcSUO]\d{1,8}", code):
             raise SeqmillError(f"NumPy arrays of the type {code!r} are not read.")
@@ -78,6 +86,8 @@ class _Dtype:
 
 
 class _Array:
+    """Stands in for `numpy.ndarray`, and builds the real array as its `content`."""
+
     def __init__(self, *ignored: Any) -> None:
         self.content = np.empty(0)
 
@@ -105,7 +115,7 @@ def _scalar(dtype: _Dtype, data: bytes = b"") -> Any:
 
 
 def _bytes(data: Any = b"", *encoding: Any) -> bytes:
-    """Old protocols keep bytes as Latin-1 text."""
+    """Stand in for `bytes`, which old pickle protocols store as Latin-1 text."""
     return data.encode("latin1") if isinstance(data, str) else bytes(memoryview(data))
 
 

@@ -1,4 +1,4 @@
-"""What follows from a dataset's entry in the config."""
+"""Working out from the config which files and splits a dataset has, and which are used."""
 
 from seqmill.config.registry import TOKENIZERS, Settings
 
@@ -6,7 +6,10 @@ TRAIN = "train"
 
 
 def sources(dataset: Settings) -> dict[str, list[str]]:
-    """The paths and globs, under the split that their records go to unless `split` moves them."""
+    """Return a dataset's paths and globs by split: a lone path gives `{"train": [path]}`.
+
+    Their records go to that split unless the dataset's `split` key moves them.
+    """
     path = dataset["path"]
     by_split = path if isinstance(path, dict) else {TRAIN: path}
     return {
@@ -15,7 +18,10 @@ def sources(dataset: Settings) -> dict[str, list[str]]:
 
 
 def splits(dataset: Settings) -> dict[str, str]:
-    """Each split, with the key in `sources` that it comes from."""
+    """Map each of a dataset's splits to the key in `sources` that its records come from.
+
+    With `split: {fractions: {test: 0.1}}`, that is `{"train": "train", "test": "train"}`.
+    """
     if not dataset["split"]:
         return {split: split for split in sources(dataset)}
     cut = dataset["split"]["fractions"] or dataset["split"]["records"] or {}
@@ -23,23 +29,27 @@ def splits(dataset: Settings) -> dict[str, str]:
 
 
 def splits_from(dataset: Settings, source: str) -> list[str]:
+    """Return the splits whose records come from `source`, a key in `sources`."""
     return sorted(split for split, origin in splits(dataset).items() if origin == source)
 
 
 def name_lists(dataset: Settings) -> dict[str, list[str]]:
-    """Every list of record names, under its key in the config."""
+    """Return a dataset's lists of record names by config key, such as `split.records.test`."""
     lists = {key: dataset[key] for key in ("include", "exclude") if dataset[key]}
     by_split = (dataset["split"] or {}).get("records") or {}
     return lists | {f"split.records.{split}": names for split, names in by_split.items()}
 
 
 def checked_together(dataset: Settings, split: str) -> list[str]:
-    """The sources to read before a split is known to be right: a name may match in any."""
+    """Return the keys in `sources` that must be extracted before `split` can be checked.
+
+    If the dataset lists record names, that is all of them, since a name may match in any.
+    """
     return list(sources(dataset)) if name_lists(dataset) else [splits(dataset)[split]]
 
 
 def learned_from(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]:
-    """Each dataset and split that a tokenizer reads."""
+    """Return the (dataset, split) pairs that a tokenizer trains on."""
     every_split = TOKENIZERS[tokenizer["type"]].every_split
     return [
         (name, split)
@@ -49,7 +59,7 @@ def learned_from(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]
 
 
 def extracted(config: Settings) -> list[tuple[str, str]]:
-    """Each dataset and split that some tokenizer or output reads."""
+    """Return the (dataset, split) pairs to extract: those that any tokenizer or output reads."""
     pairs = [
         pair for entry in config["tokenizers"].values() for pair in learned_from(config, entry)
     ]

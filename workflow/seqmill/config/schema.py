@@ -35,17 +35,19 @@ _TYPE_NAMES = {
 
 @cache
 def root() -> Schema:
+    """Return the whole of `config.schema.yaml`, which is read only once."""
     text = (ROOT / "workflow" / "schemas" / "config.schema.yaml").read_text(encoding="utf-8")
     schema: Schema = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
     return schema
 
 
 def definition(name: str) -> Schema:
+    """Return the schema that `$defs` has under `name`, expanded."""
     return expanded(root()["$defs"][name])
 
 
 def expanded(schema: Schema) -> Schema:
-    """With `$ref` and `allOf` folded in."""
+    """Return the schema with those that its `$ref` and `allOf` name merged into it."""
     parents = [expanded(parent) for parent in schema.get("allOf", [])]
     if "$ref" in schema:
         parents.append(definition(schema["$ref"].removeprefix("#/$defs/")))
@@ -59,7 +61,11 @@ def expanded(schema: Schema) -> Schema:
 
 
 def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
-    """The value as the steps use it. A value with a problem becomes None."""
+    """Check a config value against its schema, and return it typed and with defaults filled in.
+
+    A bad value becomes None, and adds a message to `problems`. `where` is its path in the config,
+    such as `datasets.genome.window`.
+    """
     schema = expanded(schema)
     types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
     value = _coerce_type(value, types)
@@ -82,7 +88,10 @@ def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
 
 
 def default_by_alphabet(entry: Schema, written: Schema, alphabet: str | None) -> None:
-    """A key that is written as null stays unset, unless it must have a value."""
+    """Fill into `entry` the defaults that depend on the alphabet, for keys not set in `written`.
+
+    A key that is written as null gets its default too, except `max_length`, which stays unset.
+    """
     for key, value in root()["x-defaults-by-alphabet"].get(alphabet, {}).items():
         if (
             key in entry
@@ -93,7 +102,10 @@ def default_by_alphabet(entry: Schema, written: Schema, alphabet: str | None) ->
 
 
 def _coerce_type(value: Any, types: list[str]) -> Any:
-    """YAML reads `1e6` as text and `1` as a number, and `--config` gives only text."""
+    """Convert a value to one of the schema's `types` where it can be, as `"1e6"` to 1000000.
+
+    YAML reads `1e6` as text and `1` as a number, and `--config` gives only text.
+    """
     if isinstance(value, Mapping):
         return {str(key): item for key, item in value.items()}
     if isinstance(value, Integral) and not isinstance(value, int):  # NumPy's
@@ -116,6 +128,7 @@ def _coerce_type(value: Any, types: list[str]) -> Any:
 
 
 def _violation_message(value: Any, schema: Schema, types: list[str]) -> str | None:
+    """Word the first rule that the value itself breaks, if any. Its items are not checked."""
     if isinstance(value, float) and math.isnan(value):  # it would pass every limit
         return "must not be NaN."
     own = ("type", "enum", "minimum", "maximum", "exclusiveMinimum", "pattern", "minItems")
@@ -142,6 +155,7 @@ def _violation_message(value: Any, schema: Schema, types: list[str]) -> str | No
 
 
 def _resolve_choice(value: Schema, schema: Schema, where: str, problems: list[str]) -> Any:
+    """Resolve a section by the `oneOf` schema that its `format` or `type` chooses."""
     key = schema["x-chosen-by"]
     choices = {c["properties"][key]["enum"][0]: c for c in map(expanded, schema["oneOf"])}
     chosen = value[key].strip().lower() if isinstance(value.get(key), str) else value.get(key)
@@ -163,6 +177,7 @@ def _resolve_choice(value: Schema, schema: Schema, where: str, problems: list[st
 
 
 def _resolve_keys(value: Schema, schema: Schema, where: str, problems: list[str]) -> Schema:
+    """Resolve a mapping with fixed keys: report unknown and missing ones, and fill in defaults."""
     properties = schema["properties"]
     problems += [
         _unknown_key(where, key, list(properties)) for key in value if key not in properties
@@ -181,7 +196,10 @@ def _resolve_keys(value: Schema, schema: Schema, where: str, problems: list[str]
 
 
 def _resolve_names(value: Schema, schema: Schema, where: str, problems: list[str]) -> Schema:
-    """A mapping whose keys the user chooses. They become folders."""
+    """Resolve a mapping whose keys the user chooses, such as `datasets`.
+
+    The keys become folders, so two may not differ only in case.
+    """
     by_case: dict[str, str] = {}
     for name in value:
         resolve(name, schema["propertyNames"], where, problems)

@@ -1,4 +1,4 @@
-"""The letters of DNA and protein, and how other spellings read as them."""
+"""The letters of DNA and protein, and how lower case and ambiguity codes map to them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,8 @@ INVALID = 0  # what `Letters.table` makes of a byte that is no letter
 
 @dataclass(frozen=True)
 class Alphabet:
+    """The standard letters of DNA or protein. `aliases` maps others to them, as U to T."""
+
     name: str
     letters: str  # by code point, the unknown letter included
     unknown: str
@@ -17,17 +19,20 @@ class Alphabet:
 
     @cached_property
     def readings(self) -> dict[str, str]:
-        """Every accepted character, with the letter that it reads as."""
+        """A map from every accepted character to its standard letter: in DNA, `u` gives `T`."""
         upper = {letter: letter for letter in self.letters} | self.aliases
         return upper | {spelling.lower(): letter for spelling, letter in upper.items()}
 
     @cached_property
     def table(self) -> bytes:
-        """For `bytes.translate`."""
+        """A `bytes.translate` table that maps each byte to its standard letter, or to INVALID."""
         return bytes(ord(self.readings.get(chr(byte), chr(INVALID))) for byte in range(256))
 
     def changes(self, character: str) -> list[str]:
-        """The names under which the statistics count this character's reading."""
+        """Name the changes that normalizing this character makes, as the statistics count them.
+
+        In DNA, `u` gives `["lower_case", "U_as_T"]`, and `A` gives `[]`.
+        """
         upper = character.upper()
         names = ["lower_case"] if character != upper else []
         if upper in self.aliases:
@@ -35,7 +40,7 @@ class Alphabet:
         return names
 
     def invalid_letter_message(self, byte: int, position: int) -> str:
-        """Why a byte is refused, with the likeliest cause."""
+        """Word the error for a byte that is no letter, with a hint at the likeliest cause."""
         character = chr(byte)
         shown = repr(character) if byte < 128 else f"the byte 0x{byte:02x}"
         hint = ""
@@ -58,7 +63,10 @@ def require_text(text: object) -> None:
 
 
 def normalize_sequence(text: str, alphabet: str) -> bytes:
-    """One text as extraction would store it."""
+    """Return a text as the bytes that extraction would store, or raise at an invalid letter.
+
+    As DNA, `" acgu "` gives `b"ACGT"`.
+    """
     require_text(text)
     try:
         raw = (text if alphabet == "text" else text.strip()).encode()

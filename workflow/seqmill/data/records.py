@@ -16,7 +16,7 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Records:
-    """Every field has one item a record."""
+    """A batch of records, stored by column: every field has one item for each record."""
 
     names: Ragged  # UTF-8
     sequence: Ragged
@@ -31,7 +31,7 @@ class Records:
 
     @classmethod
     def whole(cls, names: Ragged, sequence: Ragged, **others: Any) -> "Records":
-        """Records with no context."""
+        """Build records that have no context, so that each one's core is its whole sequence."""
         lengths = sequence.lengths
         return cls(names, sequence, np.column_stack((np.zeros_like(lengths), lengths)), **others)
 
@@ -49,10 +49,12 @@ class Records:
         return len(self.names)
 
     def columns(self) -> dict[str, Any]:
+        """Return the fields that are not None, by name."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
 
     def select(self, wanted: Array) -> "Records":
+        """Return the records for which the boolean mask `wanted` is true."""
         if wanted.all():
             return self
         chosen: dict[str, Any] = {
@@ -62,6 +64,7 @@ class Records:
         return Records(**chosen)
 
     def part(self, start: int, stop: int) -> "Records":
+        """Return records `start` up to `stop`, as a slice of a list would."""
         chosen: dict[str, Any] = {
             name: column.part(start, stop) if isinstance(column, Ragged) else column[start:stop]
             for name, column in self.columns().items()
@@ -69,7 +72,7 @@ class Records:
         return Records(**chosen)
 
     def within(self, spans: Array) -> "Records":
-        """Each record cut down to its (start, end)."""
+        """Trim record i to `spans[i]`, a (start, end), along with its base labels and core."""
         return replace(
             self,
             sequence=self.sequence.within(spans),
@@ -79,7 +82,7 @@ class Records:
 
     @property
     def core_spans(self) -> Array:
-        """Where each core lies in `sequence.values`."""
+        """The start and end of each record's core in `sequence.values`, as an (n, 2) array."""
         spans: Array = self.core + self.sequence.bounds[:-1, None]
         return spans
 
@@ -103,11 +106,12 @@ def read_records(path: Path) -> Records:
 
 
 def read_sequence(path: Path) -> Array:
+    """Read only a shard's `sequence.values`: the bytes of all its records, end to end."""
     return ArrayFile(path, FORMAT, VERSION).read("sequence")
 
 
 def read_core_spans(path: Path) -> Array:
-    """`Records.core_spans`, without reading the sequence."""
+    """Read a shard's `Records.core_spans`, without reading its sequences."""
     shard = ArrayFile(path, FORMAT, VERSION)
     starts = shard.read("sequence_bounds")[:-1, None].astype(np.int64)
     return starts + shard.read("core").astype(np.int64)

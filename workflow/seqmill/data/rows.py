@@ -17,14 +17,15 @@ NO_FEATURE = {"residue_ids": -1, "unique_res_ids": -1, "branch_depths": -1, "lin
 
 
 def padding_id(roles: dict[str, int]) -> int:
+    """Return the id to pad rows with: the `pad` token's, else the `eos` token's, else 0."""
     return roles.get("pad", roles.get("eos", 0))
 
 
 def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None = None) -> Row:
-    """Reads that row's slices and nothing else.
+    """Build row `index` of a shard, reading only the slices that it needs.
 
-    With `most` it gives a preview, of bounded size: no more tokens than that, no distances, and
-    the whole row's `length`.
+    With `most` it gives a preview of bounded size: at most that many of the record's tokens, no
+    distances, and the whole row's `length`.
     """
     record, number, first, stop, first_labelled, stop_labelled, start, end, truncated = shard.read(
         "rows", index, index + 1
@@ -39,12 +40,13 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     before, after = len(prefix_ids), len(suffix_ids)
 
     def pad_for_template(values: Array, filler: int) -> Array:
-        """With places for the template's tokens."""
+        """Add `filler` at both ends of per-token values, where the special tokens go."""
         padded = np.full((before + len(values) + after, *values.shape[1:]), filler, np.int64)
         padded[before : before + len(values)] = values
         return padded
 
     def read_row_span(name: str) -> Array:
+        """Read the part that this row covers of an array with one value a base."""
         record_start = shard.read(f"{name}_bounds", record, record + 1).item()
         return shard.read(name, record_start + start, record_start + end)
 
@@ -93,6 +95,7 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
 
 
 def _distance_matrices(flat: Array, residue_ids: Array) -> Row:
+    """Unflatten a glycan's distances into two matrices: between residues, and between tokens."""
     count = math.isqrt(len(flat))
     # A last row and column of -1, which the tokens with no residue index.
     bordered = np.full((count + 1, count + 1), -1, np.int64)
@@ -104,6 +107,7 @@ def _distance_matrices(flat: Array, residue_ids: Array) -> Row:
 
 
 def _record_label(label: Array) -> Any:
+    """Return a single label as a Python number, and an array as int64 or at least float32."""
     if label.ndim == 0:
         return label.item()
     return label.astype(np.result_type(label, np.float32) if label.dtype.kind == "f" else np.int64)

@@ -18,7 +18,10 @@ MOST_LISTED_CLASSES = 1000
 
 @dataclass
 class Totals:
-    """Whole numbers only, so that the figures do not depend on where shards end."""
+    """The counts behind `stats.json`, for one shard or summed over many.
+
+    They are all whole numbers, so that the figures do not depend on where shards end.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     by_class: Counter[tuple[str, int]] = field(default_factory=Counter)
@@ -62,6 +65,7 @@ class Totals:
         self.ids = self.ids + other.ids
 
     def figures(self, label_names: list[str] | None) -> dict[str, Any]:
+        """Compute the figures that `stats.json` gives for a split, or for all splits together."""
         rows = self.lengths.total()
         tokens = sum(length * count for length, count in self.lengths.items())
         content = int(np.sum(self.ids))

@@ -19,7 +19,10 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class RowTable:
-    """The columns of a shard's `rows`. A token is stored once, however many rows hold it."""
+    """Where each row of a shard lies among the shard's tokens, with one item a row in each field.
+
+    A token is stored once, however many rows hold it.
+    """
 
     record: Array
     row_in_record: Array
@@ -33,9 +36,11 @@ class RowTable:
 
     @classmethod
     def of_matrix(cls, matrix: Array) -> "RowTable":
+        """Build the table from a shard's `rows` array, which `matrix` made."""
         return cls(*np.ascontiguousarray(matrix.T, np.int64))
 
     def matrix(self) -> Array:
+        """Return the table as a shard stores it: one integer array, with a column a field."""
         return downcast(np.column_stack([getattr(self, field.name) for field in fields(self)]))
 
     def __len__(self) -> int:
@@ -50,7 +55,11 @@ def open_shard(path: Path) -> ArrayFile:
 
 
 class Vocabulary:
-    """What a shard says about its tokenizer. It is the same in all shards of an output."""
+    """What a shard stores of its tokenizer, which is the same in all shards of an output.
+
+    `before` and `after` are the special ids around each row, and `roles` maps names such as `pad`
+    to ids. `steps` and `widths` are as in `Tokens`.
+    """
 
     def __init__(self, shard: Arrays) -> None:
         self._shard = shard
@@ -60,12 +69,12 @@ class Vocabulary:
 
     @cached_property
     def tokens(self) -> Ragged:
-        """Each id's name, in UTF-8."""
+        """The token of each id as the vocabulary writes it, in UTF-8."""
         return self._shard.ragged("vocabulary")
 
     @cached_property
     def spellings(self) -> Ragged:
-        """Each id's bytes, in shards that need not store the sequence."""
+        """The bytes of text that each id stands for, in shards that do not store the sequence."""
         return self._shard.ragged("spellings") if "spellings" in self._shard else self.tokens
 
     @cached_property
@@ -77,10 +86,11 @@ class Vocabulary:
         return self._shard.read("widths").astype(np.int64)
 
     def spell(self, ids: Array) -> Array:
+        """Return the bytes of text that these ids stand for, end to end."""
         return self.spellings.take(ids).values
 
     def record_text(self, shard: Arrays, record: int) -> str:
-        """The whole record, whatever its rows hold of it."""
+        """Return a record's whole text, even if its rows hold only part of it."""
         if "sequence" in shard:
             return shard.item("sequence", record).tobytes().decode()
         return self.spell(shard.item("input_ids", record)).tobytes().decode()
@@ -93,7 +103,7 @@ def read_tokens(shard: Arrays, vocabulary: Vocabulary) -> Tokens:
 
 
 def indexed_shards(index_path: Path) -> Iterator[tuple[ArrayFile, Vocabulary]]:
-    """A split's shards, in order."""
+    """Open in order the shards that a split's index lists, and yield each with the vocabulary."""
     paths = indexes.shard_paths(index_path)
     progress = Progress("shards", len(paths))
     vocabulary = None

@@ -1,4 +1,4 @@
-"""A batch of tokens."""
+"""`Tokens`: what a tokenizer makes of a batch of records."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ NO_OFFSETS = np.empty((0, 2), np.int64)
 
 @dataclass(frozen=True)
 class Tokens:
-    """Each record's tokens, with no template.
+    """Each record's token ids and offsets, without a template such as `[CLS]` ... `[SEP]`.
 
     Most tokenizers imply the offsets: a record's first token starts at 0, token `id` is
     `widths[id]` bytes long, and the next one starts `steps[id]` bytes further on.
@@ -26,6 +26,6 @@ class Tokens:
 
     @property
     def as_arrays(self) -> TokenArrays:
-        """For kernels, which take empty offsets in place of None."""
+        """The tuple (ids, steps, widths, offsets) for kernels, with empty offsets for None."""
         offsets = NO_OFFSETS if self.offsets is None else self.offsets
         return self.ids.values, self.steps, self.widths, offsets

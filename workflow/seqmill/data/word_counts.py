@@ -22,12 +22,14 @@ MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 @dataclass(frozen=True)
 class WordCounts:
+    """Distinct words, as the items of `text`, and how often each occurs."""
+
     text: Ragged
     counts: Array  # int64
 
 
 class WordIndex:
-    """Numbers the distinct words among spans of one text, in the order in which they turn up."""
+    """A hash table that numbers the distinct words of one text, in order of first occurrence."""
 
     def __init__(self, text: Array) -> None:
         self._text = text
@@ -37,7 +39,10 @@ class WordIndex:
         self._make_table(4 * AHEAD << int(len(text) ** 0.72 / AHEAD / 2).bit_length())
 
     def of(self, starts: Array, ends: Array) -> Array:
-        """Each span's number."""
+        """Return the number of each word `text[start:end]`, giving a new word the next number.
+
+        The words `to be or to` give `[0, 1, 2, 0]`.
+        """
         numbers = np.empty(len(starts), np.uint32)
         done = 0
         while True:
@@ -50,6 +55,7 @@ class WordIndex:
             self.of(old_starts, old_ends)
 
     def words(self) -> Ragged:
+        """Return the distinct words seen so far, in the order of their numbers."""
         starts, ends = self._first_spans()
         bounds = bounds_of(ends - starts)
         return Ragged(_copy_spans(self._text, starts, bounds), bounds)
@@ -64,13 +70,20 @@ class WordIndex:
 
 
 def counted(words: Ragged, numbers: Array, weights: Array | int = 1) -> WordCounts:
+    """Count each of `words` from `numbers`, which has a word's index for each occurrence.
+
+    An occurrence counts as its weight.
+    """
     counts = np.zeros(len(words), np.int64)
     np.add.at(counts, numbers, weights)
     return WordCounts(words, counts)
 
 
 def add_up(parts: Iterable[WordCounts]) -> WordCounts:
-    """Memory follows the number of distinct words, however many parts there are."""
+    """Sum the counts of equal words over all the parts.
+
+    Memory follows the number of distinct words, however many parts there are.
+    """
     held = [WordCounts(Ragged.of_bytes([]), np.empty(0, np.int64))]
     waiting = 0
     for part in parts:
@@ -124,7 +137,10 @@ def _number_words(
     numbers: Array,
     done: int,
 ) -> tuple[int, int]:
-    """Number the spans from `done` on, until the table is half full."""
+    """Fill in `numbers` for the spans from `done` on, until the hash table is half full.
+
+    Returns how many spans are done, and how many distinct words are known.
+    """
     table, firsts, found = known
     keys = np.empty((AHEAD, 4), np.uint64)
     while done < len(starts) and found + AHEAD <= len(firsts):
@@ -137,7 +153,10 @@ def _number_words(
 
 @hot_loop
 def _make_keys(chunks: Array, starts: Array, ends: Array, table: Array, keys: Array) -> None:
-    """Each word's row as the table would hold it, but with where to look in place of a number."""
+    """Write each word's hash table row into `keys`, and prefetch the slot that it hashes to.
+
+    The NUMBER column holds that slot, since the word's number is not yet known.
+    """
     for word in range(len(starts)):
         start, end = starts[word], ends[word]
         length = np.uint64(end - start)
@@ -164,6 +183,10 @@ def _find_or_insert(
     found: int,
     numbers: Array,
 ) -> int:
+    """Write each key's word number into `numbers`, by linear probing, and insert new words.
+
+    Returns how many distinct words are now known.
+    """
     for word in range(len(starts)):
         head, tail = keys[word, HEAD], keys[word, TAIL]
         length, row = keys[word, LENGTH], keys[word, NUMBER]

@@ -9,6 +9,7 @@ from seqmill.wurcs.features import glycan_features
 
 
 def feature_arrays(sequence: Ragged, tokens: Tokens) -> dict[str, Array]:
+    """Compute a shard's glycan arrays, by name: per-token features and `residue_distances`."""
     if tokens.offsets is None:  # the tokens follow each other, from record to record too
         steps = tokens.steps[tokens.ids.values]
         starts = np.cumsum(steps) - steps

@@ -19,6 +19,7 @@ EXCERPT = 4_000
 
 
 def check_sample(spec_path: Path, model: Model, records: Records, tokens: Tokens) -> None:
+    """Raise if `tokenizers`, reading `spec_path`, gives other ids for a sample of the records."""
     reference = tokenizers.Tokenizer.from_file(str(spec_path))
     reference.encode_special_tokens = True  # in a corpus they are plain text
     for index, text, ids in _sample(model, records, tokens):
@@ -34,7 +35,10 @@ def check_sample(spec_path: Path, model: Model, records: Records, tokens: Tokens
 
 
 def _sample(model: Model, records: Records, tokens: Tokens) -> Iterator[tuple[int, str, list[int]]]:
-    """Records from all over the shard. A long one gives an excerpt, which is encoded anew."""
+    """Yield (index, text, seqmill's ids) for records drawn from all over the shard.
+
+    A long record gives only an excerpt, which is encoded anew.
+    """
     budget = MOST_CHARACTERS
     chosen = np.random.default_rng(0).choice(len(records), min(len(records), MOST_RECORDS), False)
     for index in chosen.tolist():

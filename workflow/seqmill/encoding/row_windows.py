@@ -9,10 +9,11 @@ from seqmill.data.tokens import Tokens
 
 
 def cut_rows(tokens: Tokens, capacity: int | None, overlap: int, truncate: bool) -> RowTable:
-    """Rows of at most `capacity` tokens, each repeating the last `overlap` of the one before.
+    """Cut records into rows of at most `capacity` tokens, with `overlap` shared by neighbours.
 
-    Ten tokens, with a capacity of 6 and an overlap of 2, give the rows [0, 6) and [4, 10),
-    which label [0, 5) and [5, 10): each token where it is farthest from an edge.
+    Ten tokens, with a capacity of 6 and an overlap of 2, give the rows [0, 6) and [4, 10), which
+    label [0, 5) and [5, 10): each token where it is farthest from an edge. With `truncate`, a
+    record gives only its first row.
     """
     lengths = tokens.ids.lengths
     longest = int(lengths.max(initial=0)) + overlap + 1
@@ -48,14 +49,17 @@ def cut_rows(tokens: Tokens, capacity: int | None, overlap: int, truncate: bool)
 
 
 def token_starts(tokens: Tokens, records: Array, wanted: Array) -> Array:
-    """Where these tokens start in their records. `wanted` is in ascending order."""
+    """Return the byte offset at which each `wanted` token starts within its record.
+
+    `wanted` indexes `tokens.ids.values`, in ascending order, and `records` gives each one's record.
+    """
     if tokens.offsets is not None:
         return np.asarray(tokens.offsets[wanted, 0])
     return _starts_from_steps(tokens.ids.values, tokens.steps, tokens.ids.bounds[records], wanted)
 
 
 def only_unknown(sequence: Ragged, rows: RowTable, unknown: int) -> Array:
-    """For each row, whether every letter that it spans is the unknown one."""
+    """Return a mask of the rows that span nothing but the `unknown` letter, such as N."""
     record_starts = sequence.bounds[rows.record]
     return _all_equal(
         sequence.values, record_starts + rows.start, record_starts + rows.end, unknown
@@ -64,6 +68,7 @@ def only_unknown(sequence: Ragged, rows: RowTable, unknown: int) -> Array:
 
 @kernel
 def _starts_from_steps(ids: Array, steps: Array, record_firsts: Array, wanted: Array) -> Array:
+    """Find where each wanted token starts by summing the steps of those before it in its record."""
     starts = np.empty(len(wanted), np.int64)
     reached = position = 0
     for row in range(len(wanted)):

@@ -16,6 +16,8 @@ FIRST, CENTER, ANY = range(3)
 
 @dataclass(frozen=True)
 class TokenLabels:
+    """The tokens' labels, with counts for the statistics. A site is a base of a class above 0."""
+
     labels: Array  # one a token; IGNORE for those in no row
     has_label: Array  # one a row
     tokens: Array  # by class: the tokens that carry it
@@ -25,6 +27,10 @@ class TokenLabels:
 def label_tokens(
     tokens: Tokens, base_labels: Ragged, rows: RowTable, rule: str, classes: int
 ) -> TokenLabels:
+    """Give each token in the rows the label of the base that `rule` picks among those it covers.
+
+    The rule is `first`, `center`, or `any`, which takes the first base of a class above 0.
+    """
     labelled = TokenLabels(
         np.full(len(tokens.ids.values), IGNORE, base_labels.values.dtype),
         np.zeros(len(rows), bool),
@@ -46,7 +52,7 @@ def label_tokens(
 
 
 def count_sites(base_labels: Array, classes: int) -> Array:
-    """The bases of each class above 0."""
+    """Count the bases of each class, leaving the count of class 0 at zero."""
     sites = np.zeros(classes, np.int64)
     for start in range(0, len(base_labels), 1 << 20):
         block = base_labels[start : start + (1 << 20)]
@@ -62,6 +68,11 @@ def _label_rows(
     rule: int,
     out: tuple[Array, Array, Array, Array],
 ) -> None:
+    """Fill `out`, the arrays of a `TokenLabels`, row by row.
+
+    Each of `rows` is (first token, stop token, the record's start in `base_labels`, the first
+    token's offset in the record).
+    """
     ids, steps, widths, offsets = as_arrays
     labels, has_label, tokens, sites_kept = out
     last_site = -1  # overlapping tokens can take their label from the same base
@@ -88,7 +99,8 @@ def _label_until_site(
 ) -> tuple[int, int, int, int]:
     """Label tokens up to and including the first whose class is above 0.
 
-    Gives their number, how many got 0, where the next token starts, and that site or -1.
+    Returns how many it went through, how many got 0, where the next token starts, and the base that
+    gave the class above 0, or -1.
     """
     ids, steps, widths, offsets = as_arrays
     zeros = 0
@@ -110,7 +122,10 @@ def _label_until_site(
 
 @inline
 def _pick_base(bases: Array, start: int, end: int, rule: int) -> tuple[int, int]:
-    """The base that the rule picks, if its class is above 0, and the label."""
+    """Return the base in [start, end) that the rule picks, and the token's label.
+
+    The base is meaningful only if the label is above 0.
+    """
     base = start + ((end - start) >> 1) if rule == CENTER else start
     label = bases[np.uint64(base)]
     if rule == ANY:

@@ -21,7 +21,11 @@ from seqmill.tokenizers.model import Model
 
 
 def with_context(records: Records, context: int | None) -> tuple[Records, Array | None]:
-    """The records with at most `context` bases around each core, and where they now start."""
+    """Trim records to their core and at most `context` bases on each side of it.
+
+    Also returns where each now starts in the untrimmed record. With `context` None, nothing is
+    trimmed and that is None too.
+    """
     if context is None:
         return records, None
     spans = np.clip(
@@ -31,7 +35,10 @@ def with_context(records: Records, context: int | None) -> tuple[Records, Array 
 
 
 def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays, Records, Tokens]:
-    """The shard, with the records and tokens that went into it."""
+    """Tokenize and label a batch of records, and cut it into rows as the `output` settings say.
+
+    Returns the shard, and the records (trimmed to `context`) and tokens that went into it.
+    """
     records, origins = with_context(source, output["context"])
     tokens = model.encode(records.sequence)
     template = model.template if output["add_special_tokens"] else ([], [])
@@ -85,13 +92,14 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
 
 
 def _anchor(model: Model, tokens: Tokens, rule: str | None) -> int | None:
-    """Which of its bases an overlapping k-mer stands for."""
+    """Return the offset within an overlapping k-mer of the base that it stands for, else None."""
     if not model.overlapping:
         return None
     return int(tokens.widths[-1]) // 2 if rule == "center" else 0
 
 
 def _count_specials(sequence: Ragged, model: Model) -> int:
+    """Count the places where a record's text happens to spell a special token."""
     if not model.specials:
         return 0
     matches = re.finditer(model.special_pattern.pattern[1:-1].encode(), sequence.values.data)
@@ -102,6 +110,7 @@ def _count_specials(sequence: Ragged, model: Model) -> int:
 
 
 def _capacity(output: Settings, added: int) -> int | None:
+    """Return how many tokens fit in a row beside `added` special ones, or None for no limit."""
     if output["max_length"] is None:
         return None
     capacity: int = output["max_length"] - added

@@ -25,7 +25,10 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     dtype = np.dtype("<u2" if index["vocab_size"] < WIDE_FROM else "<i4")
 
     def lengths() -> Iterator[Array]:
-        """Read anew for each section of the index, so that none is held whole."""
+        """Yield the documents' lengths in tokens, shard by shard.
+
+        They are read anew for each section of the `.idx` file, so that none is held whole.
+        """
         for shard, _ in indexed_shards(index_path):
             bounds = shard.read("input_ids_bounds").astype(np.int64)
             yield np.diff(bounds)[has_rows(shard)] + (eos_id is not None)

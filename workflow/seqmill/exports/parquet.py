@@ -55,7 +55,10 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
 
 
 def _row_groups(index_path: Path) -> Iterator[list[Row]]:
-    """Cut by size alone, so that the file does not depend on where shards end."""
+    """Yield a split's rows in lists of about GROUP_BYTES, one for each Parquet row group.
+
+    They are cut by size alone, so that the file does not depend on where shards end.
+    """
     group: list[Row] = []
     size = 0
     for file, vocabulary in indexed_shards(index_path):
@@ -78,6 +81,7 @@ def _table(rows: list[Row]) -> Any:
 
 
 def _column(key: str, values: list[Any]) -> Any:
+    """Convert one key's values to an Arrow column, in which arrays become nested lists."""
     if key == "metadata":  # as JSON, since its fields may differ from record to record
         return pa.array(values, pa.json_())
     if not isinstance(values[0], np.ndarray):

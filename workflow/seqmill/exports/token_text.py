@@ -18,10 +18,11 @@ BUFFER = 1 << 20  # bytes; small enough to stay in the cache
 def row_texts(
     shard: Arrays, vocabulary: Vocabulary, endings: list[bytes], row_end: bytes
 ) -> Iterator[tuple[RowTable, Ragged]]:
-    """The shard's rows as text, in batches that share one buffer.
+    """Yield a shard's rows as text, in batches of (rows, their text).
 
-    A token is followed by `endings[1 + label]` if there are such endings and it has a label,
-    else by `endings[0]`. An unknown token is spelt with its own letters.
+    A token is followed by `endings[1 + label]` if there are such endings and it has a label, else
+    by `endings[0]`, and a row by `row_end`. An unknown token is spelt with its own letters. The
+    batches share one buffer, so use each before taking the next.
     """
     tokens = read_tokens(shard, vocabulary)
     rows = RowTable.of_matrix(shard.read("rows"))
@@ -69,7 +70,10 @@ def row_texts(
 
 
 def _name_tables(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Array]:
-    """By id: the name's first word, and its length or UNKNOWN. Then all names, with bounds."""
+    """Build the tables by id that `_write_rows` copies tokens' names from.
+
+    They are each name's first 8 bytes, its length (or UNKNOWN), all names' bytes, and their bounds.
+    """
     lengths = names.lengths.astype(np.uint32)
     if unknown >= 0:
         lengths[unknown] = UNKNOWN
@@ -86,7 +90,7 @@ def _write_rows(
     endings: tuple[Array, Array],
     out: tuple[Array, Array, Array],
 ) -> int:
-    """Write as many whole rows as fit, and give their number."""
+    """Write as many whole rows as fit into the buffer in `out`, and return their number."""
     ids, steps, widths, offsets = as_arrays
     heads, lengths, name_text, name_bounds = names
     ending_words, ending_lengths = endings
@@ -154,7 +158,10 @@ def _write_short_tokens(
     words: Array,
     at: np.uint64,
 ) -> tuple[int, np.uint64]:
-    """Write tokens until one has a name of more than a word. Gives their number, and the end."""
+    """Write tokens and their endings from byte `at`, stopping at one that is unknown or long.
+
+    A long name has more than 8 bytes. Returns how many were written, and where the text now ends.
+    """
     for token in range(len(ids)):
         length = lengths[ids[token]]
         if length > WORD:

@@ -12,7 +12,7 @@ from seqmill.wurcs.parser import WurcsError, parse
 
 
 def cleaned(batch: Batch, alphabet: str) -> Batch:
-    """The batch with standard letters, and with a fault for each record that is not valid."""
+    """Return the batch with its letters normalized, and a fault for each record that is invalid."""
     if alphabet in ALPHABETS:
         return _with_standard_letters(batch, ALPHABETS[alphabet])
     return _with_parse_faults(batch) if alphabet == "glycan" else batch
@@ -50,6 +50,7 @@ def _with_standard_letters(batch: Batch, letters: Alphabet) -> Batch:
 
 
 def unknown_shares(sequence: Ragged, letters: Alphabet) -> Array:
+    """Return the fraction of each record that is the unknown letter, such as N."""
     unknown = ord(letters.unknown)
     counts = [np.count_nonzero(sequence[index] == unknown) for index in range(len(sequence))]
     shares: Array = np.array(counts) / np.maximum(sequence.lengths, 1)
@@ -57,7 +58,10 @@ def unknown_shares(sequence: Ragged, letters: Alphabet) -> Array:
 
 
 def count_changes(raw: Array, clean: Array, spans: Array, letters: Alphabet) -> Counter[str]:
-    """How many letters within the spans were read as others, by kind of change."""
+    """Count the letters within `spans` that normalizing changed, by kind, such as `U_as_T`.
+
+    `raw` and `clean` are the same bytes before and after it.
+    """
     changes: Counter[str] = Counter()
     if not len(spans):
         return changes

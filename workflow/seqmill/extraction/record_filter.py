@@ -16,7 +16,10 @@ from seqmill.sources.base import Batch, InputFile, ReadState, Windows
 
 
 class RecordFilter:
-    """Takes one stretch's batches, in order."""
+    """Cleans records, drops the unwanted ones and assigns the rest to splits.
+
+    It serves one `InputFile`, whose batches it must get in order.
+    """
 
     def __init__(self, infile: InputFile, state: ReadState, splitter: Splitter) -> None:
         self.whole_records: Counter[str] = Counter()  # by split, before any cutting into windows
@@ -27,6 +30,7 @@ class RecordFilter:
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
     def apply(self, raw: Batch) -> Iterator[tuple[str, Records]]:
+        """Yield (split, its kept records) for one batch, and add to the job's counts."""
         batch = cleaned(raw, self._state.options["alphabet"])
         kept = self._keep_mask(batch)
         records, whole = batch.records, kept
@@ -46,6 +50,7 @@ class RecordFilter:
                 yield split, records.select(mask & kept)
 
     def _keep_mask(self, batch: Batch) -> Array:
+        """Mark the records to keep: those not excluded, faulty, empty or over `max_unknown`."""
         kept = self._splitter.wanted(batch)
         self._count("excluded_records", ~kept)
         for index in sorted(batch.faults):
@@ -67,9 +72,9 @@ class RecordFilter:
         self._state.counts[name] += int(mask.sum())
 
     def _with_cores(self, records: Records, windows: Windows, kept: Array) -> tuple[Records, Array]:
-        """A window's core is what the kept window before it has not covered.
+        """Set each window's core to the part that the kept window before it has not covered.
 
-        Also marks the first kept window of each longer record.
+        Also returns a mask of the first kept window of each longer record.
         """
         core, firsts = records.core.copy(), np.zeros_like(kept)
         if kept.any():

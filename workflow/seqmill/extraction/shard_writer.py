@@ -15,7 +15,10 @@ LEAST_OVERHEAD_ALLOWED = 128_000_000  # bytes a shard
 
 
 class ShardWriter:
-    """Shards get their names only when `pending` closes without an error."""
+    """Buffers one split's records, and writes a shard each time they reach `shard_size` symbols.
+
+    Shards get their final file names only when `pending` closes without an error.
+    """
 
     def __init__(
         self, folder: Path, part: str, alphabet: str, shard_size: int, pending: ExitStack
@@ -30,7 +33,10 @@ class ShardWriter:
         self._room = np.array(self._capacity)  # for symbols, and for overhead
 
     def add(self, records: Records) -> None:
-        """A shard ends with the record that fills it, however the batches were cut."""
+        """Buffer the records, and write each shard that they fill.
+
+        A shard ends with the record that fills it, however the batches were cut.
+        """
         overhead = records.names.bounds + RECORD_OVERHEAD * np.arange(len(records) + 1)
         overhead += 0 if records.metadata is None else records.metadata.bounds
         sizes = np.stack((records.sequence.bounds, overhead))
@@ -45,6 +51,7 @@ class ShardWriter:
             start = stop
 
     def flush(self) -> None:
+        """Write the buffered records, if any, as a shard, and list it in `shards`."""
         if not self._batches:
             return
         records = Records.join(self._batches)

@@ -28,6 +28,7 @@ class NamePatterns:
         ]
 
     def match(self, names: list[str]) -> Array:
+        """Return a mask of the names that match any pattern, and note the patterns that did."""
         distinct = set(names)
         hits = distinct & self._exact
         self.matched |= hits
@@ -39,6 +40,12 @@ class NamePatterns:
 
 
 class Splitter:
+    """Applies a dataset's `include`, `exclude` and `split` to batches of records.
+
+    `source` is the split that their file belongs to, which keeps the records that no other split
+    takes.
+    """
+
     def __init__(self, options: Settings, source: str) -> None:
         split = options["split"] or {}
         self.source = source
@@ -53,6 +60,7 @@ class Splitter:
         self._seed = f"{split.get('seed')}:".encode()
 
     def wanted(self, batch: Batch) -> Array:
+        """Return a mask of the records that `include` and `exclude` let through."""
         wanted = np.ones(len(batch.records), bool)
         if "include" in self.patterns:
             wanted &= self.patterns["include"].match(_names(batch))
@@ -61,7 +69,7 @@ class Splitter:
         return wanted
 
     def assign(self, batch: Batch) -> dict[str, Array]:
-        """For each split, the mask of its records."""
+        """Return, for each split, a mask of the batch's records that go to it."""
         masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
         rest = np.ones(len(batch.records), bool)
         for mask in masks.values():
@@ -69,6 +77,7 @@ class Splitter:
         return masks | {self.source: rest | masks.get(self.source, False)}
 
     def _assign_by_hash(self, batch: Batch) -> dict[str, Array]:
+        """Apply `split.fractions` by a seeded hash of each sequence, so copies stay together."""
         digests = (batch.windows and batch.windows.digests) or [
             hashlib.sha256(sequence).digest() for sequence in batch.records.sequence.to_bytes()
         ]
@@ -91,4 +100,5 @@ class Splitter:
 
 
 def _names(batch: Batch) -> list[str]:
+    """Return the names that patterns match: for a window, that of the record it was cut from."""
     return batch.windows.names if batch.windows else batch.records.names.to_strings()

@@ -1,4 +1,4 @@
-"""What in the results a user should look at first."""
+"""Finding the problems in the results that the report lists first."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,6 +11,8 @@ LEAST_VOCABULARY_USED = 0.5
 
 
 class Finding(NamedTuple):
+    """One problem in the results, as a sentence for the report."""
+
     serious: bool  # whether data is lost or leaks
     kind: str  # with `name`, the section that it is about
     name: str
@@ -20,6 +22,7 @@ class Finding(NamedTuple):
 def findings(
     outputs: list[Output], duplicates: dict[str, list[Duplicates]], trainings: list[Training]
 ) -> list[Finding]:
+    """List the problems of all datasets, outputs and tokenizers, with the serious ones first."""
     found = [
         Finding(True, "dataset", name, _leak_message(pair))
         for name, pairs in duplicates.items()
@@ -49,6 +52,7 @@ def _leak_message(pair: Duplicates) -> str:
 
 
 def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
+    """Yield (whether it is serious, message) for each problem in an output's statistics."""
     total, size = output.stats["total"], output.stats["vocab_size"]
     for split, figures in output.stats["splits"].items():
         if not figures["rows"]:

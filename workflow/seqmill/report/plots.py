@@ -31,6 +31,7 @@ PLAIN = FuncFormatter(lambda value, _: f"{value:,.10g}")
 
 @mpl.rc_context(STYLE)
 def row_lengths(output: Output) -> str:
+    """Draw a histogram of an output's row lengths, with `max_length` marked."""
     axes = _axes("Row lengths", "tokens in a row", "rows")
     lengths, counts = zip(*sorted(output.tally.lengths.items()), strict=True)
     limit = output.stats["max_length"]
@@ -49,6 +50,7 @@ def row_lengths(output: Output) -> str:
 
 @mpl.rc_context(STYLE)
 def vocabulary_use(output: Output) -> str:
+    """Draw how often each token occurs, from the most frequent to the least."""
     axes = _axes("Vocabulary use", "tokens, from the most frequent", "occurrences")
     counts = np.sort(output.tally.ids[output.tally.ids > 0])[::-1]
     ranks = np.unique(
@@ -64,6 +66,7 @@ def vocabulary_use(output: Output) -> str:
 
 @mpl.rc_context(STYLE)
 def compression(training: Training) -> str:
+    """Draw the training text's symbols per token against the vocabulary's size."""
     axes = _axes("Compression of the training text", "vocabulary size", "symbols a token")
     points = _log_spaced(1, len(training.sizes)) - 1
     axes.plot(training.sizes[points], training.symbols_per_token[points], color=BLUE)
@@ -74,7 +77,7 @@ def compression(training: Training) -> str:
 
 
 def _log_spaced(first: int, last: int) -> Array:
-    """Whole numbers that are dense at the start, where these curves bend."""
+    """Return whole numbers from `first` to `last`, densest at the start, where the curves bend."""
     return np.unique(np.geomspace(first, last, MOST_POINTS).round().astype(int))
 
 

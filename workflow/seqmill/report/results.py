@@ -24,6 +24,8 @@ ROWS_SEARCHED = 200  # for one with a site
 
 @dataclass(frozen=True)
 class Sample:
+    """An excerpt of one row, which the report shows as an example of its output."""
+
     id: str
     label: str | None
     part: slice
@@ -34,6 +36,8 @@ class Sample:
 
 @dataclass(frozen=True)
 class Output:
+    """What the report shows of one output. `stats` is the content of its `stats.json`."""
+
     name: str
     stats: dict[str, Any]
     tally: Totals
@@ -42,6 +46,8 @@ class Output:
 
 @dataclass(frozen=True)
 class Duplicates:
+    """How many sequences two splits of a dataset have in common."""
+
     splits: tuple[str, str]
     shared: int  # distinct sequences
     records: tuple[int, int]  # that hold one of them, in each split
@@ -49,6 +55,8 @@ class Duplicates:
 
 @dataclass(frozen=True)
 class Training:
+    """How well a BPE tokenizer compresses its training text at each vocabulary size."""
+
     name: str
     type: str
     asked_size: int
@@ -68,6 +76,7 @@ def read_output(folder: Path) -> Output:
 
 
 def _sample_row(folder: Path, split: str) -> Sample:
+    """Pick a row to show: an early one with a label above 0 if any, else the middle one."""
     rows = open_output(folder, split)
     row = preview(rows, len(rows) // 2)
     if "labels" in row:
@@ -85,6 +94,7 @@ def _sample_row(folder: Path, split: str) -> Sample:
 
 
 def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]:
+    """Count, for each pair of a dataset's splits, the sequences that are in both."""
     if len(splits) < 2:
         return []
     hashes = {split: _sequence_hashes(dataset_folder / split / indexes.NAME) for split in splits}
@@ -97,7 +107,10 @@ def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]
 
 
 def _sequence_hashes(index_path: Path) -> Array:
-    """16 bytes for each record, but for those of only unknown letters, which leak nothing."""
+    """Return a 16-byte hash of each record's sequence in a split.
+
+    Records of only unknown letters are left out, as they leak nothing.
+    """
     letters = ALPHABETS.get(indexes.read_index(index_path)["alphabet"])
     unknown = letters.unknown.encode() if letters else b""
     digests = bytearray()
@@ -109,7 +122,10 @@ def _sequence_hashes(index_path: Path) -> Array:
 
 
 def read_training(folder: Path, settings: Settings) -> Training:
-    """Every smaller vocabulary is a start of the merge list, so one run tells them all."""
+    """Compute a BPE tokenizer's compression at each vocabulary size, from its `training.json`.
+
+    Every smaller vocabulary is a prefix of the merge list, so one run tells them all.
+    """
     record = read_json(folder / "training.json")
     size = read_json(folder / "tokenizer_config.json")["seqmill"]["vocab_size"]
     base = size - len(record["replaced"])

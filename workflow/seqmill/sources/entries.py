@@ -26,6 +26,8 @@ ENTRY_OVERHEAD = 100  # bytes that an entry counts for in a batch, besides its t
 
 @dataclass
 class Entry:
+    """One record as a source read it. `place` locates it in its file for messages."""
+
     place: str
     name: str
     sequence: Any
@@ -37,6 +39,7 @@ class Entry:
 
 
 def batches(entries: Iterable[Entry], state: ReadState) -> Iterator[Batch]:
+    """Gather entries into batches of records, of about `state.batch_size` bytes each."""
     gathered: list[tuple[Entry, bytes, str]] = []
     size = 0
     for entry in entries:
@@ -52,7 +55,10 @@ def batches(entries: Iterable[Entry], state: ReadState) -> Iterator[Batch]:
 
 
 def as_text(value: Any) -> str:
-    """A cell as it was typed: spreadsheets and data frames keep 7 as 7.0, and nothing as NaN."""
+    """Return a cell's value as the text that was typed: 7.0 gives `"7"`, and NaN or None `""`.
+
+    Spreadsheets and data frames keep 7 as 7.0, and an empty cell as NaN.
+    """
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
@@ -61,13 +67,17 @@ def as_text(value: Any) -> str:
 
 
 def trimmed(text: str, alphabet: str) -> str:
-    """Without the white space, and a protein's final `*`, that are no part of the sequence."""
+    """Remove the white space, and a protein's final `*`, that are no part of a sequence.
+
+    A glycan loses only the white space around it, and text is left as it is.
+    """
     if alphabet in ("text", "glycan"):
         return text if alphabet == "text" else text.strip()
     return "".join(text.split()).removesuffix("*" if alphabet == "protein" else "")
 
 
 def _sequence_bytes(entry: Entry, alphabet: str) -> bytes:
+    """Return an entry's trimmed sequence in UTF-8. If it is no text, set `entry.fault` instead."""
     value = entry.sequence
     if isinstance(value, list | tuple | dict | set):
         entry.fault = entry.fault or f"the sequence must be text, but is a {type(value).__name__}."
@@ -81,7 +91,10 @@ def _sequence_bytes(entry: Entry, alphabet: str) -> bytes:
 
 
 def _strict_json(metadata: dict[str, Any]) -> str:
-    """JSON has no NaN, which data frames use for nothing, and no infinity."""
+    """Serialize metadata as valid JSON, which has neither NaN nor infinity.
+
+    NaN, which data frames use for a missing value, becomes null, and infinity a string.
+    """
     text = json.dumps(metadata, default=_as_json)
     if "NaN" not in text and "Infinity" not in text:
         return text

@@ -20,7 +20,10 @@ _DECOMPRESSORS = ("zlib", "isal", "igzip", "gzip", "lzma", "zstd")
 
 @contextmanager
 def unpacked(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """The file's content, and the file itself, whose position tells the progress."""
+    """Open a file that may be compressed, as (its decompressed content, the raw file).
+
+    The raw file's position tells the progress.
+    """
     try:
         with Path(infile.path).open("rb") as file, xopen(file, "rb", threads=0) as content:
             yield content, file
@@ -37,6 +40,7 @@ def unpacked(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
 
 
 def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[bytes]:
+    """Yield a file's decompressed content in blocks of up to `size` bytes, and report progress."""
     before = progress.done if progress else 0
     unpacked_bytes = 0
     with unpacked(infile) as (content, file):
@@ -50,7 +54,7 @@ def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[
 
 @contextmanager
 def decoded(infile: InputFile, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
-    """As `unpacked`, but as text, in which every line ends with a line feed."""
+    """Open a file as `unpacked` does, but as text, in which every line ends with a line feed."""
     with unpacked(infile) as (content, file):
         try:
             yield io.TextIOWrapper(content, encoding), file
@@ -63,6 +67,7 @@ def decoded(infile: InputFile, encoding: str) -> Iterator[tuple[TextIO, BinaryIO
 
 
 def lines(infile: InputFile, state: ReadState) -> Iterator[str]:
+    """Yield a file's lines, decoded with the dataset's `encoding`, and report progress."""
     before = state.progress.done
     with decoded(infile, state.options["encoding"]) as (text, file):
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_TEXT + 2), ""), 1):
@@ -77,7 +82,10 @@ def lines(infile: InputFile, state: ReadState) -> Iterator[str]:
 
 
 def _undecodable_place(infile: InputFile, encoding: str) -> str:
-    """Text is decoded ahead of its reader, so the line is found by reading again."""
+    """Find where a file fails to decode, as text for a message: `, line 7 (byte 0xe9)`.
+
+    Text is decoded ahead of its reader, so the line is found by reading again.
+    """
     decoder, line = codecs.getincrementaldecoder(encoding)(), 1
     try:
         for block in blocks(infile, 1 << 16, None):

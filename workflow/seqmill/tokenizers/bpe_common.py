@@ -1,4 +1,4 @@
-"""Between a BPE type and the engine: token strings on this side, plain ids on that."""
+"""What the BPE types share: calling the engine, which works on ids, with tokens as strings."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -30,7 +30,11 @@ def learn(
     alphabet: Sequence[str],
     symbol_of: Array,
 ) -> tuple[list[Merge], dict[str, Any]]:
-    """The merges, and the file that records what each saved."""
+    """Train BPE on `text`. Return the merges, and `training.json` for `extra_files`.
+
+    That file records how many tokens each merge saved. `symbol_of` maps each value of the text to
+    its index in `alphabet`, or to -1 if no merge may include it.
+    """
     fixed = len(specials) + len(alphabet)
     wanted = (
         settings["num_merges"] if settings["vocab_size"] is None else settings["vocab_size"] - fixed
@@ -77,9 +81,10 @@ def learn(
 
 
 def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Encoder:
-    """The engine's encoder for a tokenizer that `learn` made.
+    """Build the engine's encoder for a tokenizer whose merges `learn` made.
 
-    `symbol_of` counts from the first letter or, `with_specials`, from id 0.
+    `symbol_of` maps each value of a text to its index in the alphabet or, `with_specials`, to its
+    id in the whole vocabulary.
     """
     vocabulary, merges = model.spec["model"]["vocab"], model.spec["model"]["merges"]
     first_id = 0 if with_specials else len(model.specials)
@@ -93,6 +98,7 @@ def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Enco
 
 
 def _pieces_with_progress(text: Text, read: Progress, totals: list[int]) -> Iterator[Pieces]:
+    """Yield the text's batches for the engine, and append each one's weighted size to `totals`."""
     for values, spans, weights in text.batches:
         lengths = np.diff(spans).ravel()
         totals.append(int(lengths.sum() if weights is None else lengths @ weights))
@@ -102,6 +108,8 @@ def _pieces_with_progress(text: Text, read: Progress, totals: list[int]) -> Iter
 
 
 def _require_memory(corpus: Corpus, text: Text, vocabulary: int) -> None:
+    """Raise, with a list of remedies, if training would need more memory than the job may use."""
+
     def needed(share: float) -> int:
         symbols, spans = math.ceil(text.symbols * share), math.ceil(text.spans * share)
         training = memory_needed(symbols, spans, vocabulary, text.weighted)

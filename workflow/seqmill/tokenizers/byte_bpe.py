@@ -28,6 +28,7 @@ SYMBOL_OF = np.argsort(_VISIBLE + _HIDDEN).astype(np.int32)
 
 
 def count(records: Records) -> WordCounts:
+    """Count the records' words, as GPT-2's pattern cuts them."""
     return count_cut_words(records, cut)
 
 
@@ -61,6 +62,8 @@ def load(spec: Spec) -> Model:
 
 
 class ByteBpe(Model):
+    """Encodes text by cutting it with GPT-2's pattern, then merging bytes within each word."""
+
     @cached_property
     def spellings(self) -> Ragged:
         text = "".join(self.tokens).translate(BYTE_OF).encode("latin-1")

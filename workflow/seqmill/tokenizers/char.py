@@ -28,6 +28,7 @@ def _code_points(text: Array) -> Array:
 
 
 def count(records: Records) -> WordCounts:
+    """Count the records' characters, each as a word of its own."""
     points = _code_points(records.sequence.values)
     counts = np.zeros(int(points.max(initial=0)) + 1, np.int64)
     for start in range(0, len(points), BLOCK):
@@ -65,9 +66,11 @@ def load(spec: Spec) -> Model:
 
 
 class Characters(Model):
+    """Encodes each character as one token, and refuses one that training did not see."""
+
     @cached_property
     def _id_of(self) -> Array:
-        """A character that was not seen has the id after the last."""
+        """A table from code point to id, where unseen characters get the id after the last."""
         table = point_table(self.spec["model"]["vocab"], len(self.tokens))
         return table.astype(np.min_scalar_type(max(len(self.tokens), 256)))
 

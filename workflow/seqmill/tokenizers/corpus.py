@@ -1,4 +1,4 @@
-"""The text that a tokenizer learns from, and what it may spend on that."""
+"""The text that a tokenizer learns from, and the threads and memory that training may use."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be 
 
 @dataclass(frozen=True)
 class Text:
-    """Batches for the trainer, which it can read once, and their sizes."""
+    """Training text as batches that can be read only once, with their sizes known beforehand."""
 
     batches: Iterable[tuple[Array, Array, Array | None]]  # values, (n, 2) spans of them, weights
     symbols: int  # in all spans
@@ -27,6 +27,7 @@ class Text:
 
     @classmethod
     def of_words(cls, words: WordCounts) -> "Text":
+        """Train on distinct words, each weighted by its count."""
         text = words.text
         # Per word: its bounds, spans and count, and as much again for copies.
         held = text.values.nbytes + 64 * len(text)
@@ -35,13 +36,17 @@ class Text:
 
     @classmethod
     def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "Text":
+        """Train on sequences held in memory, or on a `sample` of them."""
         return cls._with_sizes(
             (b.values for b in batches), lambda: (b.spans for b in batches), sample
         )
 
     @classmethod
     def of_shards(cls, shards: list[Path], sample: Settings | None) -> "Text":
-        """The cores of the shards' records. Only one shard is in memory at a time."""
+        """Train on the cores of the shards' records, or on a `sample` of them.
+
+        Only one shard is in memory at a time.
+        """
         return cls._with_sizes(
             map(read_sequence, shards), lambda: map(read_core_spans, shards), sample
         )
@@ -53,6 +58,8 @@ class Text:
         all_spans: Callable[[], Iterator[Array]],
         sample: Settings | None,
     ) -> "Text":
+        """Build a `Text`, going through `all_spans()` once for its sizes and again to train."""
+
         def spans() -> Iterator[Array]:
             return _sample_blocks(all_spans(), **sample) if sample else all_spans()
 
@@ -66,7 +73,10 @@ class Text:
 
 @dataclass(frozen=True)
 class Corpus:
-    """A type asks for either `text` or, if it has a `count` function, `words`."""
+    """What a tokenizer type's `train` gets: its training data, and the resources that it may use.
+
+    A type calls either `text()` or, if it has a `count` function, `words()`.
+    """
 
     name: str  # for messages
     alphabet: str
@@ -77,7 +87,10 @@ class Corpus:
 
 
 def _sample_blocks(batches: Iterable[Array], fraction: float, seed: int) -> Iterator[Array]:
-    """One draw a block, in source order, so that the shards' size does not matter."""
+    """Cut each batch's spans into blocks, and keep each block with the probability `fraction`.
+
+    There is one draw a block, in source order, so that the shards' size does not matter.
+    """
     draws = np.random.PCG64(seed)  # its raw stream, unlike a Generator's, never changes
     for spans in batches:
         counts = -(-np.diff(spans).ravel() // SAMPLED_BLOCK)

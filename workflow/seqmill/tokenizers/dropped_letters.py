@@ -18,6 +18,10 @@ MISSING = "<seqmill: no token>"
 
 
 def may_drop(spec: Spec) -> bool:
+    """Tell whether this tokenizer can drop letters: it is a BPE with no unknown token.
+
+    A byte-level one that has all 256 bytes cannot.
+    """
     model = spec["model"]
     if model["type"] != "BPE" or model["unk_token"] is not None:
         return False
@@ -26,7 +30,10 @@ def may_drop(spec: Spec) -> bool:
 
 
 class OffsetRecovery:
-    """Finds the kept letters with a copy that has an unknown token and no merges."""
+    """Corrects the offsets of a tokenizer that drops letters.
+
+    It finds the kept letters with a copy of the tokenizer that has an unknown token and no merges.
+    """
 
     def __init__(self, spec: Spec) -> None:
         model = spec["model"]
@@ -42,7 +49,10 @@ class OffsetRecovery:
         self._warned = False
 
     def offsets(self, text: str, tokens: list[str], stated: Array) -> Array | None:
-        """In characters, if they can be told. A token spans the dropped letters within it."""
+        """Return the tokens' true offsets in characters, or None if they cannot be worked out.
+
+        `stated` are those that `tokenizers` gave. A token spans the dropped letters within it.
+        """
         letters = self._letters.encode(text, add_special_tokens=False)
         kept = np.array([name != MISSING for name in letters.tokens], bool)
         if kept.all():
@@ -63,5 +73,6 @@ class OffsetRecovery:
         return np.column_stack((spans[firsts[:-1], 0], spans[firsts[1:] - 1, 1]))
 
     def _letter_bounds(self, names: list[str]) -> Array:
+        """Return the tokens' bounds in letters, not counting markers such as `##` or `</w>`."""
         bare = (name.removeprefix(self._prefix).removesuffix(self._suffix) for name in names)
         return bounds_of(np.fromiter(map(len, bare), np.int64))

@@ -20,6 +20,8 @@ _ESCAPES = {ord(end): repr(end)[1:-1] for end in "\n\r\v\f\x1c\x1d\x1e\x85\u2028
 
 @dataclass(frozen=True)
 class TrainedTokenizer:
+    """A tokenizer as data, ready to save or load. `spec` is the content of `tokenizer.json`."""
+
     type: str
     alphabet: str
     spec: Spec
@@ -27,12 +29,14 @@ class TrainedTokenizer:
     extra_files: dict[str, dict[str, Any]] = field(default_factory=dict)  # among EXTRA_FILES
 
     def load(self) -> Model:
+        """Build the `Model` that encodes with this tokenizer."""
         model: Model = TOKENIZERS[self.type].load().load(self.spec)
         model.stated_roles = self.roles
         return model
 
 
 def save(trained: TrainedTokenizer, folder: Path) -> None:
+    """Write `tokenizer.json`, `tokenizer_config.json`, `vocab.txt` and any extra files."""
     model = trained.load()
     config = {
         "tokenizer_class": "PreTrainedTokenizerFast",
@@ -64,7 +68,7 @@ def save(trained: TrainedTokenizer, folder: Path) -> None:
 
 
 def read(spec_path: Path) -> TrainedTokenizer:
-    """From a folder that `save` wrote."""
+    """Read the tokenizer in a folder that `save` wrote, given the path of its `tokenizer.json`."""
     config_path = spec_path.with_name(CONFIG_FILE)
     own, config = own_config(config_path), read_json(config_path)
     roles = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
@@ -72,6 +76,7 @@ def read(spec_path: Path) -> TrainedTokenizer:
 
 
 def own_config(config_path: Path) -> dict[str, Any]:
+    """Read the `seqmill` section of a `tokenizer_config.json`, and check its format version."""
     own: dict[str, Any] = read_json(config_path)["seqmill"]
     require_version(config_path, own, VERSION)
     return own

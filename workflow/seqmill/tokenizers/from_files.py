@@ -22,7 +22,7 @@ END_OF_WORD = "</w>"
 
 
 def import_tokenizer(path: Path) -> TrainedTokenizer:
-    """From a `tokenizer.json`, a DNABERT `vocab.txt`, a folder with either, or a pickle."""
+    """Read a `tokenizer.json`, a DNABERT `vocab.txt`, a folder with either, or a pickle."""
     main, *companions = tokenizer_files(str(path))
     if main.suffix == ".gz":
         raise SeqmillError(f"{main}: unpack this file first.")
@@ -72,7 +72,7 @@ def _from_vocabulary(path: Path, content: bytes) -> TrainedTokenizer:
 
 
 def _from_pickle(path: Path) -> TrainedTokenizer:
-    """As `BPE_tokenizer.save` writes it."""
+    """Convert a pickle that `BPE_tokenizer.save` wrote to a tokenizer that works as `word_bpe`."""
     if path.stat().st_size > safe_pickle.LARGEST:
         raise SeqmillError(f"{path}: this is too large to be a tokenizer.")
     with path.open("rb") as stream:
@@ -109,11 +109,12 @@ def _from_pickle(path: Path) -> TrainedTokenizer:
 
 
 def _with_space_as_end(token: str) -> str:
+    """Respell a token as `word_bpe` does: `"the</w>"` becomes `"the "`."""
     return token.removesuffix(END_OF_WORD) + word_bpe.END if token.endswith(END_OF_WORD) else token
 
 
 def _with_companions(trained: TrainedTokenizer, files: dict[str, Path]) -> TrainedTokenizer:
-    """Take the special tokens' roles, and seqmill's own records, from the files beside it."""
+    """Add what the files beside a tokenizer hold: special tokens' roles, and seqmill's records."""
     try:
         contents: dict[str, Spec] = {name: dict(read_json(path)) for name, path in files.items()}
     except (TypeError, ValueError) as error:
@@ -132,4 +133,5 @@ def _with_companions(trained: TrainedTokenizer, files: dict[str, Path]) -> Train
 
 
 def _token_text(token: Any) -> Any:
+    """Return the text of a special token, which a config gives as a string or as a dict."""
     return token.get("content") if isinstance(token, dict) else token

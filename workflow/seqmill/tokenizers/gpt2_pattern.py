@@ -20,6 +20,7 @@ _KINDS = np.zeros(0x110000, np.uint8)
 
 
 def cut(sequence: Ragged) -> WordSpans:
+    """Cut each record into words: `"it's a cat"` gives `"it"`, `"'s"`, `" a"` and `" cat"`."""
     text = sequence.values
     _classify_characters({*map(chr, range(0x80)), *text[text >= 0x80].tobytes().decode()})
     starts = _mark_starts(text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), _KINDS)
@@ -32,6 +33,7 @@ def cut(sequence: Ragged) -> WordSpans:
 
 
 def _classify_characters(characters: set[str]) -> None:
+    """Record in `_KINDS` whether each new character is a letter, a number, a space or other."""
     new = "".join(character for character in characters if _KINDS[ord(character)] == UNCLASSIFIED)
     if new:
         marks = ((r"[^\s\p{L}\p{N}]", "!"), (r"\p{L}", "a"), (r"\p{N}", "1"), (r"\s", " "))
@@ -42,7 +44,7 @@ def _classify_characters(characters: set[str]) -> None:
 
 @kernel
 def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array) -> Array:
-    """Whether a word starts at each byte.
+    """Return a mask that is true at each byte where a word starts, and at the text's end.
 
     Scanning word by word would mispredict a branch at every word's end. So the rule that holds
     almost everywhere comes first, with no branches, and the few exceptions are fixed after.
@@ -63,7 +65,7 @@ def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array)
 
 @hot_loop
 def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
-    """All the bytes of a character get its kind."""
+    """Write each character's kind into `kinds`, at every one of its UTF-8 bytes."""
     for at in range(len(text)):
         byte = text[at]
         if byte < 0x80:
@@ -81,6 +83,7 @@ def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
 def _fix_special_cases(
     text: Array, bounds: Array, apostrophes: Array, kinds: Array, starts: Array
 ) -> None:
+    """Correct `starts` at the edges of records, and around contractions such as `'s`."""
     next_apostrophe = 0
     for record in range(len(bounds) - 1):
         first, end = bounds[record], bounds[record + 1]
@@ -97,7 +100,7 @@ def _fix_special_cases(
 
 @hot_loop
 def _contraction_length(text: Array, at: int, end: int) -> int:
-    """The length of the one that starts at this apostrophe, or 0."""
+    """Return the length of the contraction at this apostrophe (3 for `'ll`), or 0 if none."""
     first = text[at + 1] if at + 1 < end else 0
     second = text[at + 2] if at + 2 < end else 0
     if first in (S, T, M, D):

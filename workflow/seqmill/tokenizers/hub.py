@@ -10,7 +10,10 @@ from seqmill.config.input_files import MAIN_FILES, ROLE_FILES, SOURCE_FILE
 
 
 def fetch(model: str, revision: str | None, folder: Path) -> None:
-    """Copy its files into the folder, all from one commit, and last a record of that commit."""
+    """Download a model's tokenizer files into the folder, all from one commit.
+
+    A record of that commit is written last.
+    """
     main = next(filter(None, (_download(model, name, revision) for name in MAIN_FILES)), None)
     if main is None:
         raise SeqmillError(f"the model '{model}' has no {' or '.join(MAIN_FILES)}.")
@@ -25,6 +28,7 @@ def fetch(model: str, revision: str | None, folder: Path) -> None:
 
 
 def _download(model: str, name: str, revision: str | None) -> Path | None:
+    """Return the path of one of the model's files in the Hub's cache, or None if it has none."""
     try:
         return Path(hf_hub_download(model, name, revision=revision))
     except errors.LocalEntryNotFoundError as error:

@@ -24,6 +24,7 @@ PROTEIN_SHARE = 0.25  # of letters other than a nucleotide's; about 0.7 in real 
 
 
 def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> TrainedTokenizer:
+    """Train a tokenizer on strings. `keys` are a tokenizer's config keys, and maybe `alphabet`."""
     keys = dict(keys)
     alphabet = keys.pop("alphabet", None)
     if alphabet is None and type_name == "bpe":
@@ -51,7 +52,7 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
 
 
 def checked(text: str, alphabet: str) -> bytes:
-    """One text as extraction would store it, unless extraction would refuse it."""
+    """Return a text as the bytes that extraction would store, or raise if it would be refused."""
     stored = normalize_sequence(text, alphabet)
     if alphabet == "glycan" and stored:
         parse(stored.decode())
@@ -59,6 +60,7 @@ def checked(text: str, alphabet: str) -> bytes:
 
 
 def _dna_or_protein(texts: list[str]) -> str:
+    """Guess the alphabet from the share of letters other than ACGTUN in the texts' openings."""
     opening = "".join(str(text)[:1000] for text in texts[:1000]).upper()
     others = len(opening) - sum(map(opening.count, "ACGTUN"))
     return "protein" if others > PROTEIN_SHARE * len(opening) else "dna"

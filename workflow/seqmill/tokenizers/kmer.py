@@ -27,6 +27,7 @@ ADJACENT_SPECIALS = ["<unk>", "<pad>", "<mask>", "<cls>", "<eos>", "<bos>"]
 
 
 def train(settings: Settings, corpus: Corpus | None = None) -> TrainedTokenizer:
+    """Build the vocabulary of all 4**k k-mers. It is fixed, so the corpus is not read."""
     k = settings["k"]
     kmers = ["".join(letters) for letters in product(DIGITS, repeat=k)]
     normalizer = specs.letter_normalizer(DNA)
@@ -64,6 +65,8 @@ def load(spec: Spec) -> Model:
 
 
 class OverlappingKmers(Model):
+    """Encodes a k-mer at every position: with k = 3, `ACGTA` gives `ACG CGT GTA`."""
+
     overlapping = True
 
     @cached_property
@@ -85,7 +88,7 @@ class OverlappingKmers(Model):
         return Tokens(Ragged(ids, bounds), steps, steps * self.k)
 
     def decode(self, ids: Array) -> str:
-        """Overlays the k-mers. A letter that only unknown ones cover is N."""
+        """Rebuild the sequence by overlaying the k-mers. A letter only in unknown ones is N."""
         ids = ids[(ids >= len(self.specials)) | (ids == self.roles["unk"])]
         known = np.flatnonzero(ids != self.roles["unk"])
         letters = np.full(len(ids) and len(ids) + self.k - 1, ord("N"), np.uint8)
@@ -100,6 +103,8 @@ class OverlappingKmers(Model):
 
 
 class AdjacentKmers(Model):
+    """Encodes k-mers end to end: with k = 3, `ACGTA` gives `ACG T A`."""
+
     def encode(self, sequence: Ragged) -> Tokens:
         first_id = len(self.specials)
         k = len(self.tokens[first_id])
@@ -116,6 +121,7 @@ class AdjacentKmers(Model):
 def _encode_overlapping(
     text: Array, bounds: Array, digit_of: Array, k: int, first_id: int, unknown: int, ids: Array
 ) -> None:
+    """Write the id of the k-mer at every position into `ids`, or `unknown` if it holds an N."""
     mask = np.uint32((1 << 2 * k) - 1)
     written = 0
     for record in range(len(bounds) - 1):
@@ -141,7 +147,10 @@ def _encode_adjacent(
     first_letter_id: int,
     ids: Array,
 ) -> Array:
-    """A k-mer where the next k letters have no N, else one letter. Gives the ids' bounds."""
+    """Write ids into `ids`: a k-mer's where k letters without an N follow, else one letter's.
+
+    Returns the bounds of each record's ids.
+    """
     id_bounds = np.zeros(len(bounds), np.int64)
     written = 0
     for record in range(len(bounds) - 1):

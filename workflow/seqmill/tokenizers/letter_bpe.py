@@ -52,6 +52,8 @@ def load(spec: Spec) -> Model:
 
 
 class LetterBpe(Model):
+    """Encodes DNA or protein with BPE over each whole record, with no cutting into words."""
+
     @cached_property
     def _encoder(self) -> Encoder:
         alphabet = [token for token in self.tokens if len(token) == 1]

@@ -31,6 +31,8 @@ ROLES = {
 
 
 class Model(ABC):
+    """A loaded tokenizer, built from the content of `tokenizer.json`. Each type subclasses it."""
+
     overlapping = False  # whether neighbouring tokens share letters
     takes_excerpts = True  # whether any part of a valid record is valid
 
@@ -41,10 +43,13 @@ class Model(ABC):
 
     @abstractmethod
     def encode(self, sequence: Ragged) -> Tokens:
-        """The tokens of records that extraction has cleaned. Special tokens are plain text."""
+        """Tokenize a batch of records that extraction has cleaned.
+
+        A special token that is written in a record is read as plain text.
+        """
 
     def encode_text(self, text: str, alphabet: str) -> list[int]:
-        """The ids of a raw text, in which special tokens are matched."""
+        """Return the ids of one raw text. Special tokens written in it get their own ids."""
         pieces = self.special_pattern.split(text) if self.specials else [text]
         ids = self.encode(
             Ragged.of_bytes([normalize_sequence(p, alphabet) for p in pieces[::2]])
@@ -55,26 +60,32 @@ class Model(ABC):
         return joined
 
     def decode(self, ids: Array) -> str:
+        """Return the text that the ids spell, leaving out special tokens."""
         assert self.spellings is not None
         return self.spellings.take(self.plain(ids)).values.tobytes().decode(errors="replace")
 
     @cached_property
     def tokens(self) -> list[str]:
-        """By id."""
+        """The vocabulary as a list, in which a token's index is its id."""
         ids = self.spec["model"]["vocab"]
         return sorted(ids, key=ids.get)
 
     @cached_property
     def names(self) -> Ragged:
+        """The same as `tokens`, in UTF-8 and as a `Ragged`."""
         return Ragged.of_strings(self.tokens)
 
     @cached_property
     def spellings(self) -> Ragged | None:
-        """The bytes of each id, where a record's tokens always spell the record exactly."""
+        """The bytes of text that each id stands for.
+
+        It is None for a type whose tokens, joined, do not always spell the record exactly.
+        """
         return self.names
 
     @cached_property
     def roles(self) -> dict[str, int]:
+        """The id for each role that a token plays, such as `{"unk": 0, "pad": 3}`."""
         ids = {}
         for role, usual in ROLES.items():
             stated = self.stated_roles.get(role)
@@ -86,7 +97,7 @@ class Model(ABC):
 
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
-        """The ids before and after a row."""
+        """The special ids that go before and after a row, such as `[CLS]`'s and `[SEP]`'s."""
         parts = (self.spec["post_processor"] or {}).get("single", [])
         ids = [self.specials[p["SpecialToken"]["id"]] if "SpecialToken" in p else -1 for p in parts]
         middle = ids.index(-1) if ids else 0
@@ -94,11 +105,12 @@ class Model(ABC):
 
     @cached_property
     def special_pattern(self) -> re.Pattern[str]:
+        """A regex that matches any special token, in one group, so that `split` keeps them."""
         longest_first = sorted(self.specials, key=len, reverse=True)
         return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
 
     def reference_ids(self, text: str) -> list[int]:
-        """From `tokenizers`, with special tokens matched."""
+        """Encode with the `tokenizers` library. Special tokens in the text get their own ids."""
         return list(self._reference.encode(text, add_special_tokens=False).ids)
 
     @cached_property
@@ -106,21 +118,24 @@ class Model(ABC):
         return tokenizers.Tokenizer.from_str(json.dumps(self.spec))
 
     def file_input(self, text: str) -> str:
-        """The text as the saved `tokenizer.json` takes it."""
+        """Return the text in the form that the saved `tokenizer.json` takes.
+
+        Only overlapping k-mers change it: with k = 3, `ACGT` becomes `ACG CGT`.
+        """
         return text
 
     def plain(self, ids: Array) -> Array:
-        """Without special tokens."""
+        """Return the ids without those of special tokens."""
         return ids[~np.isin(ids, list(self.specials.values()))]
 
     def tiled(self, ids: Ragged) -> Tokens:
-        """Tokens that follow each other with no gap or overlap."""
+        """Wrap ids as `Tokens` that have no gap or overlap between them, and so need no offsets."""
         assert self.spellings is not None
         widths = self.spellings.lengths
         return Tokens(ids, widths, widths)
 
     def placed(self, ids: Ragged, offsets: Array) -> Tokens:
-        """Tokens whose ids do not tell where they are."""
+        """Wrap ids as `Tokens` with explicit offsets, for types whose ids do not imply them."""
         unused = np.zeros(len(self.tokens), np.int64)
         return Tokens(ids, unused, unused, offsets)
 
@@ -130,7 +145,7 @@ class Model(ABC):
 
 
 def byte_table(values: dict[str, int]) -> Array:
-    """A table from an ASCII character's code to its value, or -1."""
+    """Build an array that maps a byte to its ASCII character's entry in `values`, else to -1."""
     table = np.full(256, -1, np.int32)
     table[[ord(character) for character in values]] = list(values.values())
     return table

@@ -1,4 +1,4 @@
-"""What the BPE types share that cut text into words first: each distinct word is handled once."""
+"""Helpers for BPE types that first cut text into words, and handle each distinct word once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ class WordSpans:
 
 
 def numbered(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragged, Ragged]:
-    """The distinct words, and each record's words as numbers among them."""
+    """Cut records into words. Return the distinct words, and each record as indexes into them.
+
+    A record cut into `to`, `be`, `to` gives the words `to`, `be` and the indexes `[0, 1, 0]`.
+    """
     numbering = WordIndex(sequence.values)
     marks = np.searchsorted(sequence.bounds, np.arange(0, len(sequence.values), BLOCK))
     parts = [Ragged(np.empty(0, np.uint32), np.zeros(1, np.int64))]
@@ -35,6 +38,7 @@ def numbered(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragg
 
 
 def count_cut_words(records: Records, cut: Callable[[Ragged], WordSpans]) -> WordCounts:
+    """Cut the records' cores into words with `cut`, and count each distinct word."""
     sequence = records.sequence
     if np.diff(records.core).sum() < len(sequence.values):  # some are left out of training
         sequence = sequence.within(records.core)
@@ -43,7 +47,10 @@ def count_cut_words(records: Records, cut: Callable[[Ragged], WordSpans]) -> Wor
 
 
 def expand(per_word: Ragged, numbers: Ragged) -> Ragged:
-    """From values for each distinct word to values for each record."""
+    """Replace each word index in `numbers` with that word's values, such as its token ids.
+
+    With `[[7, 8], [9]]` for the words, the record `[0, 1, 0]` becomes `[7, 8, 9, 7, 8]`.
+    """
     return Ragged(*_expand(per_word.values, per_word.bounds, numbers.values, numbers.bounds))
 
 

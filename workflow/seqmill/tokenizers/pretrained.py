@@ -24,6 +24,7 @@ LONGEST_RECORD = 5_000_000  # bytes; `tokenizers` takes up to 250 bytes of memor
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
+    """Import the tokenizer at `settings["path"]`. Nothing is learned from the corpus."""
     trained = import_tokenizer(Path(settings["path"]))
     if trained.type == "pretrained" and settings["alphabet"] not in (None, "text"):
         return replace(trained, alphabet=settings["alphabet"])
@@ -35,6 +36,8 @@ def load(spec: Spec) -> Model:
 
 
 class Pretrained(Model):
+    """Encodes one record at a time with the `tokenizers` library."""
+
     @cached_property
     def _library(self) -> Any:
         library = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
@@ -51,13 +54,16 @@ class Pretrained(Model):
 
     @cached_property
     def tokens(self) -> list[str]:
-        """An id that the file skips has no name."""
+        """The vocabulary as a list by id, with an empty string for an id that the file skips."""
         names = {number: token for token, number in self._library.get_vocab().items()}
         return [names.get(number, "") for number in range(max(names) + 1)]
 
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
-        """Post-processors come in many kinds, so this one is tried on a token."""
+        """The special ids that go before and after a row.
+
+        Post-processors come in many kinds, so these are found by running it on a dummy token.
+        """
         content = self._library.encode("", add_special_tokens=False)
         content.pad(1, pad_id=len(self.tokens))
         ids = self._library.post_process(content).ids

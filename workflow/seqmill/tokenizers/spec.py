@@ -21,7 +21,10 @@ def assemble(
     decoder: Spec | None = None,
     template: tuple[Sequence[str], Sequence[str]] = ((), ()),
 ) -> Spec:
-    """`template` gives the special tokens before and after a row."""
+    """Build the content of a `tokenizer.json` from its parts.
+
+    `template` gives the special tokens that go before and after a row.
+    """
     ids = model["vocab"]
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     return {
@@ -40,7 +43,10 @@ def assemble(
 
 
 def bpe_model(base: Sequence[str], merges: Sequence[Merge], unknown: str | None) -> Spec:
-    """`base` has the special tokens and the alphabet. Each merge takes the next id."""
+    """Build the `model` section for BPE.
+
+    Ids go first to `base`, the special tokens and the alphabet, then to each merge in turn.
+    """
     return {
         "type": "BPE",
         "dropout": None,
@@ -56,30 +62,33 @@ def bpe_model(base: Sequence[str], merges: Sequence[Merge], unknown: str | None)
 
 
 def merges_of(spec: Spec) -> list[Merge]:
-    """Older files spell a merge as one string."""
+    """Return a tokenizer's merges as pairs. Older files spell each as one string, `"a b"`."""
     pairs = (m.split(" ") if isinstance(m, str) else m for m in spec["model"].get("merges", []))
     return [(left, right) for left, right in pairs]
 
 
 def characters_of(spec: Spec) -> list[str]:
+    """Return the vocabulary's single-character tokens, sorted."""
     return sorted(token for token in spec["model"]["vocab"] if len(token) == 1)
 
 
 def lookup_model(tokens: Sequence[str], unknown: str) -> Spec:
+    """Build a `model` section that looks each piece up whole, with ids in the order of `tokens`."""
     return {"type": "WordLevel", "vocab": _token_ids(tokens), "unk_token": unknown}
 
 
 def replacement(pattern: str, content: str) -> Spec:
+    """Build a normalizer or decoder step that replaces each match of a regex with `content`."""
     return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
 
 
 def isolating(pattern: str) -> Spec:
-    """Each match becomes a piece of its own, and so does the text between matches."""
+    """Build a pre-tokenizer that makes a piece of each regex match, and of the text between."""
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 
 
 def letter_normalizer(letters: Alphabet) -> Spec:
-    """Reads lower case and ambiguous letters as extraction does."""
+    """Build a normalizer that maps lower case and ambiguous letters as extraction does."""
     steps = []
     for letter in letters.letters:
         others = sorted(c for c, read in letters.readings.items() if read == letter != c)

@@ -32,6 +32,7 @@ SPACES += [0x2028, 0x2029, 0x202F, 0x205F, 0x3000]
 
 
 def cut(sequence: Ragged) -> WordSpans:
+    """Cut each record into words at white space, as `str.split` does."""
     text = sequence.values
     space = np.isin(np.arange(256), [point for point in SPACES if point < 0x80])[text]
     leads = np.flatnonzero(text >= 0xC2)
@@ -49,11 +50,12 @@ def cut(sequence: Ragged) -> WordSpans:
 
 
 def count(records: Records) -> WordCounts:
+    """Count the records' words, cut at white space."""
     return count_cut_words(records, cut)
 
 
 def _with_end_of_word(words: Ragged) -> tuple[Ragged, Array]:
-    """Each word's code points and END, and where in `words.values` each of these starts."""
+    """Return each word's code points followed by END, and each symbol's start in `words.values`."""
     points, starts = code_points(words)
     ends = points.bounds[1:]
     symbols = Ragged(np.insert(points.values, ends, ord(END)), bounds_of(points.lengths + 1))
@@ -77,7 +79,10 @@ def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
 
 
 def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
-    """Its normalizer leaves exactly one space after each word."""
+    """Build a `tokenizer.json` that applies the BPE `model` word by word.
+
+    Its normalizer leaves exactly one space after each word, as the end-of-word symbol.
+    """
     spaces = "".join(f"\\x{{{point:x}}}" for point in SPACES)
     edits = ((f"[{spaces}]+", END), (rf"\A{END}", ""), (rf"(?<=[^{END}])\z", END))
     return specs.assemble(
@@ -107,6 +112,8 @@ def load(spec: Spec) -> Model:
 
 
 class WordBpe(Model):
+    """Encodes text by cutting it at white space, then merging characters within each word."""
+
     @cached_property
     def spellings(self) -> None:
         return None
@@ -120,7 +127,7 @@ class WordBpe(Model):
 
     @cached_property
     def _token_lengths(self) -> Array:
-        """How many each id stands for."""
+        """The number of characters that each id stands for, which is 1 for the unknown token."""
         lengths = np.array(list(map(len, self.tokens)))
         lengths[self.roles["unk"]] = 1
         return lengths

@@ -1,4 +1,8 @@
-"""The `wurcs_bpe` type. No merge crosses a unit of the notation, so each token has one owner."""
+"""The `wurcs_bpe` type: BPE for glycans.
+
+No merge crosses a unit of the notation, so each token belongs to just one: the header, a residue
+type, a residue or a linkage.
+"""
 
 from array import array
 from functools import cached_property
@@ -26,6 +30,7 @@ SYMBOL_OF = byte_table({character: number for number, character in enumerate(ALP
 
 
 def cut(sequence: Ragged) -> WordSpans:
+    """Cut each valid WURCS string into its units: header, residue types, residues and linkages."""
     lengths, counts = array("q"), array("q")
     for text in sequence.to_strings():
         units = UNITS.findall(text)
@@ -36,6 +41,7 @@ def cut(sequence: Ragged) -> WordSpans:
 
 
 def count(records: Records) -> WordCounts:
+    """Count the units of the records' WURCS strings, each as a word."""
     return count_cut_words(records, cut)
 
 
@@ -78,6 +84,8 @@ def load(spec: Spec) -> Model:
 
 
 class WurcsBpe(Model):
+    """Encodes WURCS strings by merging characters within each unit of the notation."""
+
     takes_excerpts = False
 
     @cached_property
@@ -89,5 +97,5 @@ class WurcsBpe(Model):
         return self.tiled(expand(self._encoder.encode(words), numbers))
 
     def encode_text(self, text: str, alphabet: str) -> list[int]:
-        """This takes parts of a glycan too, which `cut` does not."""
+        """Encode with `tokenizers`, which unlike `cut` also takes a fragment of a glycan."""
         return self.reference_ids(text.strip())

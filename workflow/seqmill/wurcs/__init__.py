@@ -1,1 +1,1 @@
-"""Glycans in WURCS 2.0: the notation, the graph, and what each token knows of it."""
+"""Glycans in WURCS 2.0: parsing the notation, building the graph, and per-token features."""

@@ -1,4 +1,7 @@
-"""What each token knows of its glycan. A token belongs to the unit in which it starts."""
+"""Each token's place in its glycan: its residue, residue type, depth and linkage type.
+
+A token belongs to the unit of the notation in which it starts.
+"""
 
 from array import array
 
@@ -11,9 +14,9 @@ from seqmill.wurcs.topology import NO_PATH, NO_RESIDUE, topology
 
 
 def glycan_features(sequence: Ragged, token_starts: Array) -> tuple[dict[str, Array], Ragged]:
-    """The features that have one value a token, and each glycan's flattened residue distances.
+    """Return the per-token features by name, and each glycan's residue distances, flattened.
 
-    `token_starts` index `sequence.values`.
+    `token_starts` gives where each token starts in `sequence.values`.
     """
     # A unit's residue indexes the tables of the whole batch, whose first entry stands for none.
     unit_lengths, unit_residues, unit_types = array("i"), array("i"), array("h")

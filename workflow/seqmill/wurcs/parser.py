@@ -39,6 +39,8 @@ _IUPAC = re.compile(r"Glc|Gal|Man|Fuc|Neu|Xyl|Rha|Ara|Ido|Fru|Rib|Kd[no]|Hex|Sia
 
 
 class WurcsError(SeqmillError):
+    """A fault in a WURCS string, at a `position` that counts from 0."""
+
     def __init__(self, position: int, cause: str) -> None:
         super().__init__(position, cause)
         self.position = position
@@ -49,28 +51,37 @@ class WurcsError(SeqmillError):
 
 
 class End(NamedTuple):
+    """One end of a linkage: in `a4-b1`, the end `a4` is `End(residue=0, position="4")`."""
+
     residue: int | None  # None where it names several, or `?`
     position: str  # the carbon's number, or `?` where it is unknown or one of several
 
 
 class Linkage(NamedTuple):
+    """A bond such as `a4-b1`. It may pass through a bridge (`*...`), or close a repeat (`~n`)."""
+
     ends: tuple[End, ...]
     bridge: bool
     repeat: bool
 
 
 class ResidueType(NamedTuple):
+    """The anomeric carbon and anomer of a residue type: 1 and `b` in `[a2112h-1b_1-5]`."""
+
     anomeric_position: str | None
     anomer: str  # `a`, `b` or `?`
 
 
 class Glycan(NamedTuple):
+    """A parsed WURCS string."""
+
     types: list[ResidueType]
     residues: list[int]  # each one's type, from 0
     linkages: list[Linkage]
 
 
 def parse(text: str) -> Glycan:
+    """Parse a WURCS 2.0 string, or raise a `WurcsError` that says where and why it is bad."""
     _check_notation(text)
     at = len(_PREFIX)
     if not (counts := _COUNTS.match(text, at)):
@@ -86,6 +97,7 @@ def parse(text: str) -> Glycan:
 
 
 def _check_notation(text: str) -> None:
+    """Refuse a string that is too long, has a stray character, or is in another notation."""
     if len(text) > MOST_CHARACTERS:
         raise WurcsError(MOST_CHARACTERS, f"the limit is {MOST_CHARACTERS:,} characters.")
     if text.startswith(_PREFIX):
@@ -171,7 +183,11 @@ def _parse_linkage(text: str, residue_count: int) -> Linkage:
 
 
 def _parse_end(text: str, at: int, residue_count: int) -> tuple[End, int]:
-    """One site, or several between `|`. Braces mark uncertainty, and need not pair."""
+    """Parse the linkage end at `at`, and return it with the position after it.
+
+    An end is one site, such as `a4`, or several between `|`. Braces mark uncertainty, and need not
+    pair.
+    """
     at += text.startswith("{", at)
     residues, positions = set(), set()
     while True:
@@ -194,7 +210,7 @@ def _parse_end(text: str, at: int, residue_count: int) -> tuple[End, int]:
 
 
 def _residue_index(name: str) -> int | None:
-    """From 0: `a` to `z`, `A` to `Z`, then `aa`, `ab`, ..."""
+    """Turn a residue's name into its index from 0: `a` to `z`, `A` to `Z`, then `aa`, `ab`, ..."""
     if name == "?":
         return None
     number = 0

@@ -15,12 +15,15 @@ LARGEST_CACHED = 32  # residues; small glycans share few shapes
 
 
 class Topology(NamedTuple):
+    """The distances between a glycan's residues, and which residue each linkage leads to."""
+
     distances: Array  # (residues, residues) hops; row 0 gives the depths
     children: list[int]  # for each linkage, its residue
     incoming: list[int]  # for each residue, the id of its linkage's type
 
 
 def topology(glycan: Glycan) -> Topology:
+    """Compute a glycan's distances, each linkage's child, and each residue's linkage type."""
     count = len(glycan.residues)
     edges = tuple(edge for linkage in glycan.linkages for edge in _edges(linkage))
     distances = (_cached_distances if count <= LARGEST_CACHED else _distances)(count, edges)
@@ -41,6 +44,7 @@ def topology(glycan: Glycan) -> Topology:
 
 
 def _edges(linkage: Linkage) -> list[tuple[int, int]]:
+    """Return the pairs of residues that a linkage joins: none for a repeat or an uncertain end."""
     residues = [end.residue for end in linkage.ends if end.residue is not None]
     if linkage.repeat or len(residues) < len(linkage.ends):
         return []
@@ -48,6 +52,7 @@ def _edges(linkage: Linkage) -> list[tuple[int, int]]:
 
 
 def _distances(count: int, edges: tuple[tuple[int, int], ...]) -> Array:
+    """Return the matrix of hops between `count` residues, with NO_PATH where none connects them."""
     neighbours: list[set[int]] = [set() for _ in range(count)]
     for one, other in edges:
         neighbours[one].add(other)
@@ -68,7 +73,10 @@ _cached_distances = lru_cache(maxsize=16384)(_distances)
 
 
 def _child_end(glycan: Glycan, linkage: Linkage, depths: list[int]) -> End | None:
-    """Of the certain ends: the deepest, then the anomeric one, then the highest index."""
+    """Pick the end of a linkage that is its child, among those whose residue is certain.
+
+    The deepest wins, then the one at its anomeric carbon, then the highest residue index.
+    """
     best, child = None, None
     for end in linkage.ends:
         if end.residue is not None:
@@ -80,7 +88,10 @@ def _child_end(glycan: Glycan, linkage: Linkage, depths: list[int]) -> End | Non
 
 
 def _incoming_rank(linkage: Linkage, child: int, depths: list[int]) -> int:
-    """Where several linkages share a child, the first of the highest rank is its incoming one."""
+    """Score from 0 to 4 how well a linkage tells where its child hangs from.
+
+    Where several linkages share a child, the first of the highest rank is its incoming one.
+    """
     if len(linkage.ends) == 1:
         return 0  # a substituent
     residues = [end.residue for end in linkage.ends if end.residue is not None]
@@ -92,6 +103,7 @@ def _incoming_rank(linkage: Linkage, child: int, depths: list[int]) -> int:
 
 
 def _linkage_type(glycan: Glycan, linkage: Linkage, child: End) -> int:
+    """Return a linkage's id in `linkage_types`, such as that of `b1-4`."""
     if linkage.repeat:
         return linkage_types.REPEAT
     if any(end.residue is None for end in linkage.ends):

@@ -17,6 +17,10 @@ SECTIONS = {"datasets": check_dataset, "tokenizers": check_tokenizer, "outputs":
 
 
 def complete_and_check(config: Settings, given: Mapping[str, Any]) -> list[str]:
+    """Fill into `config` the defaults that follow from other keys, and return the problems found.
+
+    `config` has been through the schema, and `given` is the same as the user wrote it.
+    """
     for section in SECTIONS:
         config[section] = config[section] or {}
     problems = list(_check_outdir(config))
@@ -31,7 +35,10 @@ def complete_and_check(config: Settings, given: Mapping[str, Any]) -> list[str]:
 
 
 def _infer_pretrained_alphabets(config: Settings) -> None:
-    """That of their outputs' datasets, so that `Tokenizer.tokenize` later reads text as they do."""
+    """Give each pretrained tokenizer the alphabet of its outputs' datasets, if they agree on one.
+
+    `Tokenizer.tokenize` then reads text as those outputs do.
+    """
     for name, tokenizer in config["tokenizers"].items():
         users = (o for o in config["outputs"].values() if o and o["tokenizer"] == name)
         alphabets = {(config["datasets"].get(o["dataset"]) or {}).get("alphabet") for o in users}

@@ -12,6 +12,7 @@ from seqmill.data.alphabets import ALPHABETS
 
 
 def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Iterator[str]:
+    """Yield a message for each problem in a dataset's entry, and complete the entry in place."""
     alphabet, allowed = dataset["alphabet"], SOURCES[dataset["format"]].alphabets
     if alphabet and alphabet not in allowed:
         yield f"the format {dataset['format']} holds {' or '.join(allowed)}, not {alphabet}."

@@ -9,6 +9,7 @@ from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings
 
 
 def check_output(output: Settings, written: Settings, config: Settings) -> Iterator[str]:
+    """Yield a message for each problem in an output's entry, and complete the entry in place."""
     for key in ("dataset", "tokenizer"):
         name, known = output[key], config[f"{key}s"]
         if name is not None and name not in known:

@@ -10,6 +10,7 @@ from seqmill.config.registry import ANY, TOKENIZERS, Settings
 
 
 def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) -> Iterator[str]:
+    """Yield a message for each problem in a tokenizer's entry, and complete the entry in place."""
     suits = TOKENIZERS[tokenizer["type"]].alphabets
     tokenizer["alphabet"] = suits[0] if len(suits) == 1 else None
     if "train_on" in tokenizer:
@@ -23,7 +24,7 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
 
 
 def tokenizer_alone(tokenizer: Settings, written: Settings) -> Iterator[str]:
-    """The checks that need no dataset."""
+    """Yield the problems in a tokenizer's entry that can be found without any dataset."""
     if "vocab_size" in tokenizer:
         yield from _check_bpe_size(tokenizer, written)
     if "model" in tokenizer:
@@ -43,7 +44,7 @@ def _check_pretrained(tokenizer: Settings, written: Settings) -> Iterator[str]:
 
 
 def _check_bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
-    """Leave only one of `vocab_size` and `num_merges` set."""
+    """Check `vocab_size` and `num_merges`, and leave only one of them set."""
     keys = [key for key in ("vocab_size", "num_merges") if written.get(key) is not None]
     if len(keys) == 2:
         yield "give either `vocab_size` or `num_merges`, not both."
@@ -58,6 +59,7 @@ def _check_bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
 
 
 def _check_train_on(tokenizer: Settings, written: Settings, datasets: Settings) -> Iterator[str]:
+    """Check `train_on`, or default it to the one suitable dataset, and set the `alphabet`."""
     suits = TOKENIZERS[tokenizer["type"]].alphabets
     known = {name: entry for name, entry in datasets.items() if entry and entry["alphabet"]}
     if written.get("train_on") is None:
@@ -89,6 +91,7 @@ def _check_train_on(tokenizer: Settings, written: Settings, datasets: Settings) 
 
 
 def unsuited(type_name: str, suits: tuple[str, ...], name: str, dataset: Settings) -> str:
+    """Word the problem that dataset `name` has none of the alphabets that a tokenizer `suits`."""
     return (
         f"this {type_name} tokenizer is for {' or '.join(suits)}, but the dataset '{name}' "
         f"is {dataset['alphabet']}."

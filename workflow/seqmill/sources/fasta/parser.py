@@ -15,6 +15,8 @@ _COMMENTS = re.compile(rb"(?:\s*[;#][^\r\n]*)*\s*")
 
 
 class Header(NamedTuple):
+    """A record's `>` line. Both `line` and the record's `number` count from 1."""
+
     line: int
     name: str  # the first word, which may be missing
     number: int
@@ -22,12 +24,16 @@ class Header(NamedTuple):
 
 
 def parse(path: str, blocks: Iterable[bytes]) -> Iterator[tuple[Header, Iterator[bytes]]]:
-    """Each header, with its record's letters in pieces of any size."""
+    """Parse a file's blocks into (header, the record's letters in pieces of any size).
+
+    Read a record's pieces before taking the next header. `path` is for error messages.
+    """
     for header, pieces in groupby(_sequence_pieces(path, iter(blocks)), key=itemgetter(0)):
         yield header, map(itemgetter(1), pieces)
 
 
 def _sequence_pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Header, bytes]]:
+    """Yield each run of letters, without white space, with the header of its record."""
     opening, line = _skip_to_first_header(path, blocks)
     header = Header(0, "", 0)
     unfinished = b""  # a header line that the last block cut
@@ -63,7 +69,7 @@ def _without_spaces(letters: bytes) -> bytes:
 
 
 def _skip_to_first_header(path: str, blocks: Iterator[bytes]) -> tuple[bytes, int]:
-    """The file's opening without the comments above the first header, and that one's line."""
+    """Skip any comments at the top. Return the bytes read from the first `>` on, and its line."""
     opening = b""
     for block in blocks:
         opening += block

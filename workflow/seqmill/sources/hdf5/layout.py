@@ -17,7 +17,7 @@ _CHUNK_KEY = re.compile(r"([XY])(\d+)")
 
 @dataclass(frozen=True)
 class Chunk:
-    """An array of sequences, with its labels."""
+    """The layout of one array of sequences, at the key `x`, and of its labels, at the key `y`."""
 
     x: str
     y: str | None
@@ -31,7 +31,10 @@ class Chunk:
 
 @contextmanager
 def opened(path: str) -> Iterator[Any]:
-    """The open file. Without a lock, so that read-only folders and other readers are fine."""
+    """Open an HDF5 file to read, and turn its errors into messages for the user.
+
+    It takes no lock, so that read-only folders and other readers are fine.
+    """
     try:
         with h5py.File(path, "r", locking=False) as file:
             yield file
@@ -46,6 +49,7 @@ def opened(path: str) -> Iterator[Any]:
 
 
 def find_chunks(path: str, options: Settings) -> list[Chunk]:
+    """Return the layout of the array that the option `x` names, or else of X0, X1, ..."""
     with opened(path) as file:
         try:
             if options["x"] is not None:
@@ -57,7 +61,7 @@ def find_chunks(path: str, options: Settings) -> list[Chunk]:
 
 
 def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
-    """The keys X0, X1, ... in numeric order, each with its Y."""
+    """Return the keys X0, X1, ... in numeric order, each paired with its Y or with None."""
     numbers: dict[str, set[str]] = {"X": set(), "Y": set()}
     for key in file:
         if match := _CHUNK_KEY.fullmatch(str(key)):
@@ -79,6 +83,7 @@ def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
 
 
 def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings) -> Chunk | None:
+    """Work out the layout of a pair such as X0 and Y0, with a label a base. None if it is empty."""
     x = _require_array(file, x_key)
     y = None if y_key is None else _require_array(file, y_key)
     if x.shape[:1] == (0,) and (y is None or not y.size):
@@ -105,6 +110,7 @@ def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings)
 
 
 def _named_chunk(file: Any, options: Settings) -> Chunk:
+    """Work out the layout of the arrays that the options `x` and `y` name: a label a record."""
     x_key, y_key = options["x"], options["y"]
     x = _require_array(file, x_key)
     y = None if y_key is None else _require_array(file, y_key)
@@ -131,7 +137,7 @@ def _sequence_shape(
     records_first: bool = False,
     y_shape: tuple[int, ...] | None = None,
 ) -> tuple[int, int, list[int] | None]:
-    """The number of sequences, their length and, for one-hot, their axes."""
+    """Return the number of sequences in `x`, their length and, if it is one-hot, its axes."""
     if _holds_strings(x):
         if x.ndim != 1:
             raise SeqmillError(f"{key} has the shape {x.shape}, but must have one string a row.")
@@ -146,6 +152,7 @@ def _sequence_shape(
 def _infer_axes(
     key: str, x: Any, options: Settings, records_first: bool, y_shape: tuple[int, ...] | None
 ) -> list[int]:
+    """Return a one-hot array's record, position and channel axes, or raise if they are unclear."""
     channels = len(options["channels"])
     real = list(range(x.ndim))
     if x.ndim == 4 and 1 in x.shape[1:3]:  # Basset has an extra axis of length 1

@@ -9,9 +9,10 @@ NOT_ONE_HOT = -1
 
 
 def decode(one_hot: Array, *, quarters: bool = False) -> Array:
-    """The index of the 1 along the last axis: IGNORE for all zeros, else NOT_ONE_HOT.
+    """Turn one-hot vectors along the last axis into indexes: `[0, 0, 1, 0]` gives 2.
 
-    With `quarters`, 0.25 in every channel counts as all zeros.
+    All zeros give IGNORE, and anything else NOT_ONE_HOT. With `quarters`, 0.25 in every channel
+    counts as all zeros.
     """
     channels = one_hot.shape[-1]
     if one_hot.dtype.itemsize > 1:
@@ -26,7 +27,7 @@ def decode(one_hot: Array, *, quarters: bool = False) -> Array:
 
 
 def describe(values: Array) -> str:
-    """Why one position is not one-hot."""
+    """Say why one position's values are not one-hot, as in `[1, 1, 0, 0] has 2 ones`."""
     ones = int((values == 1).sum())
     shown = (values.astype(np.uint8) if values.dtype == bool else values).tolist()
     return f"{shown} has {ones} ones" if ones > 1 else f"{shown} is not one-hot"

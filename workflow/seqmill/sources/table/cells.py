@@ -1,4 +1,4 @@
-"""Naming the cells under a table's header."""
+"""Pairing the cells of a table's rows with the column names in its header."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -13,13 +13,18 @@ _KEEP_APART_HINT = "Keep such files apart, and list them in `path`."
 
 
 class TableRow(NamedTuple):
+    """A row of data: its line, its cells by column name and, if it is bad, the reason."""
+
     line: int
     cells: dict[str, Any]  # by lower-case name
     fault: str | None = None
 
 
 def special_columns(options: Settings) -> tuple[str, str, str]:
-    """Of the sequence, the id and the label. Unset, the last two have their usual names."""
+    """Return the names of the sequence, id and label columns.
+
+    Unless the config sets them, the last two are `id` and `label`.
+    """
     id_column, label_column = options["id_column"], options["label_column"]
     return (
         options["sequence_column"],
@@ -29,7 +34,10 @@ def special_columns(options: Settings) -> tuple[str, str, str]:
 
 
 def column_names(infile: InputFile, header: Iterable[Any], options: Settings) -> list[str]:
-    """In lower case, with a number after a repeated one. A column with no name stays so."""
+    """Return a header's names in lower case, with its column's number after a repeated one.
+
+    `Note, Seq, note` gives `note, seq, note_3`. An empty name stays empty.
+    """
     names: list[str] = []
     for name in map(header_name, header):
         if name and name in names:
@@ -46,6 +54,11 @@ def under_header(
     rows: Iterable[tuple[int, list[str]]],
     options: Settings,
 ) -> Iterator[TableRow]:
+    """Turn each (line, cells) below a header into a `TableRow`.
+
+    Empty rows and repeats of the header are skipped. A row that is too wide, or is another header,
+    gets a fault.
+    """
     names = column_names(infile, header, options)
     width = filled_width(header)
     heads = list(map(header_name, header[:width]))
@@ -69,7 +82,11 @@ def under_header(
 
 
 def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
-    """A document or a note may be just the column's name, so there it takes a second name."""
+    """Tell whether a row among the data is a header, by its naming the sequence column.
+
+    A document or a note may be just that name. So in a text dataset, or in another column, the row
+    must hold a second column's name too.
+    """
     column = options["sequence_column"]
     named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
     if column not in named:
@@ -79,5 +96,6 @@ def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
 
 
 def _splits_into_a_header(line: str, options: Settings) -> bool:
+    """Tell whether a line would name the sequence column if it were cut at some separator."""
     parts = (line.split(separator) for separator in SEPARATORS if separator in line)
     return any(names_the_sequence(cells, options) for cells in parts)

@@ -21,6 +21,7 @@ _UNQUOTED_HINT = "If quote marks are plain text in this file, set `quoted: false
 
 
 def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+    """Find a CSV or TSV file's separator and header, and yield the rows below the header."""
     csv.field_size_limit(LONGEST_TEXT)
     numbered = enumerate(streams.lines(infile, state), 1)
     filled = (
@@ -46,6 +47,7 @@ def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any
 
 
 def _parse_sample(sample: list[str], separator: str, options: Settings) -> Iterator[SampledRow]:
+    """Parse a file's first lines with one candidate separator, in the search for the header."""
     reader, start = _reader(sample, separator, options, skipinitialspace=True), 0
     with suppress(csv.Error):  # reading the file in earnest reports it
         for cells in reader:
@@ -57,7 +59,7 @@ def _parse_sample(sample: list[str], separator: str, options: Settings) -> Itera
 def _data_rows(
     infile: InputFile, state: ReadState, header: SampledRow, header_line: int, trimming: bool
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row under the header, with the line on which it starts."""
+    """Yield each row below the header, as (the line on which it starts, its cells)."""
     options = state.options
     lines = islice(streams.lines(infile, state), header_line, None)
     reader = _reader(lines, header.dialect, options, skipinitialspace=trimming, strict=True)
@@ -87,13 +89,17 @@ def _data_rows(
 
 
 def _looks_like_rows(cells: list[str], tabs: int) -> bool:
+    """Tell whether each line of a row that spans several has as many tabs as a whole row."""
     return all(line.count("\t") == tabs for line in "\t".join(cells).split("\n") if line)
 
 
 def _with_decimal_points(
     infile: InputFile, rows: Iterable[TableRow], state: ReadState
 ) -> Iterator[TableRow]:
-    """Where semicolons separate cells, the comma is the decimal mark."""
+    """Rewrite labels such as `0,5` as `0.5`, in a table separated by semicolons.
+
+    There the comma is the decimal mark. Raises if a label such as `1.000` occurs too.
+    """
     *_, column = special_columns(state.options)
     comma = point = None
     for row in rows:

@@ -28,6 +28,7 @@ from seqmill.sources.table.header import (
 
 
 def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+    """Yield the rows of a Parquet, xlsx, JSON Lines, CSV or TSV file, told apart by its content."""
     with streams.unpacked(infile) as (content, _):
         opening = content.read(4096)
     if re.match(rb"PAR1[^ -~]", opening):
@@ -127,7 +128,10 @@ def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
 
 
 def _displayed_text(cell: Any) -> str:
-    """Excel keeps an id such as 007 as the number 7, with the format 000."""
+    """Return a cell's text as Excel shows it, with any leading zeros.
+
+    Excel keeps an id such as 007 as the number 7, with the format 000.
+    """
     text = as_text(cell.value).replace("_x000D_\n", "\n")  # its escape for CRLF
     padded = text.isdigit() and set(cell.number_format) == {"0"}
     return text.zfill(len(cell.number_format)) if padded else text
@@ -135,7 +139,10 @@ def _displayed_text(cell: Any) -> str:
 
 @contextmanager
 def _seekable(infile: InputFile) -> Iterator[IO[bytes]]:
-    """These formats have their table of contents at the end."""
+    """Open a Parquet or xlsx file for random access, through a temporary copy if compressed.
+
+    These formats have their table of contents at the end.
+    """
     with Path(infile.path).open("rb") as file:
         if file.read(2) in (b"PA", b"PK"):
             yield file

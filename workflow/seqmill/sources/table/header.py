@@ -1,4 +1,4 @@
-"""Finding a table's header, under any title."""
+"""Finding a table's header row, which may have title lines above it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ _PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three
 
 
 class SampledRow(NamedTuple):
-    """A row near a table's top, as one separator or one sheet gives it."""
+    """A row near a table's top, as parsed with one candidate separator or read from one sheet."""
 
     dialect: str  # the separator or the sheet
     lines: range  # among the sampled ones
@@ -25,16 +25,17 @@ class SampledRow(NamedTuple):
 
 
 def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) -> SampledRow:
-    """The first row that names the sequence's column and is no title.
+    """Pick the header: the first sampled row that names the sequence column and is no title.
 
-    A title may name it too, and so may a row of data. An earlier row gives way to a later one
-    that makes the better header, unless data comes between them.
+    A title may name it too, and so may a row of data. An earlier row gives way to a later one that
+    makes the better header, unless data comes between them.
     """
     rows = sorted(rows, key=lambda row: row.lines.start)
     candidates = [row for row in rows if names_the_sequence(row.cells, options)]
     candidate_lines = {row.lines.start for row in candidates}
 
     def data_rows(header: SampledRow) -> list[SampledRow]:
+        """Return the later rows whose width fits this header."""
         width = filled_width(header.cells)
         return [
             row
@@ -64,10 +65,12 @@ def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) ->
 
 
 def names_the_sequence(cells: Iterable[str], options: Settings) -> bool:
+    """Tell whether one of the cells is the name of the sequence column."""
     return options["sequence_column"] in map(header_name, cells)
 
 
 def require_columns(infile: InputFile, header: Iterable[Any], options: Settings) -> None:
+    """Raise if the header lacks a sequence, id or label column that the options name."""
     names = list(filter(None, map(header_name, header)))
     for key in ("sequence_column", "id_column", "label_column"):
         if options[key] and options[key] not in names:
@@ -75,16 +78,18 @@ def require_columns(infile: InputFile, header: Iterable[Any], options: Settings)
 
 
 def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:
+    """Word the error that the column `wanted`, set by the config's `key`, is not in `names`."""
     found = comma_list((name[:40] for name in names), 30)
     return f"there is no column '{wanted}'. There are: {found}. Name the right one with `{key}`."
 
 
 def header_name(cell: Any) -> str:
+    """Return a header cell as a column name: stripped, and in lower case."""
     return as_text(cell).strip().lower()
 
 
 def filled_width(cells: Sequence[str]) -> int:
-    """Without the empty cells that spreadsheets add at a row's end."""
+    """Count a row's cells, without the empty ones that spreadsheets add at its end."""
     width = len(cells)
     while width and not cells[width - 1].strip():
         width -= 1
@@ -92,12 +97,16 @@ def filled_width(cells: Sequence[str]) -> int:
 
 
 def _reads_as_prose(row: SampledRow) -> bool:
+    """Tell whether a row looks like a title or a sentence, and not like column names."""
     names = list(map(header_name, row.cells))
     return any(name.endswith(":") or (row.spaced and _PROSE.search(name)) for name in names)
 
 
 def _likeliest_header(rows: list[SampledRow]) -> SampledRow:
-    """For the message that lists the columns: data rows have digits more often than a header."""
+    """Guess the header when no row names the sequence column, so that the error can list columns.
+
+    Rows without digits are preferred, since data has digits more often than a header.
+    """
     wordy = [row for row in rows if not any(map(str.isdigit, "".join(row.cells)))]
     plain = [row for row in wordy if not _reads_as_prose(row)]
     first = [row for row in rows if row.lines.start == rows[0].lines.start]
