@@ -2,11 +2,12 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 UV_VERSION := 0.13.15
+OLDEST_TESTS := bpe_encode bpe_train config docs fasta hdf5 released tables text
 
-.PHONY: run test test-system setup lint lock pictures bench
+.PHONY: run test test-system test-oldest setup lint lock pictures bench
 
 run: setup
-	$(BIN)/snakemake --cores $(CORES) --quiet rules host
+	$(BIN)/seqmill run config/config.yaml --cores $(CORES)
 
 test: setup
 	$(BIN)/pytest --numprocesses 2
@@ -14,6 +15,13 @@ test: setup
 # These need root, the network, and the programs that .ci/run installs.
 test-system: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "network or system" --durations 10
+
+# The oldest release of each library that pyproject.toml allows, on the tests that reach them.
+test-oldest: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
+	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
+	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis
+	.venv/oldest/bin/pytest --numprocesses 2 $(OLDEST_TESTS:%=tests/test_%.py)
 
 pictures: run
 	$(BIN)/python scripts/draw_pictures.py
@@ -24,6 +32,7 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 

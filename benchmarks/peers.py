@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+REPOSITORY = Path(__file__).absolute().parents[1]
+LOCK = REPOSITORY / "requirements.lock"
 NUMPY = "numpy==2.3.5"  # the fastest way for ids out of `tokenizers` and into a file
 
 # By the name that the tables show.
@@ -14,6 +16,7 @@ REQUIREMENTS = {
     "gigabpe 0.1.0": ["gigabpe==0.1.0"],
     "sentencepiece 0.2.3": ["sentencepiece==0.2.3"],
     "datatrove 0.10.1": ["datatrove==0.10.1", "tokenizers==0.23.3", "orjson", NUMPY],
+    "seqmill 0.1.0": [f"seqmill@git+{REPOSITORY.as_uri()}@1335ebd", f"--constraint={LOCK}"],
     "glypy 1.0.17": ["glypy==1.0.17"],
 }
 
@@ -25,6 +28,7 @@ def python(peer: str, environments: Path) -> Path:
     if not installed.exists() or installed.read_text().split() != wanted:
         uv: list[str | Path] = [Path(sys.executable).with_name("uv"), "--quiet"]
         subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
-        subprocess.run([*uv, "pip", "install", "--python", interpreter, *wanted], check=True)
+        install = [*uv, "pip", "install", "--compile-bytecode", "--python", interpreter]
+        subprocess.run([*install, *wanted], check=True)
         installed.write_text("\n".join(wanted))
     return interpreter

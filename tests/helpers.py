@@ -12,17 +12,7 @@ import numpy as np
 import yaml
 
 import seqmill
-from in_process import InProcess
 from shared_data import REPOSITORY, shared_file
-
-
-def run_steps(folder, dataset, tokenizer=None, output=None, **top):
-    """One dataset `d` and, if given, one tokenizer `t` with its output `o`. Gives the outdir."""
-    config = {"outdir": str(folder / "results"), "datasets": {"d": dataset}, **top}
-    if tokenizer:
-        config["tokenizers"] = {"t": tokenizer}
-        config["outputs"] = {"o": {"dataset": "d", "tokenizer": "t", **(output or {})}}
-    return InProcess(config).everything()
 
 
 def rows_of(results, split="train", name="o"):
@@ -49,6 +39,12 @@ def snakemake(folder, config=None, *options, cores=2, check=True):
         (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
         command += ["--configfile", "config.yaml"]
     return run(folder, *command, *(["--cores", str(cores)] if cores else []), check=check)
+
+
+def seqmill_run(folder, config, *options, **keys):
+    """`seqmill run`, in `folder`."""
+    (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    return run(folder, sys.executable, "-m", "seqmill", "run", "config.yaml", *options, **keys)
 
 
 def run(folder, *command, check=True, **options):

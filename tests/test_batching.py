@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import seqmill
-from helpers import fasta, labelled, random_dna, rows_of, run_steps, source
+from helpers import fasta, labelled, random_dna, rows_of, source
 from seqmill.base.array_file import ArrayFile
 from shared_data import REPOSITORY
+from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
 K3 = {"type": "kmer", "k": 3}

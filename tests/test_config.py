@@ -8,9 +8,8 @@ from jsonschema import Draft202012Validator
 from helpers import fasta
 from seqmill import SeqmillError
 from seqmill.config import registry, schema
+from seqmill.config.input_files import files_in_two_splits
 from seqmill.config.load import load_config
-from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring import cautions
 from shared_data import REPOSITORY
 
 VALID = {
@@ -164,7 +163,7 @@ def test_a_file_in_two_splits_draws_a_warning(tmp_path):
     dataset = fasta(tmp_path, {"a": "ACGT"})
     dataset["path"] = {"train": str(tmp_path / "*.fa"), "test": dataset["path"]}
     config = load_config({"outdir": str(tmp_path / "results"), "datasets": {"d": dataset}})
-    (warning,) = cautions.at_start(config, ResultPaths(config["outdir"]))
+    (warning,) = files_in_two_splits(config)
     assert "in.fa is in both train and test" in warning
 
 

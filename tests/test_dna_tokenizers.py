@@ -8,10 +8,10 @@ import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import fasta, random_dna, rows_of, run_steps, spec_of
-from in_process import InProcess
+from helpers import fasta, random_dna, rows_of, spec_of
 from seqmill import SeqmillError
 from shared_data import shared_file
+from step_calls import Steps, run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore::seqmill.base.errors.SeqmillWarning")
 SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
@@ -109,40 +109,36 @@ def test_transformers_gives_the_same_ids(tmp_path, tokenizer):
     assert loaded.pad_token in ("[PAD]", "<pad>")
 
 
-def bpe_steps(tmp_path, tokenizer, length=2000, **options):
-    config = {
-        "outdir": str(tmp_path / "results"),
-        "datasets": {"d": fasta(tmp_path, {"a": random_dna(length)})},
-        "tokenizers": {"t": {"type": "bpe", **tokenizer}},
-        "outputs": {"o": {"dataset": "d", "tokenizer": "t"}},
-    }
-    steps = InProcess(config, **options)
-    steps.extract("d")
+def bpe_steps(tmp_path, tokenizer, length=2000):
+    steps = Steps(
+        tmp_path, fasta(tmp_path, {"a": random_dna(length)}), {"type": "bpe", **tokenizer}
+    )
+    steps.extract()
     return steps
 
 
 @pytest.mark.parametrize("length", [2000, 50_000])
 def test_encoding_fails_where_the_saved_file_gives_other_ids(tmp_path, length):
     steps = bpe_steps(tmp_path, {"vocab_size": 50}, length)
-    steps.train("t")
+    steps.train()
     spec = spec_of(tmp_path / "results")
     spec["pre_tokenizer"]["pattern"] = {"Regex": "G"}
     (tmp_path / "results/tokenizers/t/tokenizer.json").write_text(json.dumps(spec))
     with pytest.raises(SeqmillError, match="differ on the record 'a'"):
-        steps.encode("o")
+        steps.encode()
     assert not list(tmp_path.glob("results/outputs/**/*.h5"))
 
 
 def test_stopping_short_is_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="stopped at .* of 4,086 merges"):
-        bpe_steps(tmp_path, {"vocab_size": 4096}).train("t")
+        bpe_steps(tmp_path, {"vocab_size": 4096}).train()
 
 
 def test_training_that_cannot_fit_stops_with_the_figure_and_the_remedies(tmp_path):
     with pytest.raises(
         SeqmillError, match=r"(?s)needs about \d+ MB.* may use 200 MB.*mem_mb.*sample"
     ):
-        bpe_steps(tmp_path, {"vocab_size": 50}, mem_mb=200).train("t")
+        bpe_steps(tmp_path, {"vocab_size": 50}).train(mem_mb=200)
 
 
 def test_a_sample_is_seeded_and_ignores_where_shards_end(tmp_path):
@@ -150,7 +146,7 @@ def test_a_sample_is_seeded_and_ignores_where_shards_end(tmp_path):
 
     def trained(seed, shard_size):
         tokenizer = {"type": "bpe", "vocab_size": 200, "sample": {"fraction": 0.3, "seed": seed}}
-        results = run_steps(tmp_path, dataset, tokenizers={"t": tokenizer}, shard_size=shard_size)
+        results = run_steps(tmp_path, dataset, tokenizer, shard_size=shard_size)
         return json.loads((results / "tokenizers/t/training.json").read_text())
 
     first = trained(0, 10**7)

@@ -11,8 +11,7 @@ import shutil
 import pytest
 import yaml
 
-from helpers import random_dna, stats_of
-from in_process import InProcess
+from helpers import random_dna, seqmill_run, snakemake, stats_of
 from seqmill import cli
 from seqmill.config import registry, schema
 from shared_data import REPOSITORY
@@ -37,7 +36,7 @@ def blocks(language):
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
-    InProcess({"outdir": str(folder / "results")}).everything()
+    snakemake(folder)
     return folder
 
 
@@ -63,11 +62,11 @@ def write_inputs(folder):
 
 
 @pytest.mark.parametrize("text", [b for b in blocks("yaml") if "datasets:" in b.values[0]])
-def test_configs(tmp_path, text, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_configs(tmp_path, text):
     write_inputs(tmp_path)
     config = yaml.safe_load(text)
-    results = InProcess(config).everything()
+    seqmill_run(tmp_path, config)
+    results = tmp_path / config.get("outdir", "results")
     for name in config["outputs"]:
         assert all(split["rows"] for split in stats_of(results, name)["splits"].values())
 

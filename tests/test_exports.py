@@ -15,13 +15,12 @@ from helpers import (
     random_dna,
     result_bytes,
     rows_of,
-    run_steps,
     source,
 )
-from in_process import InProcess
 from seqmill import SeqmillError, Tokenizer
 from seqmill.exports import parquet
 from shared_data import REPOSITORY
+from step_calls import Steps, run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
 EXAMPLE = REPOSITORY / "config/example"
@@ -55,7 +54,7 @@ def test_dnabert_takes_rows_longer_than_its_buffer(tmp_path):
 
 def test_dnabert_writes_a_tsv_for_labelled_records(tmp_path):
     dataset = source(tmp_path, "in.csv", "sequence,label\nACGT,yes\nA,no\nGGG,no\n", "table", "dna")
-    results = run_steps(tmp_path, dataset, K3, {"export": "dnabert"})
+    results = run_steps(tmp_path, dataset, K3, {"export": "dnabert"}, suffix=".tsv")
     assert exported(results, "dnabert/train.tsv") == "sequence\tlabel\nACG CGT\t1\nGGG\t0\n"
     vectors = hdf5(tmp_path, x=np.array(["ACGT"], "S"), y=np.ones((1, 5))) | {"x": "x", "y": "y"}
     with pytest.raises(SeqmillError, match="one label a record"):
@@ -176,17 +175,12 @@ def test_an_exports_memory_does_not_follow_the_corpus(tmp_path, export, monkeypa
     monkeypatch.setattr(parquet, "GROUP_BYTES", 1 << 20)
 
     def peak(records):
-        config = {
-            "outdir": str(tmp_path / f"of{records}"),
-            "shard_size": 200_000,
-            "datasets": {"d": fasta(tmp_path, dict.fromkeys(range(records), random_dna(2000)))},
-            "tokenizers": {"t": K3},
-            "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": export}},
-        }
-        steps = InProcess(config)
-        steps.everything()
+        dataset = fasta(tmp_path, dict.fromkeys(range(records), random_dna(2000)))
+        given = (tmp_path / f"of{records}", dataset, K3, {"export": export})
+        run_steps(*given, shard_size=200_000)
+        steps = Steps(*given, shard_size=200_000)
         tracemalloc.start()
-        steps.export("o")
+        steps.export(export)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xopen import xopen
 
-from helpers import LETTERS, fasta, random_dna, rows_of, run_steps, stats_of
+from helpers import LETTERS, fasta, random_dna, rows_of, stats_of
 from seqmill import SeqmillError
 from seqmill.data.records import read_records
 from seqmill.sources.fasta import parser
+from step_calls import run_steps
 
 CLEAN = b">one\nACGTAC\nGTNNAC\n>two\nTTGACA\n"
 RECORDS = [("one", "ACGTACGTNNAC"), ("two", "TTGACA")]

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 import tokenizers
 
-from helpers import rows_of, run_steps, source, spec_of, stats_of
+from helpers import rows_of, source, spec_of, stats_of
 from seqmill import SeqmillError
 from seqmill.base import safe_pickle
 from seqmill.data.token_shards import RowTable, indexed_shards
 from shared_data import shared_file
+from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
 WURCS_BPE = {"type": "wurcs_bpe"}

@@ -12,11 +12,11 @@ from helpers import (
     plain,
     random_dna,
     rows_of,
-    run_steps,
     spec_of,
     stats_of,
 )
 from seqmill import SeqmillError
+from step_calls import run_steps
 
 SEQUENCES = ["ACGTNACG", "TTGCAACN", "GGGGCATA"]
 CLASSES = [[0, 1, 0, 2], [0, 0, -100, -100], [2, 0, 0, 0]]

@@ -19,10 +19,11 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit o
 CAPPED = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-from in_process import InProcess
+from pathlib import Path
 from seqmill import SeqmillError
+from step_calls import run_steps
 try:
-    InProcess(json.loads(sys.argv[1])).everything()
+    run_steps(Path(), *json.loads(sys.argv[1]))
 except SeqmillError as error:
     print(error)
 """
@@ -66,29 +67,22 @@ CASES = {
 }
 
 
-def capped(folder, config):
-    variables = {"PYTHONPATH": str(REPOSITORY / "benchmarks"), "OPENBLAS_NUM_THREADS": "1"}
-    command = [sys.executable, "-c", CAPPED, json.dumps(config)]
+def capped(folder, *entries):
+    variables = {"PYTHONPATH": str(REPOSITORY / "tests"), "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-c", CAPPED, json.dumps(entries)]
     return run(folder, *command, env=os.environ | variables).stdout
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_refused(tmp_path, case):
     dataset, tokenizer, message = CASES[case]
-    config = {
-        "datasets": {"d": dataset(tmp_path)},
-        "tokenizers": {"t": tokenizer or {"type": "char"}},
-    }
-    assert message in capped(tmp_path, config)
+    assert message in capped(tmp_path, dataset(tmp_path), tokenizer or {"type": "char"})
 
 
 def test_a_chromosome_in_one_row_is_refused_by_parquet_and_previewed_in_little_memory(tmp_path):
-    config = {
-        "datasets": {"d": fasta(tmp_path, {"a": "ACGT" * 3_000_000})},
-        "tokenizers": {"t": {"type": "kmer", "k": 3}},
-        "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": "parquet"}},
-    }
-    assert "12,000,000 tokens, and the limit for `parquet`" in capped(tmp_path, config)
+    dataset = fasta(tmp_path, {"a": "ACGT" * 3_000_000})
+    said = capped(tmp_path, dataset, {"type": "kmer", "k": 3}, {"export": "parquet"})
+    assert "12,000,000 tokens, and the limit for `parquet`" in said
     rows = open_output(tmp_path / "results/outputs/o")
     tracemalloc.start()
     text = shown(rows, 0, 3, 80)

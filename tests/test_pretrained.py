@@ -11,7 +11,6 @@ from helpers import (
     labelled,
     random_dna,
     rows_of,
-    run_steps,
     snakemake,
     source,
     spec_of,
@@ -20,6 +19,7 @@ from helpers import (
 )
 from seqmill import SeqmillError, Tokenizer
 from shared_data import REPOSITORY, shared_file
+from step_calls import run_steps
 
 
 def pretrained(path):

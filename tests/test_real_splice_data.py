@@ -6,8 +6,9 @@ import h5py
 import numpy as np
 import pytest
 
-from helpers import rows_of, run_steps, stats_of, unpacked
+from helpers import rows_of, stats_of, unpacked
 from shared_data import REPOSITORY, shared_file
+from step_calls import run_steps
 
 ACCEPTOR, DONOR = 1, 2
 TOKENIZERS = {

@@ -1,16 +1,20 @@
 """What each release stored still opens, whole."""
 
 import json
+import pickle
+import shutil
+import sys
 import tarfile
 
 import pytest
 
 import seqmill
-from helpers import plain
+from helpers import plain, result_bytes, run
+from seqmill.api.verify import differences
 from seqmill.data import indexes
-from seqmill.data.manifest import differences
 from seqmill.data.records import read_records
 from shared_data import REPOSITORY
+from store_released_results import write_inputs
 
 ARCHIVES = sorted((REPOSITORY / "tests/released").glob("*.tar.xz"))
 
@@ -55,6 +59,22 @@ def test_records(results):
     records = read_records(shard)
     assert records.names.to_strings() == ["007", "NA"]
     assert records.sequence.to_strings() == ["MKVLA", "NAN"]
+
+
+def test_a_released_folder_can_be_run_on_again(results, tmp_path):
+    shutil.copytree(results, tmp_path / "results")
+    write_inputs(tmp_path)
+    run(tmp_path, sys.executable, "-m", "seqmill", "run", "config.yaml")
+    assert result_bytes(tmp_path / "results").keys() == result_bytes(results).keys()
+    test_rows(tmp_path / "results")
+    test_manifest(tmp_path / "results")
+
+
+def test_a_tokenizer_that_was_pickled_by_its_first_names():
+    tokenizer = seqmill.Tokenizer.train(["low lower"], type="word_bpe", num_merges=2)
+    pickled = pickle.dumps(tokenizer, 0).replace(b"seqmill.api.tokenizer", b"seqmill.tokenizer")
+    loaded = pickle.loads(pickled.replace(b"TrainedTokenizer", b"Trained"))
+    assert loaded.encode("lower") == tokenizer.encode("lower")
 
 
 def test_manifest(results):

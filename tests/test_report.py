@@ -11,8 +11,7 @@ from html.parser import HTMLParser
 import pytest
 import tokenizers
 
-from helpers import labelled, random_dna, source, stats_of
-from in_process import InProcess
+from helpers import labelled, random_dna, seqmill_run, source, stats_of
 from seqmill import cli
 from shared_data import REPOSITORY
 
@@ -58,9 +57,8 @@ def results(tmp_path_factory):
             "glycans": {"dataset": "glycans", "tokenizer": "wurcs"},
         },
     }
-    steps = InProcess(config)
-    steps.everything()
-    return steps.report().parent
+    seqmill_run(folder, config)
+    return folder / "results"
 
 
 class Page(HTMLParser):

@@ -1,20 +1,20 @@
 """What a change makes again, and what it leaves alone."""
 
-import contextlib
 import hashlib
 import json
 import os
 import re
 import shutil
+import subprocess
 import sys
 
 import pytest
 import yaml
 
-from helpers import fasta, random_dna, result_bytes, rows_of, run, snakemake, stats_of
-from in_process import InProcess
-from seqmill import cli
+from helpers import fasta, random_dna, result_bytes, rows_of, run, seqmill_run, snakemake, stats_of
+from seqmill import SeqmillError, cli
 from shared_data import REPOSITORY
+from step_calls import run_steps
 
 
 def genome(records, seed=0):
@@ -123,9 +123,10 @@ def test_several_splits_are_extracted_again_in_one_run(project, options):
         fasta(folder, genome(7, 10), "train.fa")
         fasta(folder, genome(3, 60), "test.fa")
     snakemake(folder, config, *options, cores=1)
-    with contextlib.chdir(folder):
-        InProcess(config | {"outdir": "fresh"}).everything()
-    assert result_bytes(folder / "results") == result_bytes(folder / "fresh")
+    paths = {split: str(folder / f"{split}.fa") for split in ("train", "test")}
+    entries = config["datasets"]["d"] | {"path": paths}, config["tokenizers"]["t"]
+    fresh = run_steps(folder / "fresh", *entries, config["outputs"]["o"], shard_size=2000)
+    assert result_bytes(folder / "results") == result_bytes(fresh)
 
 
 def test_lost_companion_files_are_made_again_and_edited_results_draw_a_warning(project):
@@ -134,14 +135,12 @@ def test_lost_companion_files_are_made_again_and_edited_results_draw_a_warning(p
     before = result_bytes(results)
     (results / "outputs/o/megatron/test.idx").unlink()
     (results / "tokenizers/t/training.json").unlink()
-    damaged = result_bytes(results)
-    snakemake(folder, config, "--dry-run")
-    assert result_bytes(results) == damaged
     assert "Warning" not in snakemake(folder, config).stdout
     assert result_bytes(results) == before
 
     (results / "outputs/o/dnabert/test.txt").write_text("edited")
     assert "has changed outputs/o/dnabert/test.txt in" in snakemake(folder, config).stdout
+    assert cli.main(["verify", str(results)]) == 1
 
 
 def test_a_changed_key_reaches_results_that_were_moved(project):
@@ -152,13 +151,22 @@ def test_a_changed_key_reaches_results_that_were_moved(project):
     assert stats_of(folder / "moved")["vocab_size"] == 40
 
 
-def test_edited_code_reruns_only_its_step(project):
+def test_edited_code_reruns_only_its_step_and_edited_comments_nothing(project):
     folder, config = project
     for name in ("workflow", "envs"):
         shutil.copytree(REPOSITORY / name, folder / "clone" / name)
-    for name in ("exports/dnabert.py", "exports/parquet.py", "sources/table/reader.py"):
-        with (folder / "clone/workflow/seqmill" / name).open("a") as module:
-            module.write("# edited\n")
+    package = folder / "clone/workflow/seqmill"
+    for module in package.rglob("*.py"):
+        text = module.read_text().replace('"""', '"""Edited. ', 1)
+        module.write_text(f"# edited\n\n{text}")
+    for name in (
+        "exports/dnabert.py",
+        "exports/parquet.py",
+        "sources/text.py",
+        "config/registry.py",
+    ):
+        with (package / name).open("a") as module:
+            module.write("EDITED = True\n")
 
     def from_the_copy(folder, config):
         options = ["-s", "clone/workflow/Snakefile", "--configfile", "config.yaml", "--cores", "2"]
@@ -190,6 +198,103 @@ def test_the_manifest_lists_everything_and_verify_names_what_differs(project, ca
         "outputs/o/dnabert/test.txt: changed",
         "tokenizers/t/vocab.txt: missing",
     ]
+
+
+def snapshot(folder):
+    files = (path for path in folder.rglob("*") if ".snakemake" not in path.parts)
+    return {path: path.stat().st_mtime_ns for path in files if path != folder / "config.yaml"}
+
+
+def test_commands_that_only_look_change_nothing_and_nor_does_a_run_that_is_locked_out(project):
+    folder, config = project
+    (folder / "results/outputs/o/megatron/train.idx").rename(folder / "train.idx")
+    other = config | {"shard_size": 500, "tokenizers": {"t": {"type": "bpe", "vocab_size": 40}}}
+    before = snapshot(folder)
+    for option in ("--summary", "--list-rules", "--dry-run"):
+        snakemake(folder, other, option)
+    snakemake(folder, other | {"outdir": "{new}"}, "--dry-run")
+    (folder / ".snakemake/locks/0.output.lock").write_text("results/manifest.json\n")
+    assert "cannot be locked" in seqmill_run(folder, other, check=False).stdout
+    assert snapshot(folder) == before
+    (folder / ".snakemake/locks/0.output.lock").unlink()
+    assert jobs_run(folder, config) == {"export train"}
+
+
+def test_a_split_that_is_half_replaced_keeps_its_files_and_does_not_open(project):
+    folder, config = project
+    before = set(result_bytes(folder / "results"))
+    config["outputs"]["o"]["max_length"] = 32
+    snakemake(folder, config, "results/outputs/o/shards/train/00000-00000.h5")
+    assert before <= set(result_bytes(folder / "results"))
+    with pytest.raises(SeqmillError, match="replaced only part of the split 'train'"):
+        rows_of(folder / "results")
+    snakemake(folder, config)
+    assert max(len(row["input_ids"]) for row in rows_of(folder / "results")) == 32
+
+
+def test_one_changed_file_of_several_is_extracted_and_encoded_alone(tmp_path):
+    for name in "ab":
+        fasta(tmp_path, genome(2, ord(name)), f"{name}.fa")
+    config = {
+        "shard_size": 2000,
+        "datasets": {"d": {"format": "fasta", "alphabet": "dna", "path": "*.fa"}},
+        "tokenizers": {"t": {"type": "kmer", "k": 3}},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t"}},
+    }
+    seqmill_run(tmp_path, config)
+    before = snapshot(tmp_path)
+    fasta(tmp_path, genome(2), "b.fa")
+    seqmill_run(tmp_path, config)
+    shards = [path for path in before if path.suffix == ".h5"]
+    changed = [path.name for path in shards if path.stat().st_mtime_ns != before[path]]
+    assert (len(shards), changed) == (4, ["00001-00000.h5"] * 2)
+
+
+def test_an_input_that_is_replaced_during_a_run_stops_it_and_is_read_anew(project):
+    folder, config = project
+    config["outputs"]["o"]["max_length"] = 32
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    command = [sys.executable, "-m", "seqmill", "run", "config.yaml"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline() == "Running\n"
+        fasta(folder, genome(1, 99), "test.fa")
+        assert "test.fa changed while the run was going on" in process.stderr.read()
+    assert process.returncode == 1
+    seqmill_run(folder, config)
+    assert rows_of(folder / "results", "test")[0]["sequence"][:20] == random_dna(20, 99)
+
+
+def test_a_result_that_was_damaged_at_an_unchanged_time_stays_out_of_the_manifest(project):
+    folder, config = project
+    export = folder / "results/outputs/o/megatron/train.bin"
+    whole, status = export.read_bytes(), export.stat()
+    export.write_bytes(whole[::-1])
+    os.utime(export, ns=(status.st_atime_ns, status.st_mtime_ns))
+    config["outputs"]["o"]["export"].append("nanogpt")
+    done = seqmill_run(folder, config, check=False)
+    assert done.returncode == 1
+    assert "no longer as written: outputs/o/megatron/train.bin. Delete" in done.stdout
+    assert not (folder / "results/manifest.json").exists()
+    export.unlink()
+    seqmill_run(folder, config)
+    assert export.read_bytes() == whole
+
+
+def test_an_emptied_file_gets_one_message(project):
+    folder, config = project
+    before = result_bytes(folder / "results")
+    names = ["records/d/train/index.json", "outputs/o/stats.json", "manifest.json"]
+    for path in (folder / "results" / name for name in names):
+        whole = path.read_bytes()
+        path.write_bytes(b"")
+        said = seqmill_run(folder, config, check=False).stdout.strip()
+        name = path.relative_to(folder)
+        assert said == f"Error: {name} is empty. Delete it and run again, which makes it anew."
+        path.write_bytes(whole)
+    for name in names:
+        (folder / "results" / name).unlink()
+    seqmill_run(folder, config)
+    assert result_bytes(folder / "results") == before
 
 
 def test_the_plots_are_in_snakemakes_report(project):

@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import seqmill
-from helpers import LETTERS, fasta, labelled, plain, random_dna, rows_of, run_steps, stats_of
+from helpers import LETTERS, fasta, labelled, plain, random_dna, rows_of, stats_of
+from step_calls import run_steps
 
 
 def label_source(rule, labels, start, end):

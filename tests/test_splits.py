@@ -2,8 +2,9 @@ import warnings
 
 import pytest
 
-from helpers import LETTERS, fasta, random_dna, rows_of, run_steps, stats_of
+from helpers import LETTERS, fasta, random_dna, rows_of, stats_of
 from seqmill import SeqmillError
+from step_calls import run_steps
 
 GENOME = {name: random_dna(25, name) for name in ("1", "2", "X", "1_alt", "[7]")}
 

@@ -12,8 +12,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import seqmill
-from helpers import LETTERS, rows_of, run_steps, source, stats_of
+from helpers import LETTERS, rows_of, source, stats_of
 from seqmill import SeqmillError
+from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at", "ignore:.*have no label")
 PROTEIN = {"type": "bpe", "num_merges": 0}

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import rows_of, run_steps, source, stats_of
+from helpers import rows_of, source, stats_of
 from seqmill import SeqmillError
 from seqmill.extraction import shard_writer
 from seqmill.sources import text as text_source
+from step_calls import run_steps
 
 CHAR = {"type": "char"}
 TEXT = "one\n  two \n\n \n\nthrée\n"

@@ -8,12 +8,13 @@ import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from helpers import rows_of, run_steps, source, spec_of
+from helpers import rows_of, source, spec_of
 from seqmill import SeqmillError, Tokenizer
 from seqmill.base.arrays import Ragged
 from seqmill.data.token_shards import indexed_shards
 from seqmill.tokenizers import gpt2_pattern, word_bpe
 from shared_data import shared_file
+from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
 SPECIALS = ["<|endoftext|>", "<|unk|>"]

@@ -9,9 +9,10 @@ import pytest
 import tokenizers
 
 import peers
-from helpers import plain, random_dna, result_bytes, rows_of, run, run_steps, source
+from helpers import plain, random_dna, result_bytes, rows_of, run, source
 from seqmill import SeqmillError, Tokenizer
 from shared_data import REPOSITORY
+from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
 EXAMPLE = REPOSITORY / "config/example"

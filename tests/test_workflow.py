@@ -41,7 +41,7 @@ def test_rows_are_the_same_for_any_shard_size_and_cores(tmp_path):
 
     said, whole = built("whole", 10**7, cores=1)
     _, sharded = built("sharded", 70_000, cores=2)
-    assert len(list(sharded.glob("logs/extract/*"))) == 3
+    assert len(list(sharded.glob("logs/encode/*"))) == 3
     assert plain(rows_of(whole)) == plain(rows_of(sharded))
     assert stats_of(whole) == stats_of(sharded)
     for name in ("tokenizers/t/tokenizer.json", "outputs/o/conll/train.txt"):

@@ -8,6 +8,7 @@ CASES = [
     "training",
     "vocabulary",
     "workflow",
+    "overhead",
     "encoding",
     "conll",
     "growth",
@@ -17,4 +18,4 @@ CASES = [
     "glycans",
     "text",
 ]
-ON_REQUEST = {"genome"}
+ON_REQUEST = {"genome", "overhead"}

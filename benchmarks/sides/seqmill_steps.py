@@ -6,10 +6,57 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from in_process import InProcess
+from seqmill.config.load import load_config
+from seqmill.config.registry import EXPORTS
 from seqmill.data import indexes
+from seqmill.data.result_paths import ResultPaths
 from seqmill.data.token_shards import open_shard
+from seqmill.steps.job import run_job
+from seqmill.wiring.job_settings import JobSettings
 from sides import results
+
+
+class Stages:
+    """Each method calls the steps of one stage as functions, for the split `train`."""
+
+    def __init__(self, config: dict[str, Any], threads: int) -> None:
+        self._config, self._threads = load_config(config), threads
+        self._paths = ResultPaths(config["outdir"])
+        self._table = JobSettings(self._config, self._paths).table
+        (self._name,) = config["outputs"]
+        self._records = Path(self._paths.record_index(self._name, "train"))
+        self._tokenizer = Path(self._paths.tokenizer(self._name))
+        self._tokens = Path(self._paths.token_index(self._name, "train"))
+
+    def extract(self) -> None:
+        self._call("extract")
+        self._call("index_records", index=self._records)
+
+    def train(self) -> None:
+        kind = self._config["tokenizers"][self._name]["type"]
+        for shard in indexes.shard_paths(self._records):
+            words = Path(self._paths.words(kind, self._name, "train", shard.stem))
+            self._call("count", records=shard, words=words)
+        resources = {"threads": self._threads, "mem_mb": 10**6}
+        self._call("train", records=[self._records], tokenizer=self._tokenizer, **resources)
+
+    def encode(self) -> None:
+        shared = {"labels": [self._records], "tokenizer": self._tokenizer}
+        for shard in indexes.shard_paths(self._records):
+            self._call("encode", records=shard, shard=self._tokens.with_name(shard.name), **shared)
+        self._call("index_tokens", records=self._records, index=self._tokens, **shared)
+        self._call("stats", splits=[self._tokens], stats=Path(self._paths.stats(self._name)))
+
+    def export(self) -> None:
+        for export in self._config["outputs"][self._name]["export"]:
+            path = Path(self._paths.export(self._name, export, "train", EXPORTS[export].suffix))
+            self._call("export", index=self._tokens, export=path)
+
+    def _call(self, step: str, **files: Any) -> None:
+        for entry, settings in self._table.items():
+            if entry.startswith(f"{step},"):
+                receipt = Path(self._paths.outdir, "receipts", entry.replace(",", "/", 1) + ".json")
+                run_job(settings, receipt, **files)
 
 
 @cache
@@ -26,19 +73,18 @@ def _compilations() -> list[object]:
 def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any]:
     # Extraction does without numba, whose import would add to its memory.
     compilations = [] if steps == ["extract"] else _compilations()
-    mill = InProcess(config, threads)
-    (name,) = config["outputs"]
+    stages = Stages(config, threads)
     seconds = {}
     for step in steps:
         started = time.perf_counter()
-        getattr(mill, step)(name)
+        getattr(stages, step)()
         seconds[step] = time.perf_counter() - started
     return {"steps": seconds, "compiled": bool(compilations)}
 
 
 def result(config: dict[str, Any], steps: list[str], threads: int) -> Iterator[bytes]:
     """That of the last step: merges, each record's ids, or the export's bytes."""
-    paths = InProcess(config).paths
+    paths = ResultPaths(config["outdir"])
     ((name, output),) = config["outputs"].items()
     if steps[-1] == "train":
         yield from results.merges(paths.tokenizer(name))

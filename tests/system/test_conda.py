@@ -11,12 +11,12 @@ from shared_data import REPOSITORY
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
 
-EXTRACTING = ["plan", "extract", "index_records"]
+EXTRACTING = ["extract", "index_records"]
 STEPS = {
     "extract": EXTRACTING,
     "tables": [*EXTRACTING, "export"],
     "tokenize": ["count", "train", "fetch", "encode", "index_tokens", "stats", "export"],
-    "report": ["report", "manifest"],
+    "report": ["report", "cleanup", "manifest"],
 }
 LATE_IMPORTS = {
     "tables": ["openpyxl", "pyarrow.parquet", "backports.zstd"],
@@ -53,7 +53,7 @@ def test_the_example_gives_the_same_tokenizers_and_rows(in_conda, example):
 
 def test_every_step_has_an_environment():
     modules = {path.stem for path in (REPOSITORY / "workflow/seqmill/steps").glob("[a-z]*.py")}
-    assert modules == {step for steps in STEPS.values() for step in steps}
+    assert modules - {"job", "fork_server"} == {step for steps in STEPS.values() for step in steps}
     assert set(STEPS) == {path.stem for path in (REPOSITORY / "envs").iterdir()}
 
 

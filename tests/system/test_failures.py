@@ -45,7 +45,8 @@ def kill_during(folder, step, once_there_is):
     process = psutil.Popen(RUN, cwd=folder, stderr=subprocess.DEVNULL, start_new_session=True)
     while process.poll() is None:
         with suppress(psutil.Error):
-            running = any(step in child.cmdline() for child in process.children(recursive=True))
+            children = process.children(recursive=True)
+            running = any(f"/logs/{step}/" in " ".join(child.cmdline()) for child in children)
             if running and any(folder.glob(f"results/{once_there_is}")):
                 os.killpg(process.pid, signal.SIGKILL)
         time.sleep(0.02)

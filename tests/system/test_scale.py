@@ -4,23 +4,21 @@ import numpy as np
 import pytest
 
 from helpers import hdf5, snakemake
-from in_process import InProcess
 
 pytestmark = pytest.mark.system
 
 
-def test_2000_shards_plan_and_lengthen_no_command(tmp_path, monkeypatch):
+def test_2000_shards_plan_and_lengthen_no_command(tmp_path):
     def planned(shards):
         folder = tmp_path / f"{shards:04d}"
         folder.mkdir()
-        monkeypatch.chdir(folder)
         config = {
             "shard_size": 4,
             "datasets": {"d": hdf5(folder, X0=np.array(["ACGT"] * shards, "S"))},
             "tokenizers": {"t": {"type": "bpe"}},
             "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": ["parquet"]}},
         }
-        InProcess(config).extract("d")
+        snakemake(folder, config, "results/records/d/train/index.json")
         said = snakemake(folder, config, "--dry-run", "--printshellcmds").stdout
         commands = [line for line in said.splitlines() if "run_step.py" in line]
         return int(re.search(r"^encode +(\d+)$", said, re.MULTILINE)[1]), max(map(len, commands))

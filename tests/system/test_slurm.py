@@ -31,7 +31,8 @@ def test_the_example_runs_on_both_nodes_and_gives_the_same_bytes(finished_jobs, 
     assert result_bytes(tmp_path / "results") == result_bytes(example)
     assert set(re.findall(r"NodeList=(\w+)", finished_jobs.read_text())) == {"n1", "n2"}
     submitted = set(re.findall(r"slurm_logs/rule_(\w+)", said))
-    assert submitted == {"extract", "count", "train", "encode", "export", "report", "manifest"}
+    exports = {"export", "export_nanogpt"}
+    assert submitted == {"extract", "count", "train", "encode", *exports, "report", "manifest"}
 
 
 def test_a_job_that_is_killed_for_memory_is_retried_with_more(finished_jobs, tmp_path):
@@ -58,7 +59,7 @@ def test_jobs_keep_the_config_that_their_run_started_with(finished_jobs, tmp_pat
     target = "results/tokenizers/t/tokenizer.json"
     with ThreadPoolExecutor() as pool:
         running = pool.submit(snakemake, tmp_path, config, target, *ON_SLURM, cores=None)
-        while not (running.done() or (tmp_path / "results/plans").exists()):
+        while not (running.done() or (tmp_path / "results/settings").exists()):
             time.sleep(0.02)
         edited = tmp_path / "config.yaml"
         edited.write_text(edited.read_text().replace("vocab_size: 30", "vocab_size: 40"))

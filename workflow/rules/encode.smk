@@ -1,64 +1,63 @@
 rule encode:
     input:
-        stamp("encode"),
         records=inputs.record_shard,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
+        settings=settings_for("encode"),
     output:
         shard=paths.token_shard(),
+        receipt=paths.receipt("encode"),
     log:
-        paths.log("encode", "name", "split", "shard"),
+        paths.log("encode"),
     conda:
         mill.environment("tokenize")
     resources:
         mem_mb=needs.encode.mem_mb,
         runtime=needs.encode.runtime,
     params:
-        step=mill.step,
-        settings=settings.encode,
+        command=mill.command,
     shell:
-        "{params.step} encode {params.settings:q} --records {input.records:q}"
+        "{params.command} --records {input.records:q}"
         " --labels {input.labels:q} --tokenizer {input.tokenizer:q} --shard {output.shard:q}"
         " --log {log:q}"
 
 
 rule index_tokens:
     input:
-        stamp("index_tokens"),
         records=inputs.record_index,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
         shards=inputs.token_shards,
+        settings=settings_for("index_tokens"),
     output:
         listing=paths.token_index(),
+        receipt=paths.receipt("index_tokens"),
     log:
-        paths.log("index_tokens", "name", "split"),
+        paths.log("index_tokens"),
     localrule: True
     conda:
         mill.environment("tokenize")
     params:
-        step=mill.step,
-        settings=settings.index_tokens,
+        command=mill.command,
     shell:
-        "{params.step} index_tokens {params.settings:q} --records {input.records:q}"
+        "{params.command} --records {input.records:q}"
         " --labels {input.labels:q} --tokenizer {input.tokenizer:q}"
         " --index {output.listing:q} --log {log:q}"
 
 
 rule stats:
     input:
-        stamp("stats"),
         splits=inputs.token_indexes,
+        settings=settings_for("stats"),
     output:
         stats=paths.stats(),
+        receipt=paths.receipt("stats"),
     log:
-        paths.log("stats", "name"),
+        paths.log("stats"),
     localrule: True
     conda:
         mill.environment("tokenize")
     params:
-        step=mill.step,
-        settings=settings.stats,
+        command=mill.command,
     shell:
-        "{params.step} stats {params.settings:q} --splits {input.splits:q}"
-        " --stats {output.stats:q} --log {log:q}"
+        "{params.command} --splits {input.splits:q}" " --stats {output.stats:q} --log {log:q}"

@@ -1,22 +1,49 @@
 rule export:
     input:
-        stamp("export"),
         listing=paths.token_index(),
+        settings=settings_for("export"),
     output:
         export=paths.export(),
+        receipt=paths.receipt("export"),
     log:
-        paths.log("export", "name", "export", "split", "suffix"),
+        paths.log("export"),
     wildcard_constraints:
-        export="[a-z]+",
-        suffix=mill.suffixes,
+        export=mill.export_names(companion=None),
     conda:
         mill.export_environment
     resources:
         mem_mb=needs.export.mem_mb,
         runtime=needs.export.runtime,
     params:
-        step=mill.step,
-        settings=settings.export,
+        command=mill.command,
     shell:
-        "{params.step} export {params.settings:q} --index {input.listing:q}"
-        " --export {output.export:q} --log {log:q}"
+        "{params.command} --index {input.listing:q} --export {output.export:q} --log {log:q}"
+
+
+# These formats are two files each.
+use rule export as export_nanogpt with:
+    input:
+        listing=paths.token_index(),
+        settings=settings_for("export", suffix=".bin"),
+    output:
+        export=paths.export(suffix=".bin"),
+        companion=paths.export(suffix=".json"),
+        receipt=paths.receipt("export", suffix=".bin"),
+    log:
+        paths.log("export", suffix=".bin"),
+    wildcard_constraints:
+        export=mill.export_names(companion=".json"),
+
+
+use rule export as export_megatron with:
+    input:
+        listing=paths.token_index(),
+        settings=settings_for("export", suffix=".bin"),
+    output:
+        export=paths.export(suffix=".bin"),
+        companion=paths.export(suffix=".idx"),
+        receipt=paths.receipt("export", suffix=".bin"),
+    log:
+        paths.log("export", suffix=".bin"),
+    wildcard_constraints:
+        export=mill.export_names(companion=".idx"),

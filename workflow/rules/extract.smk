@@ -1,33 +1,15 @@
 # These rules go first, so that bad input stops a run before it has made anything else.
 
 
-checkpoint plan:
-    input:
-        stamp("plan"),
-        inputs.source_files,
-    output:
-        plan=paths.plan(),
-    log:
-        paths.log("plan", "dataset", "source"),
-    priority: 3
-    localrule: True
-    conda:
-        mill.source_environment
-    params:
-        step=mill.step,
-        settings=settings.plan,
-    shell:
-        "{params.step} plan {params.settings:q} --plan {output.plan:q} --log {log:q}"
-
-
+# How many shards a file gives shows only as it is read, so the receipt stands for them.
 rule extract:
     input:
-        stamp("extract"),
-        task=paths.task(),
+        inputs.source_files,
+        settings=settings_for("extract"),
     output:
-        receipt=paths.receipt(),
+        receipt=paths.receipt("extract"),
     log:
-        paths.log("extract", "dataset", "source", "part"),
+        paths.log("extract"),
     priority: 2
     conda:
         mill.source_environment
@@ -35,29 +17,25 @@ rule extract:
         mem_mb=needs.extract.mem_mb,
         runtime=needs.extract.runtime,
     params:
-        step=mill.step,
-        settings=settings.extract,
+        command=mill.command,
     shell:
-        "{params.step} extract {params.settings:q} --task {input.task:q}"
-        " --receipt {output.receipt:q} --log {log:q}"
+        "{params.command} --log {log:q}"
 
 
 checkpoint index_records:
     input:
-        stamp("index_records"),
-        plans=inputs.plans,
-        receipts=inputs.receipts,
+        inputs.extractions,
+        settings=settings_for("index_records"),
     output:
         listing=paths.record_index(),
+        receipt=paths.receipt("index_records"),
     log:
-        paths.log("index_records", "dataset", "split"),
+        paths.log("index_records"),
     priority: 1
     localrule: True
     conda:
         mill.source_environment
     params:
-        step=mill.step,
-        settings=settings.index_records,
+        command=mill.command,
     shell:
-        "{params.step} index_records {params.settings:q} --plans {input.plans:q}"
-        " --index {output.listing:q} --log {log:q}"
+        "{params.command} --index {output.listing:q} --log {log:q}"

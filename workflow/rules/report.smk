@@ -1,8 +1,9 @@
 rule report:
     input:
-        stamp("report"),
-        inputs.described,
-        inputs.shards,
+        inputs.tokenizers,
+        inputs.statistics,
+        records=inputs.all_record_indexes,
+        settings=settings_for("report"),
     output:
         page=report(paths.report(), category="Summary"),
         plots=report(
@@ -11,31 +12,54 @@ rule report:
             category="{section}",
             labels={"name": "{owner}", "plot": "{plot}"},
         ),
+        receipt=paths.receipt("report"),
     log:
         paths.log("report"),
+    priority: 1
     conda:
         mill.environment("report")
     resources:
         mem_mb=needs.report.mem_mb,
         runtime=needs.report.runtime,
     params:
-        step=mill.step,
-        settings=settings.report,
+        command=mill.command,
     shell:
-        "{params.step} report {params.settings:q} --report {output.page:q}"
-        " --plots {output.plots:q} --log {log:q}"
+        "{params.command} --report {output.page:q}" " --plots {output.plots:q} --log {log:q}"
+
+
+rule cleanup:
+    input:
+        inputs.all_record_indexes,
+        inputs.statistics,
+        inputs.exports,
+        inputs.data_named_exports,
+        settings=settings_for("cleanup"),
+    output:
+        receipt=paths.receipt("cleanup"),
+    log:
+        paths.log("cleanup"),
+    localrule: True
+    conda:
+        mill.environment("report")
+    params:
+        command=mill.command,
+    shell:
+        "{params.command} --log {log:q}"
 
 
 rule manifest:
     input:
-        stamp("manifest"),
-        inputs.described,
-        inputs.shards,
+        inputs.tokenizers,
+        inputs.statistics,
         inputs.exports,
         inputs.data_named_exports,
         rules.report.output.page,
+        rules.cleanup.output.receipt,
+        records=inputs.all_record_indexes,
+        settings=settings_for("manifest"),
     output:
         manifest=paths.manifest(),
+        receipt=paths.receipt("manifest"),
     log:
         paths.log("manifest"),
     conda:
@@ -44,9 +68,8 @@ rule manifest:
         mem_mb=needs.manifest.mem_mb,
         runtime=needs.manifest.runtime,
     params:
-        step=mill.step,
-        settings=settings.manifest,
+        command=mill.command,
         versions=mill.versions,
     shell:
-        "{params.step} manifest {params.settings:q} --versions {params.versions:q}"
+        "{params.command} --versions {params.versions:q}"
         " --manifest {output.manifest:q} --log {log:q}"

@@ -1,35 +1,36 @@
 rule count:
     input:
-        stamp("count"),
         records=paths.record_shard(),
+        settings=settings_for("count"),
     output:
         words=paths.words(),
+        receipt=paths.receipt("count"),
     log:
-        paths.log("count", "type", "dataset", "split", "shard"),
+        paths.log("count"),
     conda:
         mill.environment("tokenize")
     resources:
         mem_mb=needs.count.mem_mb,
         runtime=needs.count.runtime,
     params:
-        step=mill.step,
-        settings=settings.count,
+        command=mill.command,
     shell:
-        "{params.step} count {params.settings:q} --records {input.records:q}"
-        " --words {output.words:q} --log {log:q}"
+        "{params.command} --records {input.records:q}" " --words {output.words:q} --log {log:q}"
 
 
+# Some types write more files beside these, which the receipt lists.
 rule train:
     input:
-        stamp("train"),
         records=inputs.training_indexes,
         shards=inputs.training_shards,
+        settings=settings_for("train"),
     output:
         tokenizer=paths.tokenizer(),
         config=paths.tokenizer(file="tokenizer_config.json"),
         vocabulary=paths.tokenizer(file="vocab.txt"),
+        receipt=paths.receipt("train"),
     log:
-        paths.log("train", "tokenizer"),
+        paths.log("train"),
     wildcard_constraints:
         tokenizer=mill.tokenizer_names(learned=True),
     conda:
@@ -39,50 +40,49 @@ rule train:
         mem_mb=needs.train.mem_mb,
         runtime=needs.train.runtime,
     params:
-        step=mill.step,
-        settings=settings.train,
+        command=mill.command,
     shell:
-        "{params.step} train {params.settings:q} --records {input.records:q}"
+        "{params.command} --records {input.records:q}"
         " --tokenizer {output.tokenizer:q} --threads {threads} --mem_mb {resources.mem_mb}"
         " --log {log:q}"
 
 
 rule fetch:
     input:
-        stamp("fetch"),
+        settings=settings_for("fetch"),
     output:
-        source=paths.download(),
+        source=mill.kept_until_replaced(paths.download()),
+        receipt=paths.receipt("fetch"),
     log:
-        paths.log("fetch", "tokenizer"),
+        paths.log("fetch"),
     localrule: True
     conda:
         mill.environment("tokenize")
     params:
-        step=mill.step,
-        settings=settings.fetch,
+        command=mill.command,
     shell:
-        "{params.step} fetch {params.settings:q} --source {output.source:q} --log {log:q}"
+        "{params.command} --source {output.source:q} --log {log:q}"
 
 
 # K-mers and pretrained tokenizers learn nothing, which is not worth a wait in the queue.
 rule define:
     input:
-        stamp("train"),
         inputs.download,
+        settings=settings_for("train"),
     output:
         tokenizer=paths.tokenizer(),
         config=paths.tokenizer(file="tokenizer_config.json"),
         vocabulary=paths.tokenizer(file="vocab.txt"),
+        receipt=paths.receipt("train"),
     log:
-        paths.log("define", "tokenizer"),
+        paths.log("train"),
     wildcard_constraints:
         tokenizer=mill.tokenizer_names(learned=False),
     localrule: True
     conda:
         mill.environment("tokenize")
     params:
-        step=mill.step,
-        settings=settings.train,
+        command=mill.command,
     shell:
-        "{params.step} train {params.settings:q} --records --tokenizer {output.tokenizer:q}"
+        "{params.command} --records --tokenizer {output.tokenizer:q}"
         " --threads 1 --mem_mb 0 --log {log:q}"

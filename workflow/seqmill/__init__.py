@@ -1,8 +1,10 @@
 """Tokenizers and training-ready datasets from DNA, protein, glycan and text corpora."""
 
+import sys
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from types import ModuleType
 
+TYPE_CHECKING = False  # importing `typing` would add a third to the start of every job
 if TYPE_CHECKING:
     from seqmill.api.batches import to_bases
     from seqmill.api.reader import open_output
@@ -21,7 +23,12 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'seqmill' has no attribute {name!r}")
     return getattr(import_module(f"seqmill.{_HOMES[name]}"), name)
+
+
+# A `Tokenizer` that 0.1.0 pickled names this module.
+sys.modules["seqmill.tokenizer"] = ModuleType("seqmill.tokenizer")
+sys.modules["seqmill.tokenizer"].__dict__["__getattr__"] = __getattr__

@@ -17,6 +17,9 @@ def main(arguments: list[str] | None = None) -> int:
         status: int = options.command(options)
     except SeqmillError as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print("\nStopped. What was finished is kept.", file=sys.stderr)
+        return 130
     except BrokenPipeError:  # as when `head` has read enough
         return 0
     except OSError as error:
@@ -73,25 +76,9 @@ def _init(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from snakemake import cli
+    from seqmill.wiring.launch import launch
 
-    from seqmill.config.yaml_file import read_nodes
-
-    config = options.config.expanduser()
-    read_nodes(config)  # its messages are clearer than Snakemake's
-    # The flag ends the list of config files, which would otherwise swallow a target.
-    arguments = ["--configfile", str(config), "--rerun-incomplete"]
-    arguments += ["--snakefile", str(ROOT / "workflow/Snakefile"), *options.options]
-    given = cli.get_argument_parser().parse_args(arguments)
-    # Only the last --configfile counts, so the user's own would drop the first config.
-    if list(map(Path, given.configfile)) != [config]:
-        arguments += ["--configfile", str(config), *map(str, given.configfile)]
-    if not (given.cores or given.jobs or given.profile or given.workflow_profile):
-        arguments = ["--cores", "all", *arguments]
-    if given.quiet is None and not (given.dryrun or given.verbose):
-        arguments = ["--quiet", "rules", "host", *arguments]
-    sys.argv[1:] = arguments  # Snakemake reads them again there
-    return int(cli.main(arguments))
+    return 0 if launch(options.config.expanduser(), options.options) else 1
 
 
 def _show(options: argparse.Namespace) -> int:
@@ -109,7 +96,7 @@ def _show(options: argparse.Namespace) -> int:
 
 
 def _verify(options: argparse.Namespace) -> int:
-    from seqmill.data.manifest import differences
+    from seqmill.api.verify import differences
 
     count, faults = differences(options.results.expanduser())
     for fault in faults:

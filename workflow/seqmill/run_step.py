@@ -1,4 +1,4 @@
-"""The script that every rule runs: `python run_step.py STEP SETTINGS --name value ...`.
+"""The script that every rule runs: `python run_step.py --settings FILE --name value ...`.
 
 It loads the package from its own folder, so that a rule's conda environment sees seqmill and
 none of the other packages that are installed beside it.
@@ -6,21 +6,34 @@ none of the other packages that are installed beside it.
 
 import importlib.util
 import os
+import signal
 import sys
-from importlib import import_module
-from pathlib import Path
 
 if __name__ == "__main__":
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a job with no traceback
     # No step uses these libraries' thread pools, which would size themselves to the machine.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"):
         os.environ[variable] = "1"
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     os.environ["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
 
-    spec = importlib.util.spec_from_file_location(
-        "seqmill", Path(__file__).with_name("__init__.py")
-    )
+    package = __file__.removesuffix("run_step.py") + "__init__.py"
+    spec = importlib.util.spec_from_file_location("seqmill", package)
     assert spec is not None and spec.loader is not None
     sys.modules["seqmill"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["seqmill"])
-    sys.exit(import_module("seqmill.steps.job").main(sys.argv[1:]))
+
+    # Imported one by one, since a job that the fork server runs needs only the first.
+    from seqmill.base.fork_client import run_in_fork_server
+
+    if sys.argv[1] == "--fork-server":
+        from seqmill.steps.fork_server import serve
+
+        serve(int(sys.argv[2]))
+    elif (status := run_in_fork_server(sys.argv[1:])) is not None:
+        sys.exit(status)
+    else:
+        from seqmill.steps.job import main
+
+        sys.exit(main(sys.argv[1:]))

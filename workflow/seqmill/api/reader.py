@@ -21,11 +21,17 @@ PREVIEWED_TOKENS = 100_000
 
 
 def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
-    """The rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
+    """Give the rows of one split of an output folder, such as `results/outputs/splice_bpe`."""
     splits = splits_of(path)
     if split not in splits:
         raise SeqmillError(f"{path} has no split '{split}'. {did_you_mean(split, splits)}")
-    return Rows(Path(path).expanduser().absolute() / "shards" / split / indexes.NAME)
+    folder = Path(path).expanduser().absolute() / "shards" / split
+    if (folder / indexes.OUTDATED).exists():
+        raise SeqmillError(
+            f"{path}: a run has replaced only part of the split '{split}'. Let it finish, or run "
+            "again if it was stopped."
+        )
+    return Rows(folder / indexes.NAME)
 
 
 def splits_of(path: str | os.PathLike[str]) -> list[str]:
@@ -36,7 +42,7 @@ def splits_of(path: str | os.PathLike[str]) -> list[str]:
 
 
 class Rows(Sequence[Row]):
-    """Rows in source order. It holds no open file, so it can be pickled or forked."""
+    """A split's rows, in source order. It holds no open file, so it can be pickled or forked."""
 
     def __init__(self, index_path: Path) -> None:
         index = indexes.read_index(index_path)
@@ -64,7 +70,7 @@ class Rows(Sequence[Row]):
         return self._read(position % len(self), None)
 
     def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-        """One NumPy array for each key, padded with that key's own value. Text stays a list."""
+        """Pad rows into a batch, with one NumPy array for each key. Text stays a list."""
         return batches.collate(rows, self._padding_id)
 
     def _read(self, position: int, most: int | None) -> Row:
@@ -83,7 +89,7 @@ class Rows(Sequence[Row]):
 
 
 def preview(rows: Rows, position: int) -> Row:
-    """A row to look at. One may be a whole chromosome."""
+    """Give the start of a row, with its full `length`. A whole row may be a chromosome."""
     return rows._read(position, PREVIEWED_TOKENS)
 
 

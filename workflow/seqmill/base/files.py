@@ -1,4 +1,4 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and reading seqmill's own JSON files."""
 
 import json
 import secrets
@@ -11,10 +11,12 @@ from seqmill.base.errors import SeqmillError
 
 PARTIAL = ".partial"
 
+_recordings: list[list[Path]] = []
+
 
 @contextmanager
-def atomic_path(path: Path) -> Iterator[Path]:
-    """Give a scratch name that becomes `path` only if the block succeeds."""
+def atomic_path(path: Path, is_result: bool = True) -> Iterator[Path]:
+    """Give a scratch name to write to, which becomes `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL}")
     try:
@@ -22,6 +24,18 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+    for written in _recordings if is_result and path.suffix != PARTIAL else []:
+        written.append(path)
+
+
+@contextmanager
+def recording_writes() -> Iterator[list[Path]]:
+    """Give a list that collects each result that `atomic_path` completes within the block."""
+    _recordings.append([])
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()
 
 
 def write_text(path: Path, text: str) -> None:
@@ -37,15 +51,34 @@ def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
+def read_stored(path: Path, newest: int | None, *keys: str) -> dict[str, Any]:
+    """Read a JSON object that seqmill wrote. It must have these keys.
+
+    Unless `newest` is None, it must also have a `format_version` no higher than that.
+    """
+    try:
+        stored = read_json(path)
+    except (ValueError, RecursionError):
+        stored = None
+    if not isinstance(stored, dict):
+        raise damaged(path)
+    if newest is not None:
+        require_version(path, stored, newest)
+    if not stored.keys() >= set(keys):
+        raise damaged(path)
+    return stored
+
+
+def damaged(path: Path) -> SeqmillError:
+    state = "damaged" if path.stat().st_size else "empty"
+    return SeqmillError(f"{path} is {state}. Delete it and run again, which makes it anew.")
+
+
 def require_version(path: Path, header: dict[str, Any], newest: int) -> None:
+    if not isinstance(header.get("format_version"), int):
+        raise damaged(path)
     if header["format_version"] > newest:
         raise SeqmillError(
             f"{path}: format version {header['format_version']} is newer than this seqmill "
             f"reads ({newest}). Upgrade seqmill."
         )
-
-
-def remove_partial_files(folder: Path, pattern: str) -> None:
-    """Delete the scratch files of killed jobs. No job may be writing there."""
-    for path in folder.glob(f"{pattern}.*{PARTIAL}"):
-        path.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Jobs' warnings and errors, held back until the run ends.
 
 There they come after Snakemake's own lines, once each, wherever the jobs ran. A run that will
-show them says so by making the folder `logs/notes`. Without it, jobs print their own.
+show them says so by making the folder `logs/messages`. Without it, jobs print their own.
 """
 
 import hashlib
@@ -11,20 +11,19 @@ from pathlib import Path
 
 from seqmill.base.files import read_json, write_json
 
-FOLDER = "notes"
+FOLDER = "messages"
 
 
-def start(logs: Path) -> None:
+def start_collecting(logs: Path) -> None:
     shutil.rmtree(logs / FOLDER, ignore_errors=True)
     (logs / FOLDER).mkdir(parents=True, exist_ok=True)
 
 
 def leave(log: Path, messages: list[str]) -> None:
-    """These replace the messages of the job's earlier attempts."""
-    folder = log.parents[1] / FOLDER
-    path = folder / f"{hashlib.sha256(job_name(log).encode()).hexdigest()[:16]}.json"
+    """Store the messages of the job with this log, in place of those of its earlier attempts."""
+    path = _path(log)
     try:
-        if folder.is_dir():
+        if path.parent.is_dir():
             return write_json(path, messages) if messages else path.unlink(missing_ok=True)
     except OSError:
         pass  # the disk may be full, which is then what the message says
@@ -32,13 +31,26 @@ def leave(log: Path, messages: list[str]) -> None:
         print(message, file=sys.stderr)
 
 
-def finish(logs: Path) -> list[str]:
-    """The distinct messages, warnings first."""
+def has_left_an_error(log: Path) -> bool:
+    return _path(log).exists() and any(map(is_error, read_json(_path(log))))
+
+
+def finish_collecting(logs: Path) -> list[str]:
+    """Give the distinct messages of all jobs, warnings first."""
     messages = {message for path in (logs / FOLDER).glob("*.json") for message in read_json(path)}
     shutil.rmtree(logs / FOLDER, ignore_errors=True)
-    return sorted(messages, key=lambda message: (message.startswith("Error"), message))
+    return sorted(messages, key=lambda message: (is_error(message), message))
 
 
-def job_name(log: Path) -> str:
-    """`logs/train/bpe4k.log` gives `train bpe4k`."""
-    return f"{log.parent.name} {log.stem}"
+def is_error(message: str) -> bool:
+    return message.startswith("Error")
+
+
+def job_title(log: Path) -> str:
+    """Name a job for users: `logs/train/bpe4k.log` gives `train bpe4k`."""
+    return " ".join(dict.fromkeys((log.parent.name, log.stem)))
+
+
+def _path(log: Path) -> Path:
+    name = hashlib.sha256(job_title(log).encode()).hexdigest()[:16]
+    return log.parents[1] / FOLDER / f"{name}.json"

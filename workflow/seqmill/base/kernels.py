@@ -10,9 +10,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
 
-from seqmill.base.code_hash import code_hash
+from seqmill.base.code_hash import source_hash
 from seqmill.base.files import atomic_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,6 +43,11 @@ def inline(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
+def load_compiler() -> None:
+    """Do the set-up that numba otherwise does on a process's first call of a kernel."""
+    cpu_target.target_context.refresh()
+
+
 class _CacheFiles:
     """One file for each signature and CPU, in place of numba's numbered files and index.
 
@@ -56,13 +62,13 @@ class _CacheFiles:
     def load(self, key: Any) -> Any:
         try:
             with self._path(key).open("rb") as file:
-                return pickle.load(file) if pickle.load(file) == code_hash(self._module) else None
+                return pickle.load(file) if pickle.load(file) == source_hash(self._module) else None
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
 
     def save(self, key: Any, code: Any) -> None:
-        with contextlib.suppress(OSError), atomic_path(self._path(key)) as path:
-            path.write_bytes(pickle.dumps(code_hash(self._module)) + dumps(code))
+        with contextlib.suppress(OSError), atomic_path(self._path(key), is_result=False) as path:
+            path.write_bytes(pickle.dumps(source_hash(self._module)) + dumps(code))
 
     def _path(self, key: Any) -> Path:
         signature, machine, _ = key

@@ -3,9 +3,12 @@
 import glob
 import hashlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
+from seqmill.config.datasets import sources
+from seqmill.config.registry import Settings
 
 LARGEST_HASHED = 1_000_000  # bytes; as for Snakemake's own checksums
 
@@ -17,7 +20,7 @@ EXTRA_FILES = ("training.json", "bpe_vocabulary.json", SOURCE_FILE)
 
 
 def matching_files(patterns: list[str]) -> list[str]:
-    """In the order of the list, each glob's files sorted, and no file twice."""
+    """Give the patterns' files in the list's order, each glob's sorted, and none twice."""
     files: dict[str, str] = {}
     for pattern in patterns:
         for file in files_of(pattern):
@@ -40,16 +43,36 @@ def files_of(pattern: str) -> list[str]:
     return found
 
 
-def stamp(path: str) -> str:
-    """Changes with the file, even where an older file takes its place."""
+def files_in_two_splits(config: Settings) -> Iterator[str]:
+    """Yield a warning for each split that shares a file with another split of its dataset."""
+    for name, dataset in config["datasets"].items():
+        owners: dict[Path, str] = {}
+        for split, patterns in sources(dataset).items():
+            for file in matching_files(patterns) if len(sources(dataset)) > 1 else []:
+                if (owner := owners.setdefault(Path(file).resolve(), split)) != split:
+                    yield f"datasets.{name}: {file} is in both {owner} and {split}, so they leak."
+                    break
+
+
+def signature(path: str) -> str:
+    """Give a text that changes with the file, even where an older file takes its place."""
     status = Path(path).stat()
     if status.st_size <= LARGEST_HASHED:
         return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
+def require_unchanged(signatures: dict[str, str]) -> None:
+    """Stop if a file no longer has the signature that it had when the run started."""
+    for path, expected in signatures.items():
+        if not Path(path).is_file() or signature(path) != expected:
+            raise SeqmillError(
+                f"{path} changed while the run was going on. Once it is final, run again."
+            )
+
+
 def tokenizer_files(path: str) -> list[Path]:
-    """The file that holds a pretrained tokenizer, then those beside it that say more about it."""
+    """Give the file that holds a pretrained tokenizer, then those beside it that describe it."""
     given = Path(path).expanduser()
     main = next(filter(Path.is_file, [given, *(given / name for name in MAIN_FILES)]), None)
     if main is None:

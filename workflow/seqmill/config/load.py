@@ -15,12 +15,13 @@ from seqmill.config.checks import complete_and_check
 from seqmill.config.checks.tokenizer import tokenizer_alone
 from seqmill.config.datasets import sources
 from seqmill.config.registry import TOKENIZERS, Settings
-from seqmill.config.yaml_file import as_typed, read_nodes
+from seqmill.config.yaml_file import as_typed, read_nodes, require_shallow
 
 
 def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Settings:
-    """The config with every default filled in, or one error with all its mistakes."""
+    """Give the config with every default filled in, or raise one error with all its mistakes."""
     problems: list[str] = []
+    require_shallow(given)
     for path in files:  # those that it was read from
         given = as_typed(given, read_nodes(path), path, problems)
     if "datasets" not in given:
@@ -32,7 +33,7 @@ def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Setting
 
 
 def load_tokenizer(given: Settings, alphabet: str | None) -> Settings:
-    """One tokenizer's entry, outside any config."""
+    """Check and complete one tokenizer's keys, as `Tokenizer.train` gets them."""
     problems: list[str] = []
     given = {key: str(v) if isinstance(v, os.PathLike) else v for key, v in given.items()}
     entry = schema.root()["properties"]["tokenizers"]["additionalProperties"]
@@ -51,7 +52,7 @@ def load_tokenizer(given: Settings, alphabet: str | None) -> Settings:
 
 @lru_cache(maxsize=16)
 def load_output(alphabet: str, **keys: Any) -> Settings:
-    """One output's entry, outside any config. A key that is None gets its default."""
+    """Check and complete one output's keys, outside any config. None stands for the default."""
     problems: list[str] = []
     given = {key: value for key, value in keys.items() if value is not None}
     unnamed = {"dataset": "-", "tokenizer": "-"}
@@ -70,7 +71,7 @@ def _raise_any(problems: list[str], where: str) -> None:
 
 
 def _example() -> Settings:
-    """Its paths start at the clone, wherever the run does."""
+    """Give the example's config, with paths that work from the current folder."""
     example: Settings = yaml.safe_load((ROOT / "config" / "config.yaml").read_bytes())
     if Path.cwd().resolve() != ROOT:
         for dataset in example["datasets"].values():

@@ -28,6 +28,7 @@ class Entry:
 class Source(Entry):
     alphabets: tuple[str, ...]
     environment: str = "extract"
+    divisible: bool = False  # whether several jobs can share one file
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def _needs_a_row_a_glycan(output: Settings, dataset: Settings, tokenizer: Settin
 
 
 SOURCES = {
-    "hdf5": Source("seqmill.sources.hdf5.reader", LETTERED),
+    "hdf5": Source("seqmill.sources.hdf5.reader", LETTERED, divisible=True),
     "fasta": Source("seqmill.sources.fasta.reader", LETTERED),
     "table": Source("seqmill.sources.table.reader", ANY, "tables"),
     "text": Source("seqmill.sources.text", ANY),

@@ -1,6 +1,7 @@
-"""What a config file says that is gone by the time Snakemake has parsed it."""
+"""Reading a config file as it was typed, before YAML guesses at types or drops repeated keys."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,12 @@ import yaml
 
 from seqmill.base.errors import SeqmillError
 
+MOST_LEVELS = 20
+MOST_VALUES = 5_000_000  # YAML's aliases can blow a small file up
+TOO_DEEP = (
+    f"the config is nested more than {MOST_LEVELS} levels deep, and no key takes that. Look for "
+    "stray brackets or indents, or for an alias that holds itself."
+)
 _GUESSED_TYPES = (":bool", ":float", ":int", ":timestamp")
 
 
@@ -22,15 +29,39 @@ def read_nodes(path: Path) -> yaml.MappingNode:
             f"{path}{line}: this is not YAML: {error.problem}. Indent with spaces, and put a "
             "value with any of * { } [ ] , : # in quotes."
         ) from error
+    except RecursionError:
+        raise SeqmillError(f"{path}: {TOO_DEEP}") from None
     except yaml.YAMLError as error:
         raise SeqmillError(f"{path}: this is not YAML: {error}") from error
     if not isinstance(root, yaml.MappingNode):
         raise SeqmillError(f"{path}: a config maps keys, such as `datasets`, to values.")
+    require_shallow(root, f"{path}: ")
     return root
 
 
+def require_shallow(config: Any, where: str = "") -> None:
+    """Refuse a config, or its YAML nodes, that is too deep or too large to walk through."""
+    level = [config]
+    for _ in range(MOST_LEVELS):
+        level = list(islice(chain.from_iterable(map(_children, level)), MOST_VALUES + 1))
+        if len(level) > MOST_VALUES:
+            raise SeqmillError(f"{where}the config holds more than {MOST_VALUES:,} values.")
+    if level:
+        raise SeqmillError(where + TOO_DEEP)
+
+
+def _children(value: Any) -> Iterable[Any]:
+    if isinstance(value, yaml.MappingNode):
+        return chain.from_iterable(value.value)
+    if isinstance(value, yaml.SequenceNode):
+        return list(value.value)
+    if isinstance(value, Mapping):
+        return value.values()
+    return value if isinstance(value, list | tuple) else ()
+
+
 def as_typed(value: Any, node: yaml.Node, path: Path, problems: list[str]) -> Any:
-    """The value, with the text that the file has wherever YAML has guessed at a type.
+    """Give a parsed value back with the file's own text wherever YAML has guessed at a type.
 
     To YAML the names `007`, `1.10` and `no` are 7, 1.1 and false. The schema knows better.
     """

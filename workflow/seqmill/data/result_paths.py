@@ -1,43 +1,31 @@
 """Where results go. With no arguments, each method gives the pattern that a rule declares."""
 
-import hashlib
-import re
 from dataclasses import dataclass
-from pathlib import Path
 
-
-def snakemake_can_spell(path: str) -> bool:
-    """It takes {this} for a wildcard and <this> for a variable, and has no escape for them."""
-    return not re.search(r"[{}<>]|^-", path)
-
-
-def spelt_for_snakemake(outdir: str) -> str:
-    """The folder, or else a link to it."""
-    if snakemake_can_spell(outdir):
-        return outdir
-    target = Path(outdir).absolute()
-    link = Path(".snakemake", f"outdir-{hashlib.sha256(bytes(target)).hexdigest()[:12]}")
-    target.mkdir(parents=True, exist_ok=True)
-    if not link.is_symlink():
-        link.parent.mkdir(exist_ok=True)
-        link.symlink_to(target)
-    return str(link)
+# The wildcards that tell a step's jobs apart, from the widest to the narrowest. A job is known
+# by its step and their values, as ("encode", "splice_bpe", "train", "00000-00003").
+JOB_WILDCARDS = {
+    "extract": ("dataset", "source", "job"),
+    "index_records": ("dataset", "split"),
+    "count": ("type", "dataset", "split", "shard"),
+    "fetch": ("tokenizer",),
+    "train": ("tokenizer",),
+    "encode": ("name", "split", "shard"),
+    "index_tokens": ("name", "split"),
+    "stats": ("name",),
+    "export": ("name", "export", "split", "suffix"),
+    "report": (),
+    "cleanup": (),
+    "manifest": (),
+}
 
 
 @dataclass(frozen=True)
 class ResultPaths:
     outdir: str
 
-    def plan(self, dataset: str = "{dataset}", source: str = "{source}") -> str:
-        return self._at("plans", dataset, source, "plan.json")
-
-    def task(self) -> str:
-        return self._at("plans", "{dataset}", "{source}", "{part}.json")
-
-    def receipt(
-        self, dataset: str = "{dataset}", source: str = "{source}", part: str = "{part}"
-    ) -> str:
-        return self._at("records", dataset, source, "parts", f"{part}.json")
+    def settings(self, entry: str = "{entry}") -> str:
+        return self._at("settings", f"{entry}.json")
 
     def record_shard(
         self, dataset: str = "{dataset}", split: str = "{split}", shard: str = "{shard}"
@@ -91,16 +79,19 @@ class ResultPaths:
     def manifest(self) -> str:
         return self._at("manifest.json")
 
-    def stamp(self, step: str, *values: str) -> str:
-        return self._at("settings", ",".join((step, *values)))
+    def receipt(self, step: str, **values: str) -> str:
+        return self._at("receipts", step, f"{_job_name(step, values)}.json")
 
     def logs(self) -> str:
         return self._at("logs")
 
-    def log(self, step: str, *wildcards: str) -> str:
-        # No name holds a comma, so no two jobs share a log.
-        name = ",".join(f"{{{wildcard}}}" for wildcard in wildcards) or step
-        return self._at("logs", step, f"{name}.log")
+    def log(self, step: str, **values: str) -> str:
+        return self._at("logs", step, f"{_job_name(step, values)}.log")
 
     def _at(self, *parts: str) -> str:
         return "/".join(parts if self.outdir == "." else (self.outdir, *parts))
+
+
+def _job_name(step: str, values: dict[str, str]) -> str:
+    """No value holds a comma, so no two jobs of a step share a name."""
+    return ",".join(values.get(name, f"{{{name}}}") for name in JOB_WILDCARDS[step]) or step

@@ -82,7 +82,7 @@ def _log_spaced(first: int, last: int) -> Array:
 
 
 def _axes(title: str, x: str, y: str) -> Axes:
-    axes = Figure(figsize=(4.7, 2.3), layout="constrained").add_subplot()
+    axes = Figure(figsize=(4.7, 2.3)).add_subplot()
     axes.set(title=title, xlabel=x, ylabel=y)
     return axes
 
@@ -94,6 +94,9 @@ def _svg(axes: Axes) -> str:
     text = io.StringIO()
     figure = axes.get_figure(root=True)
     assert figure is not None
+    # Matplotlib's own layout would take as long again as the drawing.
+    widest = max(len(PLAIN(tick)) for tick in axes.get_yticks())
+    figure.subplots_adjust(left=0.085 + 0.015 * widest, right=0.955, bottom=0.19, top=0.89)
     figure.savefig(
         text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
     )

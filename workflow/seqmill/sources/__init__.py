@@ -1,8 +1,8 @@
-"""Readers of input formats. Each module has two functions:
+"""Readers of input formats, with one module or folder for each.
 
-`plan(files, options, shard_size)` divides the files into parts, one for each extraction job.
-A part is a list of `InputFile`.
+`read(infile, state)` yields an `InputFile`'s records as `Batch`es, with letters as they are in
+the file. Checking letters, selecting, splitting and sharding are shared: see `seqmill.extraction`.
 
-`read(stretch, reading)` yields the stretch's records as `Batch`es, with letters as they are
-in the file. Cleaning, selecting, splitting and sharding are shared: see `seqmill.extraction`.
+A format whose rows can be read in any order also has `divide(files, options, shard_size)`, which
+cuts its files into parts, so that several jobs can share one file.
 """

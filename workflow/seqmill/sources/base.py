@@ -60,16 +60,3 @@ class ReadState:
         if self.options["on_error"] != "skip":
             raise SeqmillError(f"{infile.path}, {place}: {reason}")
         self.skipped.append(f"{infile.name}, {place}: {reason}")
-
-
-def group_files(files: list[InputFile], shard_size: int) -> list[list[InputFile]]:
-    """The plan for formats that are read from the start: small files share a job."""
-    parts: list[list[InputFile]] = []
-    filled = shard_size
-    for file in files:
-        if filled + file.size > shard_size or not parts:
-            parts.append([])
-            filled = 0
-        parts[-1].append(file)
-        filled += file.size
-    return parts

@@ -6,14 +6,9 @@ from typing import Any
 
 from seqmill.base import safe_pickle
 from seqmill.base.errors import SeqmillError, warn
-from seqmill.config.registry import Settings
 from seqmill.sources import entries, streams
-from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, group_files
+from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState
 from seqmill.sources.entries import Entry
-
-
-def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
-    return group_files(files, shard_size)
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:

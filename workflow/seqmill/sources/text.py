@@ -9,12 +9,8 @@ from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.sources import streams
-from seqmill.sources.base import LONGEST_TEXT, Batch, InputFile, ReadState, group_files
+from seqmill.sources.base import LONGEST_TEXT, Batch, InputFile, ReadState
 from seqmill.sources.entries import trimmed
-
-
-def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
-    return group_files(files, shard_size)
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:

@@ -1,4 +1,7 @@
-"""One module for each rule. Its `run` takes the rule's settings, then its files by name."""
+"""One module for each step of the workflow, and `job` and `fork_server`, which run them.
+
+A step's `run` takes the job's settings, then the files that its rule names.
+"""
 
 import gc
 

@@ -1,23 +1,65 @@
-"""Clearing from an output's folder what no longer belongs to it."""
+"""Delete what earlier runs left and no job of this config makes: surplus shards, dropped splits.
+
+Whole datasets, tokenizers and outputs that the config no longer has are left alone.
+"""
 
 import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from seqmill.config.registry import EXPORTS
+from seqmill.config.registry import EXPORTS, Settings
+from seqmill.data import indexes
+from seqmill.data.receipts import extracted_parts
+
+_EXPORTED_FILE = re.compile(r"(?P<split>.+?)(-\d{5}\.parquet|\.(txt|tsv|bin|idx|json|pkl))")
 
 
-def remove_exports(folder: Path, split: str) -> None:
-    own = re.compile(rf"{re.escape(split)}(-\d{{5}}\.parquet|\.(?!parquet)[a-z]+)")
-    for export in EXPORTS:
-        for path in (folder / export).glob("*"):
-            if own.fullmatch(path.name):
-                path.unlink()
+def run(settings: Settings) -> None:
+    outdir = settings["outdir"]
+    for name, splits in settings["splits"].items():
+        for folder in (outdir / "records" / name, *outdir.glob(f"words/*/{name}")):
+            _remove_other_splits(folder, splits)
+    for name, split in settings["extracted"]:
+        _clean_records(outdir, name, split, settings["extraction_jobs"][name].get(split, 0))
+    for name, dataset in settings["outputs"].items():
+        _clean_output(outdir / "outputs" / name, settings["splits"][dataset])
 
 
-def remove_other_splits(folder: Path, splits: Collection[str]) -> None:
-    for path in (folder / "shards").iterdir():
-        if path.is_dir() and path.name not in splits:
-            remove_exports(folder, path.name)
-            shutil.rmtree(path)
+def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int) -> None:
+    folder = outdir / "records" / dataset / split
+    shards = indexes.shard_paths(folder / indexes.NAME)
+    for copy in (folder, *outdir.glob(f"words/*/{dataset}/{split}")):
+        _remove_others(copy.glob("*.h5"), shards)
+    parts = extracted_parts(outdir, dataset, split, extraction_jobs)
+    _remove_others(folder.glob("parts/*.json"), parts)
+
+
+def _clean_output(folder: Path, splits: list[str]) -> None:
+    written = {index.parent.name: index.stat().st_mtime for index in _indexes(folder / "shards")}
+    for path in (path for export in EXPORTS for path in (folder / export).glob("*")):
+        named = _EXPORTED_FILE.fullmatch(path.name)
+        split = named["split"] if named else ""
+        # An export that is older than the rows is one that the config no longer asks for.
+        if split in written and (split not in splits or path.stat().st_mtime < written[split]):
+            path.unlink()
+    _remove_other_splits(folder / "shards", splits)
+    for index in _indexes(folder / "shards"):
+        _remove_others(index.parent.glob("*.h5"), indexes.shard_paths(index))
+
+
+def _indexes(folder: Path) -> list[Path]:
+    return list(folder.glob(f"*/{indexes.NAME}"))
+
+
+def _remove_other_splits(folder: Path, splits: Collection[str]) -> None:
+    for split in {shard.parent for shard in (*folder.glob("*/?????-?????.h5"), *_indexes(folder))}:
+        if split.name not in splits:
+            shutil.rmtree(split)
+
+
+def _remove_others(found: Iterable[Path], kept: Iterable[Path]) -> None:
+    names = {path.name for path in kept}
+    for path in found:
+        if path.name not in names:
+            path.unlink()

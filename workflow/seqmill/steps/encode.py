@@ -17,7 +17,7 @@ from seqmill.tokenizers import folder
 def run(
     settings: Settings, records: Path, labels: list[Path], tokenizer: Path, shard: Path
 ) -> None:
-    """`labels` are the indexes of all the dataset's splits, if it is a table."""
+    """Encode one shard. `labels` are the indexes of all the splits, which name the classes."""
     trained = folder.read(tokenizer)
     _require_suited(trained, settings)
     model = trained.load()
@@ -34,13 +34,12 @@ def run(
             f"'{settings['dataset']}': {error}"
         ) from error
     check_sample(tokenizer, model, encoded, tokens)
-    # The old index must not vouch for a mix of old and new shards.
-    shard.with_name(indexes.NAME).unlink(missing_ok=True)
+    indexes.mark_outdated(shard.parent)
     write_arrays(shard, built.header, built.arrays)
 
 
 def _require_suited(trained: folder.TrainedTokenizer, settings: Settings) -> None:
-    """The config cannot tell that a `pretrained` file is of a type for one alphabet."""
+    """Refuse a `pretrained` file that is for another alphabet, which the config cannot tell."""
     alphabet = settings["alphabet"]
     if "text" not in TOKENIZERS[trained.type].alphabets and trained.alphabet != alphabet:
         raise SeqmillError(

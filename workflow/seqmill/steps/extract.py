@@ -1,11 +1,15 @@
-"""Turn one part of a dataset into record shards, and a receipt that lists them."""
+"""Turn one job's share of a dataset's files into record shards.
 
-import shutil
+The files are divided into numbered parts. Part 3 gives the shards `00003-00000.h5` and so on in
+each split, and `parts/00003.json`, which lists them and accounts for what was left out.
+"""
+
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from seqmill.base.files import read_json, write_json
+from seqmill.base.errors import SeqmillError, comma_list
+from seqmill.base.files import write_json
 from seqmill.base.progress import Progress
 from seqmill.config.registry import SOURCES, Settings
 from seqmill.data import indexes
@@ -16,11 +20,29 @@ from seqmill.extraction.splits import Splitter
 from seqmill.sources.base import LARGEST_BATCH, InputFile, ReadState
 
 
-def run(settings: Settings, task: Path, receipt: Path) -> None:
+def run(settings: Settings) -> None:
+    parts = _own_parts(settings)
+    progress = Progress("bytes of input", sum(f.size for part in parts.values() for f in part))
+    for number, infiles in parts.items():
+        _extract_part(settings, f"{number:05d}", infiles, progress)
+
+
+def _own_parts(settings: Settings) -> dict[int, list[InputFile]]:
+    files = [InputFile(**file) for file in settings["files"]]
+    source = SOURCES[settings["options"]["format"]]
+    if not source.divisible:
+        return {settings["job"]: files}
+    parts = source.load().divide(files, settings["options"], settings["shard_size"])
+    if not parts:
+        raise SeqmillError(f"{comma_list(file.path for file in files)}: there are no records.")
+    return dict(list(enumerate(parts))[settings["job"] :: settings["jobs"]])
+
+
+def _extract_part(
+    settings: Settings, part: str, infiles: list[InputFile], progress: Progress
+) -> None:
     options, shard_size = settings["options"], settings["shard_size"]
-    dataset_folder = receipt.parents[2]
-    infiles = [InputFile(**infile) for infile in read_json(task)["stretches"]]
-    progress = Progress("bytes of input", sum(infile.size for infile in infiles))
+    folder = Path(settings["outdir"], "records", settings["dataset"])
     state = ReadState(options, min(shard_size, LARGEST_BATCH), progress)
     splitter = Splitter(options, settings["source"])
     source = SOURCES[options["format"]].load()
@@ -28,9 +50,7 @@ def run(settings: Settings, task: Path, receipt: Path) -> None:
 
     with ExitStack() as pending:
         writers = {
-            split: ShardWriter(
-                dataset_folder / split, task.stem, options["alphabet"], shard_size, pending
-            )
+            split: ShardWriter(folder / split, part, options["alphabet"], shard_size, pending)
             for split in settings["splits"]
         }
         for infile in infiles:
@@ -39,13 +59,11 @@ def run(settings: Settings, task: Path, receipt: Path) -> None:
                 for split, records in record_filter.apply(batch):
                     writers[split].add(records)
             whole_records += record_filter.whole_records
-        for split, writer in writers.items():
+        for writer in writers.values():
             writer.flush()
-            if split != settings["source"]:  # it may have receipts from a path of its own
-                shutil.rmtree(dataset_folder / split / receipt.parent.name, ignore_errors=True)
 
     write_json(
-        receipt,
+        folder / settings["source"] / "parts" / f"{part}.json",
         {
             "format_version": indexes.VERSION,
             "shards": {split: writer.shards for split, writer in writers.items()},

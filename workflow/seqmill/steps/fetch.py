@@ -1,10 +1,16 @@
-"""Download a pretrained model's tokenizer."""
+"""Download a pretrained model's tokenizer, unless an earlier run has."""
 
 from pathlib import Path
 
+from seqmill.base.files import read_stored
+from seqmill.config.input_files import MAIN_FILES
 from seqmill.config.registry import Settings
 from seqmill.tokenizers.hub import fetch
 
 
 def run(settings: Settings, source: Path) -> None:
-    fetch(settings["model"], settings["revision"], source.parent)
+    wanted = {key: settings[key] for key in ("model", "revision")}
+    # A new seqmill must not bring a newer commit of the model.
+    complete = source.exists() and any(source.with_name(name).exists() for name in MAIN_FILES)
+    if not (complete and wanted.items() <= read_stored(source, None).items()):
+        fetch(settings["model"], settings["revision"], source.parent)

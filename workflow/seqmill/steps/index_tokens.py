@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from seqmill.base.files import read_json
+from seqmill.base.files import read_stored
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.labels import LabelScheme, class_names
 from seqmill.data.token_shards import open_shard
-from seqmill.steps.cleanup import remove_exports
 
 
 def run(
@@ -15,15 +14,12 @@ def run(
 ) -> None:
     source = indexes.read_index(records)
     words = LabelScheme.of_dataset(settings["dataset"], labels).names
-    own = read_json(tokenizer.with_name("tokenizer_config.json"))["seqmill"]
+    own = read_stored(tokenizer.with_name("tokenizer_config.json"), None, "seqmill")["seqmill"]
     shards = []
     for shard in source["shards"]:
         header = open_shard(index.with_name(shard["file"])).header
         sizes = {key: header[key] for key in ("rows", "longest_row")}
         shards.append({"file": shard["file"], "records": shard["records"], **sizes})
-    # They were made from other shards. Those that the config still asks for are made again.
-    remove_exports(index.parents[2], index.parent.name)
-    (index.parents[2] / "stats.json").unlink(missing_ok=True)
     indexes.write_index(
         index,
         {

@@ -1,9 +1,9 @@
-"""Running one step as a job: its arguments, its log, and its messages to the user."""
+"""Running one step as a job: its arguments, its log, its messages to the user and its receipt."""
 
 import argparse
 import inspect
-import json
 import logging
+import os
 import sys
 import time
 import warnings
@@ -14,23 +14,31 @@ from typing import Any
 
 from seqmill.base import job_messages
 from seqmill.base.errors import SeqmillError, SeqmillWarning, describe_os_error
-from seqmill.base.progress import LOG
+from seqmill.base.files import read_stored, recording_writes
+from seqmill.base.progress import LOG, ONLY_TO_LOG
+from seqmill.config.input_files import require_unchanged
+from seqmill.config.registry import Settings
+from seqmill.data.receipts import outdir_of, write_receipt
 
 # Kept out of the terminal, where the run's end shows them, but written to the log.
 LOG_ONLY = logging.DEBUG
 
 
 def main(arguments: list[str]) -> int:
-    step, settings, *options = arguments
-    run = import_module(f"seqmill.steps.{step}").run
-    values = _parse(run, options)
-    log: Path = values.pop("log")
+    """Run the job that a rule's command line describes, and give the exit status."""
+    common, own = _parse_common(arguments)
+    log: Path = common.log
     _start_logging(log)
     started = time.monotonic()
-    messages = []
+
+    def action() -> None:
+        files = _parse_own(_step_function(common.receipt), own)
+        run_job(read_stored(common.settings, None), common.receipt, **files)
+
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", SeqmillWarning)
-        error = _attempt(lambda: run(json.loads(settings), **values), log)
+        error = _attempt(action, log)
+    messages = []
     for warning in caught:
         if warning.category is SeqmillWarning:
             messages.append(f"Warning: {warning.message}")
@@ -45,8 +53,36 @@ def main(arguments: list[str]) -> int:
     return 1 if error else 0
 
 
+def run_job(settings: Settings, receipt: Path, **files: Any) -> None:
+    """Call the step that the receipt's path names, and write the receipt."""
+    require_unchanged(settings.get("inputs", {}))
+    try:
+        with recording_writes() as written:
+            _step_function(receipt)(settings | {"outdir": outdir_of(receipt)}, **files)
+    finally:  # a file that changes under its reader also explains an error
+        require_unchanged(settings.get("inputs", {}))
+    write_receipt(receipt, written)
+
+
+def import_modules(arguments: list[str]) -> None:
+    """Import all that the job will, for a process that is about to fork."""
+    common, _ = _parse_common(arguments)
+    for module in read_stored(common.settings, None)["modules"]:
+        import_module(module)
+    if kernels := sys.modules.get("seqmill.base.kernels"):
+        kernels.load_compiler()
+        for module in ("numpy.ma", "numpy.random"):  # NumPy loads them on first use
+            import_module(module)
+    if pyarrow := sys.modules.get("pyarrow"):
+        pyarrow.array([])  # its first array imports pandas, where that is installed
+
+
+def _step_function(receipt: Path) -> Any:
+    return import_module(f"seqmill.steps.{receipt.parent.name}").run
+
+
 def _attempt(action: Callable[[], None], log: Path) -> str | None:
-    """The message for the user, if the action fails."""
+    """Give the message for the user if the action fails, and else None."""
     try:
         action()
     except SeqmillError as error:
@@ -61,10 +97,16 @@ def _attempt(action: Callable[[], None], log: Path) -> str | None:
     return None
 
 
-def _parse(run: Callable[..., None], options: list[str]) -> dict[str, Any]:
-    """A step's options are the parameters of its `run`, after the settings."""
+def _parse_common(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    for name in ("settings", "receipt", "log"):
+        parser.add_argument(f"--{name}", type=Path, required=True)
+    return parser.parse_known_args(arguments)
+
+
+def _parse_own(run: Callable[..., None], options: list[str]) -> dict[str, Any]:
+    """A step's own options are the parameters of its `run`, after the settings."""
     parser = argparse.ArgumentParser()
-    parser.add_argument("--log", type=Path, required=True)
     for name, parameter in list(inspect.signature(run).parameters.items())[1:]:
         if parameter.annotation == list[Path]:
             parser.add_argument(f"--{name}", type=Path, nargs="*", required=True)
@@ -74,12 +116,12 @@ def _parse(run: Callable[..., None], options: list[str]) -> dict[str, Any]:
 
 
 def _start_logging(log: Path) -> None:
-    terminal = logging.StreamHandler(sys.stderr)
-    terminal.setLevel(logging.INFO)
-    terminal.setFormatter(
-        logging.Formatter(f"{job_messages.job_name(log).replace('%', '%%')}: %(message)s")
-    )
     logging.raiseExceptions = False  # a full disk is reported once, by the step
     LOG.setLevel(LOG_ONLY)
-    LOG.addHandler(terminal)
     LOG.addHandler(logging.FileHandler(log, "w", encoding="utf-8", delay=True))
+    if ONLY_TO_LOG not in os.environ:
+        terminal = logging.StreamHandler(sys.stderr)
+        terminal.setLevel(logging.INFO)
+        title = job_messages.job_title(log).replace("%", "%%")
+        terminal.setFormatter(logging.Formatter(f"{title}: %(message)s"))
+        LOG.addHandler(terminal)

@@ -1,25 +1,20 @@
-"""Write `manifest.json`, once everything else is there."""
+"""Write `manifest.json`, once everything else is there and is as its job wrote it."""
 
 import json
 from pathlib import Path
 
+from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import write_json
 from seqmill.config import datasets
-from seqmill.config.input_files import matching_files, tokenizer_files
 from seqmill.config.registry import Settings
 from seqmill.data.manifest import VERSION, checksums, result_files
+from seqmill.data.receipts import read_receipt
+
+CLOCK_TOLERANCE = 0.001  # seconds
 
 
 def run(settings: Settings, versions: str, manifest: Path) -> None:
-    config = settings["config"]
-    inputs = [
-        file
-        for dataset in config["datasets"].values()
-        for patterns in datasets.sources(dataset).values()
-        for file in matching_files(patterns)
-    ]
-    for tokenizer in config["tokenizers"].values():
-        inputs += map(str, tokenizer_files(tokenizer["path"])) if tokenizer.get("path") else []
+    config, outdir = settings["config"], manifest.parent
     covers = [
         *(f"records/{dataset}/{split}" for dataset, split in datasets.extracted(config)),
         *(f"{section}/{name}" for section in ("tokenizers", "outputs") for name in config[section]),
@@ -31,8 +26,40 @@ def run(settings: Settings, versions: str, manifest: Path) -> None:
             "format_version": VERSION,
             "versions": json.loads(versions),
             "config": config,
-            "inputs": checksums({file: Path(file) for file in inputs}),
+            "inputs": checksums({file: Path(file) for file in settings["inputs"]}),
             "covers": covers,
-            "results": checksums(result_files(manifest.parent, covers)),
+            "results": _as_written(outdir, checksums(result_files(outdir, covers))),
         },
     )
+
+
+def _as_written(outdir: Path, found: dict[str, str]) -> dict[str, str]:
+    """Compare the results' checksums with their jobs' receipts, and give those of the receipts.
+
+    A result that differs stops the run, unless someone has edited it. A file that no job wrote,
+    such as a user's notes, is taken as it is.
+    """
+    written: dict[Path, list[tuple[float, str]]] = {}
+    for receipt in outdir.glob("receipts/*/*.json"):
+        for file, checksum in read_receipt(receipt).items():
+            written.setdefault(file, []).append((receipt.stat().st_mtime, checksum))
+    edited, damaged = {}, []
+    for name, checksum in found.items():
+        file = outdir / name
+        if file in written and all(checksum != own for _, own in written[file]):
+            time, original = max(written[file])
+            if file.suffix != ".h5" and file.stat().st_mtime > time + CLOCK_TOLERANCE:
+                edited[name] = original
+            else:
+                damaged.append(name)
+    if damaged:
+        raise SeqmillError(
+            f"damaged in {outdir}, and no longer as written: {comma_list(damaged)}. Delete each "
+            "and run again, which also makes anew what was made from it."
+        )
+    if edited:
+        warn(
+            f"something else has changed {comma_list(edited)} in {outdir}, so `seqmill verify` "
+            "will name it. Unless you meant that, delete each and run again."
+        )
+    return found | edited

@@ -8,7 +8,6 @@ from seqmill.base.files import write_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes, statistics
 from seqmill.data.statistics import LONG_ROW, Totals
-from seqmill.steps.cleanup import remove_other_splits
 
 
 def run(settings: Settings, splits: list[Path], stats: Path) -> None:
@@ -24,7 +23,6 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     figures = {split: tally.figures(label_names) for split, tally in tallies.items()}
     for split, of_split in figures.items():
         _warn(settings, split, of_split)
-    remove_other_splits(stats.parent, listed)
     write_json(
         stats,
         {

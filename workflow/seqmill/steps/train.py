@@ -30,7 +30,7 @@ def run(
 
 
 def _counted_words(shards: list[Path], type_name: str) -> Iterator[WordCounts]:
-    """`records/D/S/N.h5` has its counts in `words/TYPE/D/S/N.h5`."""
+    """Yield each shard's counts. Those of `records/D/S/N.h5` are in `words/TYPE/D/S/N.h5`."""
     progress = Progress("shards' counts read", len(shards))
     for shard in shards:
         yield read_words(shard.parents[3].joinpath("words", type_name, *shard.parts[-3:]))

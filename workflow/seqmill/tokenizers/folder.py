@@ -35,6 +35,9 @@ class TrainedTokenizer:
         return model
 
 
+Trained = TrainedTokenizer  # its name in a `Tokenizer` that 0.1.0 pickled
+
+
 def save(trained: TrainedTokenizer, folder: Path) -> None:
     """Write `tokenizer.json`, `tokenizer_config.json`, `vocab.txt` and any extra files."""
     model = trained.load()

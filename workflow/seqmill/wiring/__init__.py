@@ -1,1 +1,1 @@
-"""What the rules need from Python. This runs in Snakemake's process, so it imports little."""
+"""Snakemake's side: what the rules need from Python, and `seqmill run`. It imports no step."""

@@ -10,12 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.files import read_json
-from seqmill.config import datasets
 from seqmill.config.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
-from seqmill.data import indexes
-from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring.inputs import Wildcards
+from seqmill.wiring.inputs import Wildcards, read_index
+from seqmill.wiring.job_settings import Table, entry_name
 
 BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
 BASE_MINUTES = 10
@@ -60,9 +57,9 @@ class Sizing:
 
 
 class Resources:
-    def __init__(self, config: Settings, layout: ResultPaths) -> None:
+    def __init__(self, config: Settings, table: Table) -> None:
         self._config = config
-        self._layout = layout
+        self._table = table
         self.extract = Sizing(self._extract)
         self.count = Sizing(self._count)
         self.train = Sizing(self._train)
@@ -79,9 +76,11 @@ class Resources:
 
     def _extract(self, wildcards: Wildcards, input: Files) -> Demand:
         dataset = self._config["datasets"][wildcards.dataset]
-        size = sum(stretch["size"] for stretch in read_json(Path(input.task))["stretches"])
-        if dataset["format"] == "hdf5":
-            return Demand(6 * size, size)
+        settings = self._table[entry_name("extract", wildcards)]
+        size = sum(file["size"] for file in settings["files"])
+        if "jobs" in settings:  # they share the files, and each reads a shard's worth at a time
+            share = UNPACKED * size / settings["jobs"]
+            return Demand(6 * min(share, self._config["shard_size"]), share)
         symbols = UNPACKED * size
         longest = 0 if dataset.get("window") else LONGEST_CHROMOSOME
         return Demand(4 * min(symbols, 2 * self._config["shard_size"] + longest), symbols)
@@ -89,10 +88,10 @@ class Resources:
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
         shards = _listed(input.records)
-        if not shards:
+        if not shards or isinstance(input.shards, str):  # a dry run, before the checkpoint
             return Demand(0, 0)
         # Imported late, as it brings NumPy, which most starts of Snakemake do without.
-        from seqmill.bpe.plan import memory_needed
+        from seqmill.bpe.sizing import memory_needed
 
         share = min(1.05 * tokenizer["sample"]["fraction"], 1) if tokenizer.get("sample") else 1
         symbols = int(share * sum(shard["training_symbols"] for shard in shards))
@@ -134,7 +133,7 @@ class Resources:
         return Demand(held, 5 * sum(sizes))
 
     def _report(self, wildcards: Wildcards, input: Files) -> Demand:
-        shards = self._record_shards(input)
+        shards = _listed(input.records)
         largest = max((shard["symbols"] for shard in shards), default=0)
         held = 10 * largest + 100 * sum(shard["records"] for shard in shards)
         return Demand(held, sum(shard["symbols"] for shard in shards) / 10)
@@ -143,14 +142,8 @@ class Resources:
         """Hashing is ten times as fast as the other steps, but reads every copy of the data."""
         outputs = self._config["outputs"].values()
         copies = 2 + sum(1 + 3 * len(output["export"]) for output in outputs)
-        return Demand(
-            0, copies * sum(shard["symbols"] for shard in self._record_shards(input)) / 10
-        )
-
-    def _record_shards(self, input: Files) -> list[Settings]:
-        paths = {self._layout.record_index(*pair) for pair in datasets.extracted(self._config)}
-        return _listed([path for path in input if path in paths])
+        return Demand(0, copies * sum(shard["symbols"] for shard in _listed(input.records)) / 10)
 
 
 def _listed(index_paths: list[str]) -> list[Settings]:
-    return [shard for path in index_paths for shard in indexes.read_index(Path(path))["shards"]]
+    return [shard for path in index_paths for shard in read_index(Path(path))["shards"]]

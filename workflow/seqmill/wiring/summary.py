@@ -1,42 +1,48 @@
 """What a finished run tells the user."""
 
+from collections.abc import Collection
 from pathlib import Path
 
-from seqmill.base.files import read_json
+from seqmill.base.files import read_stored
 from seqmill.config.registry import Settings
 from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring.inputs import stops_on_error
 
 
-def summary(config: Settings) -> str:
-    """Of the results that exist: a run may have had only some of them as targets."""
+@stops_on_error
+def summary(config: Settings, spelt: ResultPaths, current: Collection[str]) -> str:
+    """Describe the results that are among `current`, the files that the run had as targets."""
     layout = ResultPaths(config["outdir"])
-    paths = (Path(layout.tokenizer(name, "tokenizer_config.json")) for name in config["tokenizers"])
     tokenizers = [
-        _tokenizer(path)
-        for path in paths
-        if path.exists() and path.with_name("tokenizer.json").exists()
+        _tokenizer(Path(layout.tokenizer(name, "tokenizer_config.json")))
+        for name in config["tokenizers"]
+        if spelt.tokenizer(name) in current
     ]
-    finished = [name for name in config["outputs"] if Path(layout.stats(name)).exists()]
+    finished = [name for name in config["outputs"] if spelt.stats(name) in current]
     lines = ["Tokenizers", *tokenizers] if tokenizers else []
     if finished:
         lines.append("Outputs")
         for name in finished:
             lines += _output(Path(layout.stats(name)), config["outputs"][name]["export"])
         folder = str(Path(layout.stats(finished[0])).parent)
-        split = next(iter(read_json(Path(layout.stats(finished[0])))["splits"]))
+        split = next(iter(_read_statistics(Path(layout.stats(finished[0])))["splits"]))
         lines.append(f"Read rows with seqmill.open_output({folder!r}, split={split!r})")
-    if Path(layout.report()).exists():
+    if spelt.report() in current:
         lines.append(f"See {layout.report()} for lengths, samples and what needs attention")
     return "\n".join(lines)
 
 
+def _read_statistics(path: Path) -> Settings:
+    return read_stored(path, None, "total", "splits")
+
+
 def _tokenizer(config_path: Path) -> str:
-    own = read_json(config_path)["seqmill"]
+    own = read_stored(config_path, None, "seqmill")["seqmill"]
     return f"  {config_path.parent}: {own['type']}, vocab_size {own['vocab_size']}"
 
 
 def _output(path: Path, exports: list[str]) -> list[str]:
-    stats = read_json(path)
+    stats = _read_statistics(path)
     total = stats["total"]
     rows = ", ".join(f"{split} {figures['rows']:,}" for split, figures in stats["splits"].items())
     length = total["length"]

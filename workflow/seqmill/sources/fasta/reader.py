@@ -20,16 +20,11 @@ from seqmill.sources.base import (
     InputFile,
     ReadState,
     Windows,
-    group_files,
 )
 from seqmill.sources.fasta import parser
 from seqmill.sources.fasta.parser import Header
 
 REMEMBERED_NAMES = 200_000
-
-
-def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
-    return group_files(files, shard_size)
 
 
 @dataclass

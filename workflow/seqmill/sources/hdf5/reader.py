@@ -20,8 +20,8 @@ from seqmill.sources.hdf5.layout import Chunk, find_chunks, opened
 Faults = dict[int, str]  # what is wrong, by row
 
 
-def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
-    """Parts of one shard each, which may span chunks and files."""
+def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
+    """Divide the files' rows into parts of one shard each. A part may span chunks and files."""
     chunks = [(file, chunk) for file in files for chunk in find_chunks(file.path, options)]
     parts: list[list[InputFile]] = []
     room = 0

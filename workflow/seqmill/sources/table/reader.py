@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 
 from seqmill.base.errors import warn
-from seqmill.config.registry import Settings
 from seqmill.sources import entries
-from seqmill.sources.base import Batch, InputFile, ReadState, group_files
+from seqmill.sources.base import Batch, InputFile, ReadState
 from seqmill.sources.entries import Entry, as_text
 from seqmill.sources.table.cells import TableRow, special_columns
 from seqmill.sources.table.formats import table_rows
-
-
-def plan(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
-    return group_files(files, shard_size)
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:

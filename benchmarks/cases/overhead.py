@@ -1,0 +1,91 @@
+"""Runs of many small jobs, where the workflow's own cost is what a user waits for."""
+
+import json
+import sys
+from pathlib import Path
+
+import dna
+import peers
+from measuring import Bench, Job, Measurement
+from report import Row, Table
+from runs import ROOT
+
+NEEDS: list[str] = []
+RELEASE = "seqmill 0.1.0"
+EXPORTS = ("conll", "parquet", "megatron")
+SHARD_COUNTS = (20, 200, 2000)
+BASES_A_SHARD = 1000
+
+
+def run(bench: Bench) -> list[Table]:
+    small = []
+    for title, config in (("The example", {}), ("30 outputs", _thirty_outputs())):
+        ours = Row(title, _whole_run(bench, None, config, warm_up=not config))
+        theirs = _whole_run(bench, RELEASE, config, warm_up=not config)
+        small += [ours, Row(f"{title}, 0.1.0", theirs, against=ours, check=True)]
+
+    growing = []
+    for peer, suffix in ((None, ""), (RELEASE, ", 0.1.0")):
+        fixed = _whole_run(bench, peer, _shards(bench, 2)).seconds
+        for count in SHARD_COUNTS:
+            measured = _whole_run(bench, peer, _shards(bench, count))
+            remark = f"{(measured.seconds - fixed) / (count - 2):.3f} s for each further job"
+            growing.append(Row(f"{count:,} shards{suffix}", measured, remark=remark))
+    return [
+        Table(
+            "Small runs, 2 cores",
+            "The whole `seqmill run` command, with kernels already compiled. The 30 outputs are "
+            "of the example's DNA, with two splits and an export each. Results are the same if "
+            "every file under `records/`, `tokenizers/` and `outputs/` is.",
+            small,
+        ),
+        Table(
+            "The cost of a job, 2 cores",
+            "The same command on shards of 1,000 bases, which take an `encode` job each. The cost "
+            "of a job is the time beyond that of a run with two shards, for each further shard.",
+            growing,
+        ),
+    ]
+
+
+def _whole_run(bench: Bench, peer: str | None, config: Job, warm_up: bool = False) -> Measurement:
+    python = peers.python(peer, bench.environments) if peer else Path(sys.executable)
+    folder, path = bench.scratch / "overhead", bench.scratch / "overhead.json"
+    path.write_text(json.dumps(config | {"outdir": "results"}))
+    job = {"python": python, "config": path, "folder": folder, "label": json.dumps(config)}
+    if warm_up:
+        bench.measure("seqmill_run", job | {"label": "warm-up"}, threads=2, clear=folder, once=True)
+    return bench.measure("seqmill_run", job, threads=2, clear=folder)
+
+
+def _thirty_outputs() -> Job:
+    paths = {s: str(ROOT / f"config/example/splice_{s}.h5") for s in ("train", "test")}
+    outputs = {
+        f"o{number}": {
+            "dataset": "d",
+            "tokenizer": ("kmers", "bpe")[number % 2],
+            "max_length": 256 + number,
+            "export": EXPORTS[number % len(EXPORTS)],
+        }
+        for number in range(30)
+    }
+    return {
+        "datasets": {"d": {"format": "hdf5", "alphabet": "dna", "path": paths}},
+        "tokenizers": {
+            "kmers": {"type": "kmer", "k": 6},
+            "bpe": {"type": "bpe", "vocab_size": 1024},
+        },
+        "outputs": outputs,
+    }
+
+
+def _shards(bench: Bench, count: int) -> Job:
+    bases = dna.random_bases(count * BASES_A_SHARD)
+    path = str(dna.write_fasta(bench.scratch / f"shards-{count}.fa", [bases]))
+    dataset = {"format": "fasta", "alphabet": "dna", "path": path, "window": BASES_A_SHARD}
+    return {
+        "shard_size": BASES_A_SHARD,
+        "datasets": {"d": dataset},
+        "tokenizers": {"t": {"type": "kmer", "k": 3}},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t"}},
+    }

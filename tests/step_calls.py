@@ -1,0 +1,80 @@
+"""Calling the steps as functions, on one dataset `d`, one tokenizer `t` and one output `o`.
+
+What runs when, and with which files, is the rules' business and is tested through Snakemake.
+"""
+
+import json
+from pathlib import Path
+
+from seqmill.config import datasets
+from seqmill.config.load import load_config
+from seqmill.config.registry import EXPORTS
+from seqmill.data import indexes
+from seqmill.data.result_paths import ResultPaths
+from seqmill.steps.job import run_job
+from seqmill.wiring.job_settings import JobSettings, as_text
+
+
+class Steps:
+    def __init__(self, folder, dataset, tokenizer=None, output=None, **top):
+        config = {"outdir": str(folder / "results"), "datasets": {"d": dataset}, **top}
+        if tokenizer:
+            config["tokenizers"] = {"t": tokenizer}
+            config["outputs"] = {"o": {"dataset": "d", "tokenizer": "t", **(output or {})}}
+        self.config = load_config(config)
+        self.results = Path(self.config["outdir"])
+        self.table = JobSettings(self.config, ResultPaths(self.config["outdir"])).table
+        splits = datasets.splits(self.config["datasets"]["d"])
+        self.records = {split: self.results / f"records/d/{split}/index.json" for split in splits}
+        self.tokens = {s: self.results / f"outputs/o/shards/{s}/index.json" for s in splits}
+        self.tokenizer = self.results / "tokenizers/t/tokenizer.json"
+
+    def call(self, entry, **files):
+        step, _, name = entry.partition(",")
+        receipt = self.results / "receipts" / step / f"{name}.json"
+        run_job(json.loads(as_text(self.table[entry])), receipt, **files)
+
+    def extract(self):
+        for entry in self.table:
+            if entry.startswith("extract,"):
+                self.call(entry)
+        for split, index in self.records.items():
+            self.call(f"index_records,d,{split}", index=index)
+
+    def train(self, mem_mb=10**6):
+        tokenizer = self.config["tokenizers"]["t"]
+        if "fetch,t" in self.table:
+            self.call("fetch,t", source=self.results / "downloads/t/source.json")
+        records = [self.records[s] for _, s in datasets.learned_from(self.config, tokenizer)]
+        if (entry := f"count,{tokenizer['type']}") in self.table:
+            for shard in (shard for index in records for shard in indexes.shard_paths(index)):
+                words = self.results.joinpath("words", tokenizer["type"], *shard.parts[-3:])
+                self.call(entry, records=shard, words=words)
+        self.call("train,t", records=records, tokenizer=self.tokenizer, threads=1, mem_mb=mem_mb)
+
+    def encode(self):
+        shared = {"labels": list(self.records.values()), "tokenizer": self.tokenizer}
+        for split, index in self.tokens.items():
+            for records in indexes.shard_paths(self.records[split]):
+                shard = index.with_name(records.name)
+                self.call("encode,o", records=records, shard=shard, **shared)
+            self.call("index_tokens,o", records=self.records[split], index=index, **shared)
+        stats = self.results / "outputs/o/stats.json"
+        self.call("stats,o", splits=list(self.tokens.values()), stats=stats)
+
+    def export(self, name, suffix=None):
+        for split, index in self.tokens.items():
+            path = self.results / "outputs/o" / name / (split + (suffix or EXPORTS[name].suffix))
+            self.call(f"export,o,{name}", index=index, export=path)
+
+
+def run_steps(folder, dataset, tokenizer=None, output=None, suffix=None, **top):
+    """Gives the outdir. `suffix` is for an export whose file is named by the data."""
+    steps = Steps(folder, dataset, tokenizer, output, **top)
+    steps.extract()
+    if tokenizer:
+        steps.train()
+        steps.encode()
+        for name in steps.config["outputs"]["o"]["export"]:
+            steps.export(name, suffix if EXPORTS[name].labelled_suffix else None)
+    return steps.results

@@ -1,0 +1,45 @@
+"""A job's receipt: the checksum of each file that it wrote. A job writes it last.
+
+`receipts/encode/genome,train,00000-00003.json` is that of the step `encode`, for those values of
+its wildcards.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from seqmill.base.files import read_stored, write_json
+from seqmill.data.result_paths import ResultPaths
+
+VERSION = 1
+
+
+def write_receipt(path: Path, written: Iterable[Path]) -> None:
+    files = {file.relative_to(outdir_of(path)).as_posix(): sha256(file) for file in written}
+    write_json(path, {"format_version": VERSION, "files": files})
+
+
+def read_receipt(path: Path) -> dict[Path, str]:
+    """Give each file that the job wrote, with its SHA-256."""
+    files = read_stored(path, VERSION, "files")["files"]
+    return {outdir_of(path) / name: checksum for name, checksum in files.items()}
+
+
+def extracted_parts(outdir: Path, dataset: str, source: str, jobs: int) -> list[Path]:
+    """Give the `parts/*.json` files that the extraction jobs of one source wrote, in order."""
+    paths = ResultPaths(str(outdir))
+    receipts = (
+        Path(paths.receipt("extract", dataset=dataset, source=source, job=str(job)))
+        for job in range(jobs)
+    )
+    files = (file for path in receipts for file in read_receipt(path) if file.suffix == ".json")
+    return sorted(files, key=lambda file: int(file.stem))
+
+
+def outdir_of(receipt: Path) -> Path:
+    return receipt.parents[2]
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,102 @@
+"""What a run does once it holds the lock and before its first job, and after its last."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from seqmill.base import job_messages
+from seqmill.base.errors import describe_os_error
+from seqmill.base.files import PARTIAL, write_json
+from seqmill.base.fork_client import ADDRESS_VARIABLE
+from seqmill.config.input_files import files_in_two_splits
+from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring import console, odd_paths
+from seqmill.wiring.job_settings import Table
+from seqmill.wiring.summary import summary
+
+FROZEN_TABLE_VARIABLE = "SEQMILL_SETTINGS"
+DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
+CANDIDATES_A_CORE = 4
+WRITTEN_FOLDERS = ("records", "words", "downloads", "tokenizers", "outputs", "receipts")
+
+
+class Handlers:
+    def __init__(self, table: Table, paths: ResultPaths, workflow: Any, script: list[str]) -> None:
+        self._table = table
+        self._config = table["manifest"]["config"]
+        self._paths = paths
+        self._workflow = workflow
+        self._script = script
+        self._fork_server: subprocess.Popen[bytes] | None = None
+
+    def on_start(self) -> None:
+        try:
+            odd_paths.make_link(self._config["outdir"])
+            self._remove_scratch_files()
+            job_messages.start_collecting(Path(self._paths.logs()))
+            if not self._workflow.local_exec:
+                frozen = Path(self._paths.logs(), "start", "settings.json")
+                write_json(frozen, self._table)
+                os.environ[FROZEN_TABLE_VARIABLE] = str(frozen.absolute())
+        except OSError as error:
+            sys.exit(f"Error: {describe_os_error(error)}")
+        warnings = [f"Warning: {text}" for text in files_in_two_splits(self._config)]
+        job_messages.leave(Path(self._paths.logs(), "start", "start.log"), warnings)
+        os.environ.pop(ADDRESS_VARIABLE, None)  # that of a run which started this one
+        if self._workflow.local_exec:
+            self._keep_scheduling_cheap()
+            if not self._workflow.deployment_settings.deployment_method:
+                self._start_fork_server()
+
+    def on_success(self) -> None:
+        wanted = {str(file) for job in self._workflow.dag.jobs for file in job.output}
+        console.say(summary(self._config, self._paths, wanted), *self._finish())
+
+    def on_error(self) -> None:
+        messages = self._finish()
+        errors = list(filter(job_messages.is_error, messages))
+        # Jobs that ran side by side may each have met a fault. The first one is enough.
+        more = f"\nOther jobs failed too: see {self._paths.logs()}" if errors[1:] else ""
+        warnings = (message for message in messages if message not in errors)
+        console.say(*warnings, "".join(errors[:1]) + more)
+
+    def _finish(self) -> list[str]:
+        if self._fork_server:
+            self._fork_server.communicate()
+        return job_messages.finish_collecting(Path(self._paths.logs()))
+
+    def _remove_scratch_files(self) -> None:
+        """Those of killed jobs. They go first, since they may be what fills the disk."""
+        for folder in ("", *(f"{name}/**/" for name in WRITTEN_FOLDERS)):
+            for path in Path(self._config["outdir"]).glob(f"{folder}.*{PARTIAL}"):
+                path.unlink(missing_ok=True)
+
+    def _keep_scheduling_cheap(self) -> None:
+        """Keep the cost of choosing a job from growing with the run.
+
+        Snakemake weighs every job that is ready whenever one ends. Its rate limit, which local
+        jobs never reach, makes it do so again each second for each job that has ever ended.
+        """
+        scheduler = self._workflow.scheduler
+        scheduler.subsample = scheduler.subsample or CANDIDATES_A_CORE * self._workflow.cores
+        limiter = scheduler.job_rate_limiter
+        if limiter and (limiter.max_jobs, limiter.timespan) == DEFAULT_JOB_RATE:
+            scheduler.job_rate_limiter = None
+
+    def _start_fork_server(self) -> None:
+        """Without one, as where a socket cannot be made, each job starts on its own."""
+        with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
+            address = str(Path(tempfile.mkdtemp(prefix="seqmill-"), "jobs"))  # for this user alone
+            listener.bind(address)
+            listener.listen(socket.SOMAXCONN)
+            self._fork_server = subprocess.Popen(
+                [*self._script, "--fork-server", str(listener.fileno())],
+                stdin=subprocess.PIPE,
+                pass_fds=[listener.fileno()],
+            )
+            os.environ[ADDRESS_VARIABLE] = address

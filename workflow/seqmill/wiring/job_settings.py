@@ -1,0 +1,190 @@
+"""What each job is told. The rule `settings` writes each entry to a file in `settings/`.
+
+A job runs again when its file changes. So an entry holds only what its results depend on: keys
+of the config, signatures of input files, and a hash of the code.
+"""
+
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from seqmill.base.code_hash import PACKAGE, code_hash
+from seqmill.config import datasets
+from seqmill.config.input_files import matching_files, signature, tokenizer_files
+from seqmill.config.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
+from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
+
+VERSION = 1
+# Where jobs can share a file, each gets this many bytes for each symbol of `shard_size`, as
+# one-hot arrays take. Their number then follows from the files' size, with none opened.
+BYTES_A_SYMBOL = 4
+LEAST_BYTES_A_JOB = 1_000_000
+
+
+Table = dict[str, Settings]  # by `entry_name`
+
+# Jobs that differ only in these wildcards share their settings.
+_NOT_IN_ENTRY = {
+    "count": ("dataset", "split", "shard"),
+    "encode": ("split", "shard"),
+    "index_tokens": ("split",),
+    "export": ("split", "suffix"),
+}
+
+
+def entry_name(step: str, wildcards: Mapping[str, str]) -> str:
+    """Name the entry that a job gets, as `encode,genome` for each shard of that output."""
+    names = (name for name in JOB_WILDCARDS[step] if name not in _NOT_IN_ENTRY.get(step, ()))
+    return ",".join((step, *(wildcards[name] for name in names)))
+
+
+def as_text(settings: Settings) -> str:
+    """Sorted, so that moving keys around in the config reruns nothing."""
+    return json.dumps(settings, sort_keys=True)
+
+
+class JobSettings:
+    """Builds the `table` of a config. It looks at the input files, but opens no large one."""
+
+    def __init__(self, config: Settings, paths: ResultPaths) -> None:
+        self.table: Table = {}
+        self._config = config
+        self._paths = paths
+        self._signature = cache(signature)
+        self._inputs: list[str] = []
+        self._extraction_jobs: dict[str, dict[str, int]] = {}
+        for name, dataset in config["datasets"].items():
+            self._add_dataset(name, dataset)
+        for name, tokenizer in config["tokenizers"].items():
+            self._add_tokenizer(name, tokenizer)
+        for name, output in config["outputs"].items():
+            self._add_output(name, output)
+        self._add_last_steps()
+
+    def _add_dataset(self, name: str, dataset: Settings) -> None:
+        # Extraction checks how many classes have names, but renaming one must not run it again.
+        classes = dataset.get("label_names")
+        options = _without(dataset, "path", "label_names")
+        options["named_classes"] = classes and len(classes)
+        sources = datasets.sources(dataset)
+        jobs = {source: self._add_extraction(name, source, options) for source in sources}
+        self._extraction_jobs[name] = jobs
+        for split, source in datasets.splits(dataset).items():
+            together = datasets.checked_together(dataset, split)
+            self._add(
+                ("index_records", name, split),
+                name=name,
+                options=options,
+                patterns=[pattern for other in together for pattern in sources[other]],
+                extraction_jobs={other: jobs[other] for other in together},
+                source=source,
+                split=split,
+            )
+
+    def _add_extraction(self, name: str, source: str, options: Settings) -> int:
+        """Divide one `path` of a dataset among jobs, and give their number."""
+        dataset, shard_size = self._config["datasets"][name], self._config["shard_size"]
+        reader = SOURCES[dataset["format"]]
+        files = _describe(matching_files(datasets.sources(dataset)[source]))
+        shared = {"dataset": name, "source": source, "options": options, "shard_size": shard_size}
+        shared["splits"] = datasets.splits_from(dataset, source)
+        if reader.divisible:
+            share = max(BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)
+            count = math.ceil(sum(file["size"] for file in files) / share) or 1
+            jobs = [{"jobs": count, **self._reading(files)}] * count
+        else:
+            jobs = list(map(self._reading, _group_small_files(files, shard_size)))
+        for job, own in enumerate(jobs):
+            self._add(("extract", name, source, str(job)), reader.module, job=job, **shared, **own)
+        return len(jobs)
+
+    def _add_tokenizer(self, name: str, tokenizer: Settings) -> None:
+        kind = TOKENIZERS[tokenizer["type"]]
+        if kind.counts_words:
+            self._add(("count", tokenizer["type"]), kind.module, type=tokenizer["type"])
+        if tokenizer.get("model"):
+            self._add(("fetch", name), model=tokenizer["model"], revision=tokenizer["revision"])
+            tokenizer = tokenizer | {"path": str(Path(self._paths.download(name)).parent)}
+        elif tokenizer.get("path"):
+            files = map(str, tokenizer_files(tokenizer["path"]))
+            tokenizer = tokenizer | {"inputs": self._signatures(files)}
+        self._add(("train", name), *_modules(tokenizer), name=name, **tokenizer)
+
+    def _add_output(self, name: str, output: Settings) -> None:
+        dataset, rows = self._config["datasets"][output["dataset"]], _without(output, "export")
+        modules = _modules(self._config["tokenizers"][output["tokenizer"]])
+        self._add(("encode", name), *modules, alphabet=dataset["alphabet"], **rows)
+        classes = dataset.get("label_names")
+        self._add(("index_tokens", name), dataset=output["dataset"], label_names=classes)
+        splits = sorted(datasets.splits(dataset))
+        self._add(("stats", name), name=name, splits=splits, **rows)
+        for export in output["export"]:
+            module = EXPORTS[export].module
+            self._add(("export", name, export), module, name=name, export=export, **rows)
+
+    def _add_last_steps(self) -> None:
+        config = self._config
+        self._add(
+            ("report",),
+            outputs=list(config["outputs"]),
+            bpe=[pair for pair in config["tokenizers"].items() if "vocab_size" in pair[1]],
+            page=signature(str(PACKAGE / "report/page.html")),
+        )
+        self._add(
+            ("cleanup",),
+            splits={name: sorted(datasets.splits(d)) for name, d in config["datasets"].items()},
+            extracted=datasets.extracted(config),
+            extraction_jobs=self._extraction_jobs,
+            outputs={name: output["dataset"] for name, output in config["outputs"].items()},
+        )
+        self._add(("manifest",), config=config, inputs=self._signatures(list(self._inputs)))
+
+    def _reading(self, files: list[Settings]) -> Settings:
+        return {"files": files, "inputs": self._signatures(file["path"] for file in files)}
+
+    def _signatures(self, files: Iterable[str]) -> dict[str, str]:
+        """Give the `inputs` of an entry. Its jobs stop if one of these changes during the run."""
+        signatures = {file: self._signature(file) for file in files}
+        self._inputs += signatures
+        return signatures
+
+    def _add(self, entry: tuple[str, ...], *modules: str, **settings: Any) -> None:
+        modules = (f"seqmill.steps.{entry[0]}", *modules)
+        own = {"format_version": VERSION, "modules": modules, "code": code_hash(*modules)}
+        self.table[",".join(entry)] = settings | own
+
+
+def _describe(paths: list[str]) -> list[Settings]:
+    """Give the fields of an `InputFile` for each path."""
+    common = os.path.commonpath([Path(path).absolute().parent for path in paths])
+    return [
+        {"path": path, "name": os.path.relpath(path, common), "size": Path(path).stat().st_size}
+        for path in paths
+    ]
+
+
+def _group_small_files(files: list[Settings], shard_size: int) -> list[list[Settings]]:
+    """Group neighbouring files while they have at most `shard_size` bytes together."""
+    groups: list[list[Settings]] = []
+    filled = 0
+    for file in files:
+        if not groups or filled + file["size"] > shard_size:
+            groups.append([])
+            filled = 0
+        groups[-1].append(file)
+        filled += file["size"]
+    return groups
+
+
+def _without(entry: Settings, *keys: str) -> Settings:
+    return {name: value for name, value in entry.items() if name not in keys}
+
+
+def _modules(tokenizer: Settings) -> list[str]:
+    """Give the modules that may serve a tokenizer. A pretrained file may be of any type."""
+    types = TOKENIZERS if tokenizer["type"] == "pretrained" else [tokenizer["type"]]
+    return [TOKENIZERS[name].module for name in types]

@@ -1,0 +1,60 @@
+"""Telling Snakemake which jobs are outdated in a way that files' times do not show.
+
+Snakemake's own record of params lies in the working folder, under each path as it was spelt, so
+it misses results that were moved or are run on from elsewhere. This module only reads.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from seqmill.base.errors import SeqmillError
+from seqmill.base.files import damaged
+from seqmill.data.receipts import read_receipt
+from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring.inputs import Wildcards, stops_on_error
+from seqmill.wiring.job_settings import Table, as_text, entry_name
+
+
+class Reruns:
+    def __init__(self, table: Table, paths: ResultPaths, workflow: Any) -> None:
+        self._table = table
+        self._paths = paths
+        self._workflow = workflow
+        # A job on a node runs as it was told to, and in a new folder every job runs anyway.
+        self._checking = workflow.is_main_process and Path(paths.outdir).exists()
+
+    def check_settings(self, wildcards: Wildcards) -> list[str]:
+        """An input function that gives no file, but forces a settings file that is not current."""
+        path = self._paths.settings(wildcards.entry)
+        text = as_text(self._table[wildcards.entry]).encode()
+        if self._checking and not (Path(path).exists() and Path(path).read_bytes() == text):
+            self._workflow.dag.forcefiles.add(path)
+        return []
+
+    def settings_for(self, step: str, **fixed: str) -> Callable[[Wildcards], str]:
+        """Give the input function for a step's settings. It also forces jobs that lost a file."""
+
+        @stops_on_error
+        def settings_file(wildcards: Wildcards) -> str:
+            values = dict(wildcards.items()) | fixed
+            receipt = self._paths.receipt(step, **values)
+            if self._checking and not _is_intact(Path(receipt)):
+                self._workflow.dag.forcefiles.add(receipt)
+            return self._paths.settings(entry_name(step, values))
+
+        return settings_file
+
+
+def _is_intact(receipt: Path) -> bool:
+    """Tell whether a job has run, and still has every file that it wrote."""
+    try:
+        found = {file: file.stat() for file in read_receipt(receipt)}
+    except (OSError, SeqmillError):
+        return False
+    for file, status in found.items():
+        if file.suffix == ".json" and not status.st_size:
+            raise damaged(file)
+    # Under another config, another extraction job may have written shards of the same names.
+    written = receipt.stat().st_mtime
+    return receipt.parent.name != "extract" or all(s.st_mtime <= written for s in found.values())
