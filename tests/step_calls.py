@@ -45,7 +45,7 @@ class Steps:
         tokenizer = self.config["tokenizers"]["t"]
         if "fetch,t" in self.table:
             self.call("fetch,t", source=self.results / "downloads/t/source.json")
-        records = [self.records[s] for _, s in datasets.learned_from(self.config, tokenizer)]
+        records = [self.records[s] for _, s in datasets.training_splits(self.config, tokenizer)]
         if (entry := f"count,{tokenizer['type']}") in self.table:
             for shard in (shard for index in records for shard in indexes.shard_paths(index)):
                 words = self.results.joinpath("words", tokenizer["type"], *shard.parts[-3:])

@@ -11,7 +11,7 @@ import pytest
 
 from helpers import fasta, run, source
 from seqmill import open_output
-from seqmill.api.show import shown
+from seqmill.api.show import format_row
 from shared_data import REPOSITORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
@@ -85,7 +85,7 @@ def test_a_chromosome_in_one_row_is_refused_by_parquet_and_previewed_in_little_m
     assert "12,000,000 tokens, and the limit for `parquet`" in said
     rows = open_output(tmp_path / "results/outputs/o")
     tracemalloc.start()
-    text = shown(rows, 0, 3, 80)
+    text = format_row(rows, 0, 3, 80)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert "12,000,000 tokens (0 to 2 shown)" in text

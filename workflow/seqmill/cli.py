@@ -83,7 +83,7 @@ def _run(options: argparse.Namespace) -> int:
 
 def _show(options: argparse.Namespace) -> int:
     from seqmill.api.reader import open_output, splits_of
-    from seqmill.api.show import shown
+    from seqmill.api.show import format_row
 
     splits = splits_of(options.output)
     split = options.split or ("train" if "train" in splits else splits[0])
@@ -91,7 +91,7 @@ def _show(options: argparse.Namespace) -> int:
     print(f"{options.output}, split {split}: {len(rows):,} rows")
     width = shutil.get_terminal_size().columns
     for index in range(len(rows))[options.start :][: max(options.rows, 0)]:
-        print(f"\n{shown(rows, index, max(options.tokens, 1), width)}")
+        print(f"\n{format_row(rows, index, max(options.tokens, 1), width)}")
     return 0
 
 

@@ -25,12 +25,14 @@ def excerpt(row: Row, most: int) -> slice:
 def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
     """Return the tokens in `part` as lines of text cells: token, id, and any label or features."""
     lines = {
-        "token": [visible(name) for name in token_names(rows, row["input_ids"][part])],
+        "token": [escape_and_shorten(name) for name in token_names(rows, row["input_ids"][part])],
         "id": list(map(str, row["input_ids"][part])),
     }
     if "labels" in row:
         names = dict(enumerate(rows.label_names or [])) | {IGNORE: str(IGNORE), 0: "0"}
-        lines["label"] = [visible(names.get(label, str(label))) for label in row["labels"][part]]
+        lines["label"] = [
+            escape_and_shorten(names.get(label, str(label))) for label in row["labels"][part]
+        ]
     if "linkage_types" in row:
         lines |= {key: list(map(str, row[key][part])) for key in NO_FEATURE}
         lines["linkage_types"] = [linkage_types.NAMES[n] for n in row["linkage_types"][part]]
@@ -45,28 +47,29 @@ def record_label(rows: Rows, row: Row) -> str:
     return np.array2string(np.asarray(label), threshold=12, max_line_width=10**4)
 
 
-def visible(text: str, most: int = LONGEST_CELL) -> str:
+def escape_and_shorten(text: str, most: int = LONGEST_CELL) -> str:
     """Escape unprintable characters, which a terminal would obey, and cut the text after `most`."""
     escaped = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: most + 1])
     return escaped if len(text) <= most else f"{escaped[: most - 1]}…"
 
 
-def shown(rows: Rows, index: int, most: int, width: int) -> str:
+def format_row(rows: Rows, index: int, most: int, width: int) -> str:
     """Format row `index` for a terminal `width` columns wide, with at most `most` of its tokens."""
     row = preview(rows, index)
     part, length = excerpt(row, most), row["length"]
-    title = (
-        f"Row {index:,}: {visible(row['id'], 80)}, part {row['row_in_record']}, {length:,} tokens"
-    )
+    name = escape_and_shorten(row["id"], 80)
+    title = f"Row {index:,}: {name}, part {row['row_in_record']}, {length:,} tokens"
     if row["truncated"]:
         title += ", truncated"
     if part.stop - part.start < length:
         title += f" ({part.start:,} to {part.stop - 1:,} shown)"
     lines = [title]
     if "label" in row:
-        lines.append(f"label: {visible(record_label(rows, row), 200)}")
+        lines.append(f"label: {escape_and_shorten(record_label(rows, row), 200)}")
     if row["metadata"]:
-        lines.append(f"metadata: {visible(json.dumps(row['metadata'], ensure_ascii=False), 200)}")
+        lines.append(
+            f"metadata: {escape_and_shorten(json.dumps(row['metadata'], ensure_ascii=False), 200)}"
+        )
     return "\n".join([*lines, "\n\n".join(_wrap_columns(token_lines(rows, row, part), width))])
 
 

@@ -20,7 +20,7 @@ from seqmill.encoding.token_shard import build_shard
 from seqmill.tokenizers import word_bpe
 from seqmill.tokenizers.folder import TrainedTokenizer, save
 from seqmill.tokenizers.from_files import END_OF_WORD, import_tokenizer
-from seqmill.tokenizers.in_memory import checked, train_in_memory
+from seqmill.tokenizers.in_memory import train_in_memory, validated_bytes
 from seqmill.tokenizers.spec import merges_of
 
 
@@ -72,7 +72,7 @@ class Tokenizer:
         """Return the row that the workflow gives for this text, truncated to `max_length`."""
         alphabet = self._trained.alphabet
         output = load_output(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
-        sequence = Ragged.of_bytes([checked(text, alphabet)])
+        sequence = Ragged.of_bytes([validated_bytes(text, alphabet)])
         shard, _, _ = build_shard(
             Records.whole(Ragged.of_bytes([b""]), sequence), self._model, output
         )

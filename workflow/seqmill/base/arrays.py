@@ -102,14 +102,14 @@ def downcast(values: Array) -> Array:
     return values.astype(np.min_scalar_type(extreme), copy=False)
 
 
-def unaligned_words(text: Array) -> Array:
+def uint64_view(text: Array) -> Array:
     """View bytes as overlapping uint64s: item i is `text[i : i + 8]`, read as little-endian."""
     return np.ndarray((len(text) - 7,), "<u8", text.data, strides=(1,))
 
 
-def machine_words(text: Array) -> Array:
-    """Return `unaligned_words` of a copy of the bytes with 16 zeros appended.
+def padded_uint64_view(text: Array) -> Array:
+    """Return `uint64_view` of a copy of the bytes with 16 zeros appended.
 
     So two words, i and i + 8, can be read from any byte i of the text.
     """
-    return unaligned_words(np.concatenate((text, np.zeros(16, np.uint8))))
+    return uint64_view(np.concatenate((text, np.zeros(16, np.uint8))))

@@ -15,13 +15,13 @@ import numpy as np
 from seqmill.base.errors import SeqmillError
 
 LARGEST = 1 << 30  # bytes, unpacked; a pickle is read whole, and takes several times that
-MOST_VALUES = 10_000_000  # in one call of `plain`; shared references can blow a small file up
+MOST_VALUES = 10_000_000  # in one call of `to_builtins`; shared references can blow a small file up
 
 
 def load(stream: IO[bytes], path: str) -> Any:
     """Unpickle the stream, with stand-ins for NumPy's arrays. `path` is for error messages.
 
-    Pass what you use of the result through `plain`.
+    Pass what you use of the result through `to_builtins`.
     """
     try:
         return _Unpickler(stream, encoding="latin1").load()
@@ -40,7 +40,7 @@ def load(stream: IO[bytes], path: str) -> Any:
         raise SeqmillError(f"{path}: the pickle is damaged ({error!r}).") from error
 
 
-def plain(value: Any) -> Any:
+def to_builtins(value: Any) -> Any:
     """Convert a value from `load` to plain Python data, or raise if it is too large or no data.
 
     Arrays and sets become lists, and NumPy's scalars become Python's.

@@ -40,7 +40,7 @@ def name_lists(dataset: Settings) -> dict[str, list[str]]:
     return lists | {f"split.records.{split}": names for split, names in by_split.items()}
 
 
-def checked_together(dataset: Settings, split: str) -> list[str]:
+def sources_to_check(dataset: Settings, split: str) -> list[str]:
     """Return the keys in `sources` that must be extracted before `split` can be checked.
 
     If the dataset lists record names, that is all of them, since a name may match in any.
@@ -48,7 +48,7 @@ def checked_together(dataset: Settings, split: str) -> list[str]:
     return list(sources(dataset)) if name_lists(dataset) else [splits(dataset)[split]]
 
 
-def learned_from(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]:
+def training_splits(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]:
     """Return the (dataset, split) pairs that a tokenizer trains on."""
     every_split = TOKENIZERS[tokenizer["type"]].every_split
     return [
@@ -61,7 +61,7 @@ def learned_from(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]
 def extracted(config: Settings) -> list[tuple[str, str]]:
     """Return the (dataset, split) pairs to extract: those that any tokenizer or output reads."""
     pairs = [
-        pair for entry in config["tokenizers"].values() for pair in learned_from(config, entry)
+        pair for entry in config["tokenizers"].values() for pair in training_splits(config, entry)
     ]
     for name in (output["dataset"] for output in config["outputs"].values()):
         pairs += [(name, split) for split in splits(config["datasets"][name])]

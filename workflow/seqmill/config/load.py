@@ -12,7 +12,7 @@ from seqmill.base.bundle import ROOT
 from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
 from seqmill.config.checks import complete_and_check
-from seqmill.config.checks.tokenizer import tokenizer_alone
+from seqmill.config.checks.tokenizer import check_without_datasets
 from seqmill.config.datasets import sources
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.config.yaml_file import as_typed, read_nodes, require_shallow
@@ -45,7 +45,7 @@ def load_tokenizer(given: Settings, alphabet: str | None) -> Settings:
             problems.append(
                 f"the type {tokenizer['type']} is for {' or '.join(suits)}, not {alphabet}."
             )
-        problems += tokenizer_alone(tokenizer, given)
+        problems += check_without_datasets(tokenizer, given)
     _raise_any(problems, "the call")
     return tokenizer
 

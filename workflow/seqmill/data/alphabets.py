@@ -18,7 +18,7 @@ class Alphabet:
     aliases: dict[str, str]
 
     @cached_property
-    def readings(self) -> dict[str, str]:
+    def letter_of(self) -> dict[str, str]:
         """A map from every accepted character to its standard letter: in DNA, `u` gives `T`."""
         upper = {letter: letter for letter in self.letters} | self.aliases
         return upper | {spelling.lower(): letter for spelling, letter in upper.items()}
@@ -26,7 +26,7 @@ class Alphabet:
     @cached_property
     def table(self) -> bytes:
         """A `bytes.translate` table that maps each byte to its standard letter, or to INVALID."""
-        return bytes(ord(self.readings.get(chr(byte), chr(INVALID))) for byte in range(256))
+        return bytes(ord(self.letter_of.get(chr(byte), chr(INVALID))) for byte in range(256))
 
     def changes(self, character: str) -> list[str]:
         """Name the changes that normalizing this character makes, as the statistics count them.
@@ -46,7 +46,7 @@ class Alphabet:
         hint = ""
         if character in "-.":
             hint = " It looks like an alignment gap: remove the gaps first."
-        elif self is DNA and character in PROTEIN.readings and character not in "xX":
+        elif self is DNA and character in PROTEIN.letter_of and character not in "xX":
             hint = " If this is protein, set `alphabet: protein`."
         return f"{shown} at position {position + 1:,} is not a {self.name} letter.{hint}"
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.array_file import ArrayFile, ragged_arrays, write_arrays
-from seqmill.base.arrays import Array, Ragged, bounds_of, downcast, machine_words
+from seqmill.base.arrays import Array, Ragged, bounds_of, downcast, padded_uint64_view
 from seqmill.base.intrinsics import prefetch
 from seqmill.base.kernels import hot_loop, inline, kernel
 
@@ -33,7 +33,7 @@ class WordIndex:
 
     def __init__(self, text: Array) -> None:
         self._text = text
-        self._chunks = machine_words(text)
+        self._chunks = padded_uint64_view(text)
         self._found = 0
         # Room for about as many words as prose of this length has, by Heaps' law.
         self._make_table(4 * AHEAD << int(len(text) ** 0.72 / AHEAD / 2).bit_length())
@@ -69,7 +69,7 @@ class WordIndex:
         self._found = 0
 
 
-def counted(words: Ragged, numbers: Array, weights: Array | int = 1) -> WordCounts:
+def count_occurrences(words: Ragged, numbers: Array, weights: Array | int = 1) -> WordCounts:
     """Count each of `words` from `numbers`, which has a word's index for each occurrence.
 
     An occurrence counts as its weight.
@@ -79,7 +79,7 @@ def counted(words: Ragged, numbers: Array, weights: Array | int = 1) -> WordCoun
     return WordCounts(words, counts)
 
 
-def add_up(parts: Iterable[WordCounts]) -> WordCounts:
+def sum_word_counts(parts: Iterable[WordCounts]) -> WordCounts:
     """Sum the counts of equal words over all the parts.
 
     Memory follows the number of distinct words, however many parts there are.
@@ -99,7 +99,9 @@ def _sum_counts(parts: list[WordCounts]) -> WordCounts:
     text = Ragged.join([part.text for part in parts])
     numbering = WordIndex(text.values)
     numbers = numbering.of(text.bounds[:-1], text.bounds[1:])
-    return counted(numbering.words(), numbers, np.concatenate([part.counts for part in parts]))
+    return count_occurrences(
+        numbering.words(), numbers, np.concatenate([part.counts for part in parts])
+    )
 
 
 def write_words(path: Path, words: WordCounts) -> None:

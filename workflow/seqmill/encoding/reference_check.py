@@ -49,7 +49,7 @@ def _sample(model: Model, records: Records, tokens: Tokens) -> Iterator[tuple[in
             # The cut may fall within a character.
             text = letters[len(letters) // 2 :][:EXCERPT].tobytes().decode(errors="ignore")
             ids = model.encode(Ragged.of_strings([text])).ids.values
-        text = model.file_input(text)
+        text = model.reference_input(text)
         yield index, text, ids.tolist()
         budget -= len(text)
         if budget <= 0:

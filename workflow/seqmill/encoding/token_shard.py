@@ -20,7 +20,7 @@ from seqmill.encoding.token_labels import count_sites, label_tokens
 from seqmill.tokenizers.model import Model
 
 
-def with_context(records: Records, context: int | None) -> tuple[Records, Array | None]:
+def trim_context(records: Records, context: int | None) -> tuple[Records, Array | None]:
     """Trim records to their core and at most `context` bases on each side of it.
 
     Also returns where each now starts in the untrimmed record. With `context` None, nothing is
@@ -39,7 +39,7 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
 
     Returns the shard, and the records (trimmed to `context`) and tokens that went into it.
     """
-    records, origins = with_context(source, output["context"])
+    records, origins = trim_context(source, output["context"])
     tokens = model.encode(records.sequence)
     template = model.template if output["add_special_tokens"] else ([], [])
     added = sum(map(len, template))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmill.base.array_file import Arrays
-from seqmill.base.arrays import Array, Ragged, machine_words, unaligned_words
+from seqmill.base.arrays import Array, Ragged, padded_uint64_view, uint64_view
 from seqmill.base.kernels import hot_loop, kernel
 from seqmill.data.token_shards import RowTable, Vocabulary, read_tokens
 from seqmill.data.tokens import TokenArrays
@@ -59,7 +59,7 @@ def row_texts(
             sequence.values,
             names,
             (ending_words, ending_lengths),
-            (buffer, unaligned_words(buffer), bounds),
+            (buffer, uint64_view(buffer), bounds),
         )
         if not written:
             buffer = np.empty(2 * len(buffer), np.uint8)
@@ -77,7 +77,7 @@ def _name_tables(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Arra
     lengths = names.lengths.astype(np.uint32)
     if unknown >= 0:
         lengths[unknown] = UNKNOWN
-    return machine_words(names.values)[names.bounds[:-1]], lengths, names.values, names.bounds
+    return padded_uint64_view(names.values)[names.bounds[:-1]], lengths, names.values, names.bounds
 
 
 @kernel

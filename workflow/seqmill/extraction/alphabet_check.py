@@ -11,7 +11,7 @@ from seqmill.sources.base import LARGEST_BATCH, Batch
 from seqmill.wurcs.parser import WurcsError, parse
 
 
-def cleaned(batch: Batch, alphabet: str) -> Batch:
+def normalize_batch(batch: Batch, alphabet: str) -> Batch:
     """Return the batch with its letters normalized, and a fault for each record that is invalid."""
     if alphabet in ALPHABETS:
         return _with_standard_letters(batch, ALPHABETS[alphabet])

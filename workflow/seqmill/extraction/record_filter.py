@@ -10,7 +10,7 @@ from seqmill.base.arrays import Array
 from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.labels import note_labels
 from seqmill.data.records import Records
-from seqmill.extraction.alphabet_check import cleaned, count_changes, unknown_shares
+from seqmill.extraction.alphabet_check import count_changes, normalize_batch, unknown_shares
 from seqmill.extraction.splits import Splitter
 from seqmill.sources.base import Batch, InputFile, ReadState, Windows
 
@@ -31,7 +31,7 @@ class RecordFilter:
 
     def apply(self, raw: Batch) -> Iterator[tuple[str, Records]]:
         """Yield (split, its kept records) for one batch, and add to the job's counts."""
-        batch = cleaned(raw, self._state.options["alphabet"])
+        batch = normalize_batch(raw, self._state.options["alphabet"])
         kept = self._keep_mask(batch)
         records, whole = batch.records, kept
         if batch.windows:

@@ -84,7 +84,7 @@ def _sample_row(folder: Path, split: str) -> Sample:
         row = next((other for other in searched if (other["labels"] > 0).any()), row)
     part = show.excerpt(row, SAMPLE_TOKENS)
     return Sample(
-        show.visible(row["id"], 120),
+        show.escape_and_shorten(row["id"], 120),
         show.record_label(rows, row) if "label" in row else None,
         part,
         row["length"],

@@ -66,7 +66,7 @@ def as_text(value: Any) -> str:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def trimmed(text: str, alphabet: str) -> str:
+def strip_sequence(text: str, alphabet: str) -> str:
     """Remove the white space, and a protein's final `*`, that are no part of a sequence.
 
     A glycan loses only the white space around it, and text is left as it is.
@@ -84,7 +84,7 @@ def _sequence_bytes(entry: Entry, alphabet: str) -> bytes:
         return b""
     try:
         text = value.decode() if isinstance(value, bytes) else as_text(value)
-        return trimmed(text, alphabet).encode()
+        return strip_sequence(text, alphabet).encode()
     except UnicodeError as error:
         entry.fault = entry.fault or f"position {error.args[2] + 1:,} is not valid Unicode."
         return b""

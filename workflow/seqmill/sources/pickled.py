@@ -44,7 +44,7 @@ def _whole(infile: InputFile) -> io.BytesIO:
             f"{infile.path}: a pickle is read whole, so the limit is {safe_pickle.LARGEST >> 30} "
             "GiB. Save it as several files, or as a table, which has no limit."
         )
-    with streams.unpacked(infile) as (content, _):
+    with streams.open_binary(infile) as (content, _):
         return io.BytesIO(content.read())
 
 
@@ -52,13 +52,13 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
     field = state.options["sequence_field"]
     entry = Entry(f"entry {number:,}", "", None, key="")
     try:
-        key = safe_pickle.plain(key)
+        key = safe_pickle.to_builtins(key)
         entry.name, entry.key = (key, "") if isinstance(key, str) else (str(key), repr(key))
         entry.place += f" ({entry.name[:60]!r})"
         if not isinstance(value, dict):
             value = {} if value is None else {field: value}
         values = _named(
-            safe_pickle.plain({n: v for n, v in value.items() if n not in entries.COMPUTED})
+            safe_pickle.to_builtins({n: v for n, v in value.items() if n not in entries.COMPUTED})
         )
     except SeqmillError as error:
         entry.fault = str(error)

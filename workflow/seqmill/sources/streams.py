@@ -19,7 +19,7 @@ _DECOMPRESSORS = ("zlib", "isal", "igzip", "gzip", "lzma", "zstd")
 
 
 @contextmanager
-def unpacked(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
+def open_binary(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     """Open a file that may be compressed, as (its decompressed content, the raw file).
 
     The raw file's position tells the progress.
@@ -43,7 +43,7 @@ def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[
     """Yield a file's decompressed content in blocks of up to `size` bytes, and report progress."""
     before = progress.done if progress else 0
     unpacked_bytes = 0
-    with unpacked(infile) as (content, file):
+    with open_binary(infile) as (content, file):
         while block := content.read(size):
             yield block
             unpacked_bytes += len(block)
@@ -53,9 +53,9 @@ def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[
 
 
 @contextmanager
-def decoded(infile: InputFile, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
-    """Open a file as `unpacked` does, but as text, in which every line ends with a line feed."""
-    with unpacked(infile) as (content, file):
+def open_text(infile: InputFile, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
+    """Open a file as `open_binary` does, but as text, in which every line ends with a line feed."""
+    with open_binary(infile) as (content, file):
         try:
             yield io.TextIOWrapper(content, encoding), file
         except UnicodeError as error:
@@ -69,7 +69,7 @@ def decoded(infile: InputFile, encoding: str) -> Iterator[tuple[TextIO, BinaryIO
 def lines(infile: InputFile, state: ReadState) -> Iterator[str]:
     """Yield a file's lines, decoded with the dataset's `encoding`, and report progress."""
     before = state.progress.done
-    with decoded(infile, state.options["encoding"]) as (text, file):
+    with open_text(infile, state.options["encoding"]) as (text, file):
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_TEXT + 2), ""), 1):
             if len(line) > LONGEST_TEXT + 1:
                 raise SeqmillError(

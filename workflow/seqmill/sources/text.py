@@ -10,7 +10,7 @@ from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, Batch, InputFile, ReadState
-from seqmill.sources.entries import trimmed
+from seqmill.sources.entries import strip_sequence
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
@@ -27,7 +27,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
             lines = [start for start, document in zip(lines, documents, strict=True) if document]
             documents = list(filter(None, documents))
         if options["alphabet"] != "text":
-            documents = [trimmed(document, options["alphabet"]) for document in documents]
+            documents = [strip_sequence(document, options["alphabet"]) for document in documents]
         if documents:
             yield _batch(infile.name, documents, lines)
 
@@ -49,7 +49,7 @@ def _split(
 ) -> Iterator[list[str]]:
     """Lists of a document, its boundary, a document, and so on."""
     before = state.progress.done
-    with streams.decoded(infile, state.options["encoding"]) as (text, file):
+    with streams.open_text(infile, state.options["encoding"]) as (text, file):
         held, open_length = frame + text.read(1).removeprefix("\ufeff"), 0
         # Reads grow with a long document, so that searching it again stays linear.
         while block := text.read(

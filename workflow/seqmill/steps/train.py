@@ -7,9 +7,9 @@ from seqmill.base.machine import usable_memory
 from seqmill.base.progress import Progress
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.word_counts import WordCounts, add_up, read_words
+from seqmill.data.word_counts import WordCounts, read_words, sum_word_counts
 from seqmill.tokenizers import folder
-from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.corpus import Corpus, TrainingText
 
 
 def run(
@@ -19,8 +19,8 @@ def run(
     corpus = Corpus(
         f"tokenizers.{settings['name']}",
         settings["alphabet"],
-        lambda: Text.of_shards(shards, settings.get("sample")),
-        lambda: add_up(_counted_words(shards, settings["type"])),
+        lambda: TrainingText.of_shards(shards, settings.get("sample")),
+        lambda: sum_word_counts(_counted_words(shards, settings["type"])),
         threads,
         # The rule can only guess how many words are distinct, so its figure is no limit for them.
         usable_memory(None if TOKENIZERS[settings["type"]].counts_words else mem_mb),

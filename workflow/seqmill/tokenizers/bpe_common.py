@@ -14,7 +14,7 @@ from seqmill.bpe.encode import Encoder
 from seqmill.bpe.sizing import memory_needed
 from seqmill.bpe.train import Pieces
 from seqmill.config.registry import Settings
-from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Merge
 
@@ -24,7 +24,7 @@ INTERPRETER_BYTES = 250 << 20  # Python with numba and the kernels loaded
 def learn(
     settings: Settings,
     corpus: Corpus,
-    text: Text,
+    text: TrainingText,
     *,
     specials: Sequence[str],
     alphabet: Sequence[str],
@@ -97,7 +97,9 @@ def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Enco
     )
 
 
-def _pieces_with_progress(text: Text, read: Progress, totals: list[int]) -> Iterator[Pieces]:
+def _pieces_with_progress(
+    text: TrainingText, read: Progress, totals: list[int]
+) -> Iterator[Pieces]:
     """Yield the text's batches for the engine, and append each one's weighted size to `totals`."""
     for values, spans, weights in text.batches:
         lengths = np.diff(spans).ravel()
@@ -107,7 +109,7 @@ def _pieces_with_progress(text: Text, read: Progress, totals: list[int]) -> Iter
         read.advance(int(lengths.sum()))
 
 
-def _require_memory(corpus: Corpus, text: Text, vocabulary: int) -> None:
+def _require_memory(corpus: Corpus, text: TrainingText, vocabulary: int) -> None:
     """Raise, with a list of remedies, if training would need more memory than the job may use."""
 
     def needed(share: float) -> int:

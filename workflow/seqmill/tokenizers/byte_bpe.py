@@ -12,11 +12,11 @@ from seqmill.data.tokens import Tokens
 from seqmill.data.word_counts import WordCounts
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
-from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.gpt2_pattern import cut
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
-from seqmill.tokenizers.pretokenize import count_cut_words, expand, numbered
+from seqmill.tokenizers.pretokenize import count_cut_words, expand, index_words
 from seqmill.tokenizers.spec import Merge, Spec
 
 # In a token's name, a visible Latin-1 byte stands for itself, and the others take U+0100 on.
@@ -33,7 +33,7 @@ def count(records: Records) -> WordCounts:
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
-    text = Text.of_words(corpus.words())
+    text = TrainingText.of_words(corpus.words())
     merges, record = bpe_common.learn(
         settings, corpus, text, specials=TEXT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
@@ -74,5 +74,5 @@ class ByteBpe(Model):
         return bpe_common.encoder(self, SYMBOL_OF)
 
     def encode(self, sequence: Ragged) -> Tokens:
-        words, numbers = numbered(sequence, cut)
-        return self.tiled(expand(self._encoder.encode(words), numbers))
+        words, numbers = index_words(sequence, cut)
+        return self.contiguous_tokens(expand(self._encoder.encode(words), numbers))

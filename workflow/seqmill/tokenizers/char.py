@@ -50,7 +50,7 @@ def _spec(characters: list[str], alphabet: str) -> Spec:
         specs.lookup_model(characters, "<unk>"),
         [],
         normalizer=specs.letter_normalizer(ALPHABETS[alphabet]) if alphabet in ALPHABETS else None,
-        pre_tokenizer=specs.isolating(r"[\s\S]"),
+        pre_tokenizer=specs.split_pre_tokenizer(r"[\s\S]"),
         decoder={"type": "Fuse"},
     )
 
@@ -89,4 +89,4 @@ class Characters(Model):
                 f"the character {chr(points[at])!r} (U+{points[at]:04X}) at position "
                 f"{at - bounds[record] + 1:,} is not one that this tokenizer was trained on.",
             )
-        return self.tiled(Ragged(ids, bounds))
+        return self.contiguous_tokens(Ragged(ids, bounds))

@@ -16,7 +16,7 @@ SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be 
 
 
 @dataclass(frozen=True)
-class Text:
+class TrainingText:
     """Training text as batches that can be read only once, with their sizes known beforehand."""
 
     batches: Iterable[tuple[Array, Array, Array | None]]  # values, (n, 2) spans of them, weights
@@ -26,7 +26,7 @@ class Text:
     weighted: bool = False
 
     @classmethod
-    def of_words(cls, words: WordCounts) -> "Text":
+    def of_words(cls, words: WordCounts) -> "TrainingText":
         """Train on distinct words, each weighted by its count."""
         text = words.text
         # Per word: its bounds, spans and count, and as much again for copies.
@@ -35,14 +35,14 @@ class Text:
         return cls([batch], len(text.values), len(text), held, weighted=True)
 
     @classmethod
-    def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "Text":
+    def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "TrainingText":
         """Train on sequences held in memory, or on a `sample` of them."""
         return cls._with_sizes(
             (b.values for b in batches), lambda: (b.spans for b in batches), sample
         )
 
     @classmethod
-    def of_shards(cls, shards: list[Path], sample: Settings | None) -> "Text":
+    def of_shards(cls, shards: list[Path], sample: Settings | None) -> "TrainingText":
         """Train on the cores of the shards' records, or on a `sample` of them.
 
         Only one shard is in memory at a time.
@@ -57,8 +57,8 @@ class Text:
         values: Iterable[Array],
         all_spans: Callable[[], Iterator[Array]],
         sample: Settings | None,
-    ) -> "Text":
-        """Build a `Text`, going through `all_spans()` once for its sizes and again to train."""
+    ) -> "TrainingText":
+        """Go through `all_spans()` once for the sizes, and again to train."""
 
         def spans() -> Iterator[Array]:
             return _sample_blocks(all_spans(), **sample) if sample else all_spans()
@@ -80,7 +80,7 @@ class Corpus:
 
     name: str  # for messages
     alphabet: str
-    text: Callable[[], Text]
+    text: Callable[[], TrainingText]
     words: Callable[[], WordCounts]
     threads: int = 1
     memory: int | None = None  # the bytes that the process may use

@@ -73,12 +73,12 @@ def save(trained: TrainedTokenizer, folder: Path) -> None:
 def read(spec_path: Path) -> TrainedTokenizer:
     """Read the tokenizer in a folder that `save` wrote, given the path of its `tokenizer.json`."""
     config_path = spec_path.with_name(CONFIG_FILE)
-    own, config = own_config(config_path), read_json(config_path)
+    own, config = read_seqmill_section(config_path), read_json(config_path)
     roles = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
     return TrainedTokenizer(own["type"], own["alphabet"], read_json(spec_path), roles)
 
 
-def own_config(config_path: Path) -> dict[str, Any]:
+def read_seqmill_section(config_path: Path) -> dict[str, Any]:
     """Read the `seqmill` section of a `tokenizer_config.json`, and check its format version."""
     own: dict[str, Any] = read_json(config_path)["seqmill"]
     require_version(config_path, own, VERSION)

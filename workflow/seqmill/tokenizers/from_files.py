@@ -79,7 +79,7 @@ def _from_pickle(path: Path) -> TrainedTokenizer:
         saved = safe_pickle.load(stream, str(path))
     try:
         pairs, ids, specials = (
-            safe_pickle.plain(saved[k]) for k in ("merges", "token2id", "specials")
+            safe_pickle.to_builtins(saved[k]) for k in ("merges", "token2id", "specials")
         )
         vocabulary = {_with_space_as_end(token): int(number) for token, number in ids.items()}
         # That class takes the text "</w>" for the end of a word. Merges that rest on this go.
@@ -121,7 +121,7 @@ def _with_companions(trained: TrainedTokenizer, files: dict[str, Path]) -> Train
         raise SeqmillError(f"{next(iter(files.values())).parent}: bad JSON: {error}") from error
     config = contents.pop("special_tokens_map.json", {}) | contents.pop(folder.CONFIG_FILE, {})
     if "seqmill" in config:
-        own = folder.own_config(files[folder.CONFIG_FILE])
+        own = folder.read_seqmill_section(files[folder.CONFIG_FILE])
         if own["type"] == trained.type:
             trained = replace(trained, alphabet=own["alphabet"])
     roles = {role: _token_text(config.get(f"{role}_token")) for role in ROLES}

@@ -14,8 +14,8 @@ from seqmill.config.load import load_tokenizer
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data.alphabets import normalize_sequence
 from seqmill.data.records import Records
-from seqmill.data.word_counts import add_up
-from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.data.word_counts import sum_word_counts
+from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.wurcs.parser import parse
 
@@ -36,8 +36,8 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
     corpus = Corpus(
         f"the {type_name} tokenizer",
         settings["alphabet"],
-        lambda: Text.of_sequences(list(batches), settings.get("sample")),
-        lambda: add_up(module.count(_unnamed_records(batch)) for batch in batches),
+        lambda: TrainingText.of_sequences(list(batches), settings.get("sample")),
+        lambda: sum_word_counts(module.count(_unnamed_records(batch)) for batch in batches),
         os.cpu_count() or 1,
         usable_memory(None),
     )
@@ -51,7 +51,7 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
     return trained
 
 
-def checked(text: str, alphabet: str) -> bytes:
+def validated_bytes(text: str, alphabet: str) -> bytes:
     """Return a text as the bytes that extraction would store, or raise if it would be refused."""
     stored = normalize_sequence(text, alphabet)
     if alphabet == "glycan" and stored:
@@ -71,7 +71,7 @@ def _batches(texts: Iterable[str], alphabet: str) -> Iterator[Ragged]:
     size = 0
     for number, text in enumerate(texts):
         try:
-            gathered.append(checked(text, alphabet))
+            gathered.append(validated_bytes(text, alphabet))
         except SeqmillError as error:
             raise SeqmillError(f"texts[{number}]: {error}") from None
         size += len(text) + 64

@@ -46,7 +46,7 @@ def train(settings: Settings, corpus: Corpus | None = None) -> TrainedTokenizer:
         specs.lookup_model(tokens, "<unk>"),
         ADJACENT_SPECIALS,
         normalizer=normalizer,
-        pre_tokenizer=specs.isolating(f"[ACGT]{{{k}}}|[ACGTN]"),
+        pre_tokenizer=specs.split_pre_tokenizer(f"[ACGT]{{{k}}}|[ACGTN]"),
         decoder={"type": "Fuse"},
         template=(["<cls>"], []),
     )
@@ -97,7 +97,7 @@ class OverlappingKmers(Model):
         )
         return letters.tobytes().decode()
 
-    def file_input(self, text: str) -> str:
+    def reference_input(self, text: str) -> str:
         k = self.k
         return " ".join(text[start : start + k] for start in range(len(text) - k + 1))
 
@@ -114,7 +114,7 @@ class AdjacentKmers(Model):
         bounds = _encode_adjacent(
             sequence.values, sequence.bounds, DIGIT_OF, k, first_id, first_letter_id, ids
         )
-        return self.tiled(Ragged(ids[: bounds[-1]], bounds))
+        return self.contiguous_tokens(Ragged(ids[: bounds[-1]], bounds))
 
 
 @kernel

@@ -35,7 +35,7 @@ def _spec(letters: Alphabet, merges: list[Merge]) -> Spec:
         specs.bpe_model([*BERT_SPECIALS, *letters.letters], merges, "[UNK]"),
         BERT_SPECIALS,
         normalizer=specs.letter_normalizer(letters),
-        pre_tokenizer=specs.isolating(letters.unknown),
+        pre_tokenizer=specs.split_pre_tokenizer(letters.unknown),
         decoder={"type": "Fuse"},
         template=BERT_TEMPLATE,
     )
@@ -60,4 +60,4 @@ class LetterBpe(Model):
         return bpe_common.encoder(self, byte_table({c: i for i, c in enumerate(alphabet)}))
 
     def encode(self, sequence: Ragged) -> Tokens:
-        return self.tiled(self._encoder.encode(sequence))
+        return self.contiguous_tokens(self._encoder.encode(sequence))

@@ -62,7 +62,11 @@ class Model(ABC):
     def decode(self, ids: Array) -> str:
         """Return the text that the ids spell, leaving out special tokens."""
         assert self.spellings is not None
-        return self.spellings.take(self.plain(ids)).values.tobytes().decode(errors="replace")
+        return (
+            self.spellings.take(self.without_specials(ids))
+            .values.tobytes()
+            .decode(errors="replace")
+        )
 
     @cached_property
     def tokens(self) -> list[str]:
@@ -117,24 +121,24 @@ class Model(ABC):
     def _reference(self) -> Any:
         return tokenizers.Tokenizer.from_str(json.dumps(self.spec))
 
-    def file_input(self, text: str) -> str:
+    def reference_input(self, text: str) -> str:
         """Return the text in the form that the saved `tokenizer.json` takes.
 
         Only overlapping k-mers change it: with k = 3, `ACGT` becomes `ACG CGT`.
         """
         return text
 
-    def plain(self, ids: Array) -> Array:
+    def without_specials(self, ids: Array) -> Array:
         """Return the ids without those of special tokens."""
         return ids[~np.isin(ids, list(self.specials.values()))]
 
-    def tiled(self, ids: Ragged) -> Tokens:
+    def contiguous_tokens(self, ids: Ragged) -> Tokens:
         """Wrap ids as `Tokens` that have no gap or overlap between them, and so need no offsets."""
         assert self.spellings is not None
         widths = self.spellings.lengths
         return Tokens(ids, widths, widths)
 
-    def placed(self, ids: Ragged, offsets: Array) -> Tokens:
+    def tokens_with_offsets(self, ids: Ragged, offsets: Array) -> Tokens:
         """Wrap ids as `Tokens` with explicit offsets, for types whose ids do not imply them."""
         unused = np.zeros(len(self.tokens), np.int64)
         return Tokens(ids, unused, unused, offsets)

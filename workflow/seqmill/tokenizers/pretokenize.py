@@ -9,7 +9,7 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import kernel
 from seqmill.data.records import Records
-from seqmill.data.word_counts import WordCounts, WordIndex, counted
+from seqmill.data.word_counts import WordCounts, WordIndex, count_occurrences
 
 BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
 
@@ -23,7 +23,7 @@ class WordSpans:
     bounds: Array  # each record's words
 
 
-def numbered(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragged, Ragged]:
+def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragged, Ragged]:
     """Cut records into words. Return the distinct words, and each record as indexes into them.
 
     A record cut into `to`, `be`, `to` gives the words `to`, `be` and the indexes `[0, 1, 0]`.
@@ -42,8 +42,8 @@ def count_cut_words(records: Records, cut: Callable[[Ragged], WordSpans]) -> Wor
     sequence = records.sequence
     if np.diff(records.core).sum() < len(sequence.values):  # some are left out of training
         sequence = sequence.within(records.core)
-    words, numbers = numbered(sequence, cut)
-    return counted(words, numbers.values)
+    words, numbers = index_words(sequence, cut)
+    return count_occurrences(words, numbers.values)
 
 
 def expand(per_word: Ragged, numbers: Ragged) -> Ragged:

@@ -96,7 +96,7 @@ class Pretrained(Model):
                 spans = np.flatnonzero(np.append(sequence[index] & 0xC0 != 0x80, True))[spans]
             offsets.append(spans)
         joined = Ragged.of_lengths(np.concatenate(ids), map(len, ids[1:]))
-        return self.placed(joined, np.concatenate(offsets))
+        return self.tokens_with_offsets(joined, np.concatenate(offsets))
 
     def _encode_record(self, index: int, text: str) -> Any:
         try:

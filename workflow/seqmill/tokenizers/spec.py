@@ -82,7 +82,7 @@ def replacement(pattern: str, content: str) -> Spec:
     return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
 
 
-def isolating(pattern: str) -> Spec:
+def split_pre_tokenizer(pattern: str) -> Spec:
     """Build a pre-tokenizer that makes a piece of each regex match, and of the text between."""
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
 
@@ -91,7 +91,7 @@ def letter_normalizer(letters: Alphabet) -> Spec:
     """Build a normalizer that maps lower case and ambiguous letters as extraction does."""
     steps = []
     for letter in letters.letters:
-        others = sorted(c for c, read in letters.readings.items() if read == letter != c)
+        others = sorted(c for c, read in letters.letter_of.items() if read == letter != c)
         steps.append(replacement(f"[{''.join(others)}]", letter))
     return {"type": "Sequence", "normalizers": steps}
 

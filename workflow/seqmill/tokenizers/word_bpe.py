@@ -18,7 +18,7 @@ from seqmill.data.word_counts import WordCounts, WordIndex
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import code_points, point_table
-from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import TEXT_SPECIALS, Model
 from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand
@@ -69,7 +69,7 @@ def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     merges, record = bpe_common.learn(
         settings,
         corpus,
-        Text.of_words(WordCounts(symbols, words.counts)),
+        TrainingText.of_words(WordCounts(symbols, words.counts)),
         specials=TEXT_SPECIALS,
         alphabet=alphabet,
         symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),
@@ -89,7 +89,7 @@ def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
         model,
         specials,
         normalizer={"type": "Sequence", "normalizers": [specs.replacement(*e) for e in edits]},
-        pre_tokenizer=specs.isolating(END) | {"behavior": "MergedWithPrevious"},
+        pre_tokenizer=specs.split_pre_tokenizer(END) | {"behavior": "MergedWithPrevious"},
         decoder={
             "type": "Sequence",
             "decoders": [{"type": "Fuse"}, specs.replacement(rf"{END}\z", "")],
@@ -148,7 +148,9 @@ class WordBpe(Model):
         offsets = np.empty((len(shifts), 2), np.int64)
         for side, values in enumerate((edges[:-1], edges[1:])):
             offsets[:, side] = expand(Ragged(values, ids.bounds), numbers).values + shifts
-        return self.placed(expand(ids, numbers), offsets)
+        return self.tokens_with_offsets(expand(ids, numbers), offsets)
 
     def decode(self, ids: Array) -> str:
-        return " ".join("".join(self.tokens[i] for i in self.plain(ids).tolist()).split())
+        return " ".join(
+            "".join(self.tokens[i] for i in self.without_specials(ids).tolist()).split()
+        )

@@ -17,10 +17,10 @@ from seqmill.data.tokens import Tokens
 from seqmill.data.word_counts import WordCounts
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
-from seqmill.tokenizers.corpus import Corpus, Text
+from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
-from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand, numbered
+from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand, index_words
 from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.parser import UNIT_PATTERN, UNITS
@@ -46,7 +46,7 @@ def count(records: Records) -> WordCounts:
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
-    text = Text.of_words(corpus.words())
+    text = TrainingText.of_words(corpus.words())
     merges, record = bpe_common.learn(
         settings, corpus, text, specials=BERT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
@@ -58,7 +58,7 @@ def _build_tokenizer(merges: list[Merge], files: dict[str, Spec]) -> TrainedToke
     spec = specs.assemble(
         model,
         BERT_SPECIALS,
-        pre_tokenizer=specs.isolating(UNIT_PATTERN),
+        pre_tokenizer=specs.split_pre_tokenizer(UNIT_PATTERN),
         decoder={"type": "Fuse"},
         template=BERT_TEMPLATE,
     )
@@ -93,8 +93,8 @@ class WurcsBpe(Model):
         return bpe_common.encoder(self, SYMBOL_OF)
 
     def encode(self, sequence: Ragged) -> Tokens:
-        words, numbers = numbered(sequence, cut)
-        return self.tiled(expand(self._encoder.encode(words), numbers))
+        words, numbers = index_words(sequence, cut)
+        return self.contiguous_tokens(expand(self._encoder.encode(words), numbers))
 
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         """Encode with `tokenizers`, which unlike `cut` also takes a fragment of a glycan."""

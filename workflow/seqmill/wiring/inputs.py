@@ -75,7 +75,7 @@ class Inputs:
         ]
 
     def training_indexes(self, wildcards: Wildcards) -> list[str]:
-        return list(starmap(self._paths.record_index, self._learned_from(wildcards)))
+        return list(starmap(self._paths.record_index, self._training_splits(wildcards)))
 
     def training_shards(self, wildcards: Wildcards) -> list[str]:
         """Give the shards of records or of word counts, whichever the type learns from."""
@@ -84,7 +84,7 @@ class Inputs:
             self._paths.words(type_name, dataset, split, shard)
             if TOKENIZERS[type_name].counts_words
             else self._paths.record_shard(dataset, split, shard)
-            for dataset, split in self._learned_from(wildcards)
+            for dataset, split in self._training_splits(wildcards)
             for shard in self._shards(dataset, split)
         ]
 
@@ -142,8 +142,10 @@ class Inputs:
     def _splits(self, dataset: str) -> dict[str, str]:
         return datasets.splits(self._config["datasets"][dataset])
 
-    def _learned_from(self, wildcards: Wildcards) -> list[tuple[str, str]]:
-        return datasets.learned_from(self._config, self._config["tokenizers"][wildcards.tokenizer])
+    def _training_splits(self, wildcards: Wildcards) -> list[tuple[str, str]]:
+        return datasets.training_splits(
+            self._config, self._config["tokenizers"][wildcards.tokenizer]
+        )
 
     def _shards(self, dataset: str, split: str) -> list[str]:
         return [Path(shard["file"]).stem for shard in self._index(dataset, split)["shards"]]

@@ -74,7 +74,7 @@ class JobSettings:
         jobs = {source: self._add_extraction(name, source, options) for source in sources}
         self._extraction_jobs[name] = jobs
         for split, source in datasets.splits(dataset).items():
-            together = datasets.checked_together(dataset, split)
+            together = datasets.sources_to_check(dataset, split)
             self._add(
                 ("index_records", name, split),
                 name=name,

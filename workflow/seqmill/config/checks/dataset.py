@@ -76,7 +76,7 @@ def _check_hdf5(dataset: Settings, written: Settings) -> Iterator[str]:
         yield "`label_names` repeats a name."
     letters = ALPHABETS.get(dataset["alphabet"])
     if letters and dataset["channels"]:
-        read = [letters.readings.get(channel) for channel in dataset["channels"]]
+        read = [letters.letter_of.get(channel) for channel in dataset["channels"]]
         if None in read or len(set(read)) < len(read):
             yield f"`channels` must be distinct {letters.name} letters, such as ACGT."
         else:

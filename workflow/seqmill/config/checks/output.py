@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import did_you_mean
 from seqmill.config import schema
-from seqmill.config.checks.tokenizer import unsuited
+from seqmill.config.checks.tokenizer import alphabet_mismatch_message
 from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings
 
 
@@ -29,7 +29,7 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
     if tokenizer["alphabet"] in LETTERED:  # it would read other letters as its own
         suits = (tokenizer["alphabet"],)
     if dataset["alphabet"] and dataset["alphabet"] not in suits:
-        yield unsuited(tokenizer["type"], suits, output["dataset"], dataset)
+        yield alphabet_mismatch_message(tokenizer["type"], suits, output["dataset"], dataset)
     for export in output["export"]:
         if reason := EXPORTS[export].refusal(output, dataset, tokenizer):
             yield f"the export {export} {reason}"

@@ -15,7 +15,7 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
     tokenizer["alphabet"] = suits[0] if len(suits) == 1 else None
     if "train_on" in tokenizer:
         yield from _check_train_on(tokenizer, written, config["datasets"])
-    yield from tokenizer_alone(tokenizer, written)
+    yield from check_without_datasets(tokenizer, written)
     if tokenizer.get("path") and config["outdir"]:
         path = Path(tokenizer["path"]).expanduser().resolve()
         for name in config["tokenizers"]:
@@ -23,7 +23,7 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
                 yield f"`path` is where this run writes '{name}'. Use that tokenizer, or a copy."
 
 
-def tokenizer_alone(tokenizer: Settings, written: Settings) -> Iterator[str]:
+def check_without_datasets(tokenizer: Settings, written: Settings) -> Iterator[str]:
     """Yield the problems in a tokenizer's entry that can be found without any dataset."""
     if "vocab_size" in tokenizer:
         yield from _check_bpe_size(tokenizer, written)
@@ -76,7 +76,7 @@ def _check_train_on(tokenizer: Settings, written: Settings, datasets: Settings) 
         if name not in datasets:
             yield f"`train_on` names the unknown dataset '{name}'. {did_you_mean(name, datasets)}"
         elif name in known and known[name]["alphabet"] not in suits:
-            yield unsuited(tokenizer["type"], suits, name, known[name])
+            yield alphabet_mismatch_message(tokenizer["type"], suits, name, known[name])
         elif name in known:
             alphabets.add(known[name]["alphabet"])
             every_split = TOKENIZERS[tokenizer["type"]].every_split
@@ -90,7 +90,9 @@ def _check_train_on(tokenizer: Settings, written: Settings, datasets: Settings) 
         tokenizer["alphabet"] = alphabets.pop()
 
 
-def unsuited(type_name: str, suits: tuple[str, ...], name: str, dataset: Settings) -> str:
+def alphabet_mismatch_message(
+    type_name: str, suits: tuple[str, ...], name: str, dataset: Settings
+) -> str:
     """Word the problem that dataset `name` has none of the alphabets that a tokenizer `suits`."""
     return (
         f"this {type_name} tokenizer is for {' or '.join(suits)}, but the dataset '{name}' "

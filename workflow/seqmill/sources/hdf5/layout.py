@@ -30,7 +30,7 @@ class Chunk:
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Any]:
+def open_hdf5(path: str) -> Iterator[Any]:
     """Open an HDF5 file to read, and turn its errors into messages for the user.
 
     It takes no lock, so that read-only folders and other readers are fine.
@@ -50,7 +50,7 @@ def opened(path: str) -> Iterator[Any]:
 
 def find_chunks(path: str, options: Settings) -> list[Chunk]:
     """Return the layout of the array that the option `x` names, or else of X0, X1, ..."""
-    with opened(path) as file:
+    with open_hdf5(path) as file:
         try:
             if options["x"] is not None:
                 return [_named_chunk(file, options)]

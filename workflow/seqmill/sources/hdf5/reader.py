@@ -15,7 +15,7 @@ from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
 from seqmill.sources.base import LONGEST_RECORD, Batch, InputFile, ReadState
 from seqmill.sources.hdf5 import onehot
-from seqmill.sources.hdf5.layout import Chunk, find_chunks, opened
+from seqmill.sources.hdf5.layout import Chunk, find_chunks, open_hdf5
 
 Faults = dict[int, str]  # what is wrong, by row
 
@@ -76,7 +76,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         _check_classes(infile, chunk, state.options)
         state.facts["classes"] = chunk.classes
     row_size = infile.size // (last - first)
-    with opened(infile.path) as file:
+    with open_hdf5(infile.path) as file:
         arrays = {key: file[key] for key in (chunk.x, chunk.y) if key}
         step = _rows_per_read(arrays[chunk.x], chunk, row_size, last - first, state.batch_size)
         for start in range(first, last, step):

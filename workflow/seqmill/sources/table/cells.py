@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.sources.base import InputFile
-from seqmill.sources.table.header import SEPARATORS, filled_width, header_name, names_the_sequence
+from seqmill.sources.table.header import SEPARATORS, filled_width, has_sequence_column, header_name
 
 _KEEP_APART_HINT = "Keep such files apart, and list them in `path`."
 
@@ -48,7 +48,7 @@ def column_names(infile: InputFile, header: Iterable[Any], options: Settings) ->
     return names
 
 
-def under_header(
+def rows_below_header(
     infile: InputFile,
     header: Sequence[str],
     rows: Iterable[tuple[int, list[str]]],
@@ -98,4 +98,4 @@ def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
 def _splits_into_a_header(line: str, options: Settings) -> bool:
     """Tell whether a line would name the sequence column if it were cut at some separator."""
     parts = (line.split(separator) for separator in SEPARATORS if separator in line)
-    return any(names_the_sequence(cells, options) for cells in parts)
+    return any(has_sequence_column(cells, options) for cells in parts)

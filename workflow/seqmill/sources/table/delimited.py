@@ -11,7 +11,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
-from seqmill.sources.table.cells import TableRow, special_columns, under_header
+from seqmill.sources.table.cells import TableRow, rows_below_header, special_columns
 from seqmill.sources.table.header import SAMPLED_ROWS, SEPARATORS, SampledRow, find_header
 
 SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
@@ -37,7 +37,7 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     spaced = all(row.spaced for row in own if row.lines.start >= header.lines.start)
     trimming = spaced or options["alphabet"] != "text"
     cells = _data_rows(infile, state, header, list(sample)[header.lines[-1]], trimming)
-    rows = under_header(infile, header.cells, cells, options)
+    rows = rows_below_header(infile, header.cells, cells, options)
     yield from _with_decimal_points(infile, rows, state) if header.dialect == ";" else rows
 
 

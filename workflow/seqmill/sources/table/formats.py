@@ -15,21 +15,21 @@ from seqmill.base.errors import SeqmillError
 from seqmill.sources import streams
 from seqmill.sources.base import InputFile, ReadState
 from seqmill.sources.entries import as_text
-from seqmill.sources.table.cells import TableRow, column_names, under_header
+from seqmill.sources.table.cells import TableRow, column_names, rows_below_header
 from seqmill.sources.table.delimited import delimited_rows
 from seqmill.sources.table.header import (
     SAMPLED_ROWS,
     SampledRow,
     find_header,
+    has_sequence_column,
     missing_column,
-    names_the_sequence,
     require_columns,
 )
 
 
 def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     """Yield the rows of a Parquet, xlsx, JSON Lines, CSV or TSV file, told apart by its content."""
-    with streams.unpacked(infile) as (content, _):
+    with streams.open_binary(infile) as (content, _):
         opening = content.read(4096)
     if re.match(rb"PAR1[^ -~]", opening):
         return _parquet_rows(infile, state)
@@ -111,7 +111,7 @@ def _xlsx_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         if not sampled:
             return
         column = state.options["sequence_column"]
-        holding = {row.dialect for row in sampled if names_the_sequence(row.cells, state.options)}
+        holding = {row.dialect for row in sampled if has_sequence_column(row.cells, state.options)}
         if len(holding) > 1:
             raise SeqmillError(
                 f"{infile.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
@@ -120,7 +120,7 @@ def _xlsx_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         header = find_header(infile, sampled, state.options)
         (sheet,) = (sheet for sheet in sheets if sheet.title == header.dialect)
         rows = islice(_sheet_rows(sheet), header.lines.start, None)
-        yield from under_header(infile, header.cells, rows, state.options)
+        yield from rows_below_header(infile, header.cells, rows, state.options)
 
 
 def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -147,6 +147,6 @@ def _seekable(infile: InputFile) -> Iterator[IO[bytes]]:
         if file.read(2) in (b"PA", b"PK"):
             yield file
             return
-    with streams.unpacked(infile) as (content, _), tempfile.TemporaryFile() as copy:
+    with streams.open_binary(infile) as (content, _), tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(content, copy)
         yield copy

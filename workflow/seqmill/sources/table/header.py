@@ -31,7 +31,7 @@ def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) ->
     makes the better header, unless data comes between them.
     """
     rows = sorted(rows, key=lambda row: row.lines.start)
-    candidates = [row for row in rows if names_the_sequence(row.cells, options)]
+    candidates = [row for row in rows if has_sequence_column(row.cells, options)]
     candidate_lines = {row.lines.start for row in candidates}
 
     def data_rows(header: SampledRow) -> list[SampledRow]:
@@ -64,7 +64,7 @@ def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) ->
     return header
 
 
-def names_the_sequence(cells: Iterable[str], options: Settings) -> bool:
+def has_sequence_column(cells: Iterable[str], options: Settings) -> bool:
     """Tell whether one of the cells is the name of the sequence column."""
     return options["sequence_column"] in map(header_name, cells)
 
