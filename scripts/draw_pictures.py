@@ -26,8 +26,13 @@ def draw_rules() -> None:
     names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
     edges = {(names[one], names[other]) for one, other in re.findall(r"(\d+) -> (\d+)", graph)}
     # Snakemake draws no edge for a file that a rule writes without declaring it.
-    edges |= {("plan", "extract"), ("index_records", "count"), ("index_records", "encode")}
-    lines = [f"{one} -> {other};" for one, other in sorted(edges) if other != "default"]
+    edges |= {("index_records", "count"), ("index_records", "encode")}
+    edges = {
+        (re.sub("export_.*", "export", one), re.sub("export_.*", "export", other))
+        for one, other in edges
+    }
+    shown = (edge for edge in sorted(edges) if not {"default", "settings"} & set(edge))
+    lines = [f"{one} -> {other};" for one, other in shown]
     reduced = output_of("tred", given=f"digraph rules {{ {LOOKS} {' '.join(lines)} }}")
     (DOCS / "rules.svg").write_text(output_of("dot", "-Tsvg", given=reduced))
 

@@ -6,7 +6,7 @@ rule settings:
     output:
         paths.settings(),
     log:
-        paths.logs() + "/settings/{entry}.log",
+        paths.log("settings"),
     wildcard_constraints:
         entry=mill.settings_entries(),
     priority: 3

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 # The wildcards that tell a step's jobs apart, from the widest to the narrowest. A job is known
 # by its step and their values, as ("encode", "splice_bpe", "train", "00000-00003").
 JOB_WILDCARDS = {
+    "settings": ("entry",),
     "extract": ("dataset", "source", "job"),
     "index_records": ("dataset", "split"),
     "count": ("type", "dataset", "split", "shard"),
