@@ -16,7 +16,7 @@ import yaml
 
 from helpers import LETTERS, fasta, random_dna, rows_of, run, seqmill_run, snakemake
 from seqmill import cli
-from seqmill.base import machine
+from seqmill.base import memory_limit
 
 RUN = [sys.executable, "-m", "seqmill", "run", "config.yaml"]
 
@@ -131,6 +131,6 @@ def test_memory_is_limited_by_the_own_cgroup_and_those_above(
         (tmp_path / folder / group).mkdir(parents=True, exist_ok=True)
         (tmp_path / folder / group / file).write_text(f"{limit}\n")
     (tmp_path / "own").write_text(f"7:pids:/slurm/job_2\n{line}/slurm/job_1/task\n")
-    monkeypatch.setattr(machine, "OWN_CGROUPS", tmp_path / "own")
-    monkeypatch.setattr(machine, "CGROUP_ROOT", tmp_path)
-    assert machine.usable_memory(None) == 5000
+    monkeypatch.setattr(memory_limit, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory_limit, "CGROUP_ROOT", tmp_path)
+    assert memory_limit.usable_memory(None) == 5000

@@ -32,7 +32,7 @@ rule cleanup:
         inputs.all_record_indexes,
         inputs.statistics,
         inputs.exports,
-        inputs.data_named_exports,
+        inputs.exports_named_by_labels,
         settings=settings_for("cleanup"),
     output:
         receipt=paths.receipt("cleanup"),
@@ -52,7 +52,7 @@ rule manifest:
         inputs.tokenizers,
         inputs.statistics,
         inputs.exports,
-        inputs.data_named_exports,
+        inputs.exports_named_by_labels,
         rules.report.output.page,
         rules.cleanup.output.receipt,
         records=inputs.all_record_indexes,

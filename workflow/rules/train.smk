@@ -65,7 +65,7 @@ rule fetch:
 
 
 # K-mers and pretrained tokenizers learn nothing, which is not worth a wait in the queue.
-rule define:
+rule make_untrained_tokenizer:
     input:
         inputs.download,
         settings=settings_for("train"),

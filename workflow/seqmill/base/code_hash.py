@@ -11,7 +11,7 @@ PACKAGE = Path(__file__).parents[1]
 
 # Steps import these, but no result depends on them. The registry names other modules, which
 # are hashed in their own right, and shapes the graph of jobs, which Snakemake tracks.
-_WITHOUT_EFFECT = {"seqmill.base.machine", "seqmill.base.progress", "seqmill.config.registry"}
+_WITHOUT_EFFECT = {"seqmill.base.memory_limit", "seqmill.base.progress", "seqmill.config.registry"}
 
 # Only imports at the top level count: the tables that load sources, tokenizer types and
 # exports by name must not tie every step to all of them.

@@ -6,7 +6,7 @@ import time
 LOG = logging.getLogger("seqmill")
 SECONDS_BETWEEN_LINES = 5.0
 # Set by a run that draws progress bars from the logs, so that jobs print no lines over them.
-ONLY_TO_LOG = "SEQMILL_PROGRESS_ONLY_TO_LOG"
+QUIET_JOBS_VARIABLE = "SEQMILL_PROGRESS_ONLY_TO_LOG"
 
 
 class Progress:

@@ -104,11 +104,11 @@ def run_epoch(
 
 @inline
 def _no_new_tokens(corpus: Corpus, vocabulary: Vocabulary, lists: PositionLists) -> NewTokens:
-    ids = len(vocabulary.lengths)
+    max_tokens = len(vocabulary.lengths)
     return NewTokens(
-        widths=np.ones(ids, np.int64),
-        list_starts=np.full(ids, NO_LIST),
-        list_sizes=np.full(ids, len(corpus.slots)),
+        widths=np.ones(max_tokens, np.int64),
+        list_starts=np.full(max_tokens, NO_LIST),
+        list_sizes=np.full(max_tokens, len(corpus.slots)),
         free_start=np.full(1, lists.bounds[-1]),
         first_id=vocabulary.size[0],
     )

@@ -15,7 +15,7 @@ from typing import Any
 from seqmill.base import job_messages
 from seqmill.base.errors import SeqmillError, SeqmillWarning, describe_os_error
 from seqmill.base.files import read_stored, recording_writes
-from seqmill.base.progress import LOG, ONLY_TO_LOG
+from seqmill.base.progress import LOG, QUIET_JOBS_VARIABLE
 from seqmill.config.input_files import require_unchanged
 from seqmill.config.registry import Settings
 from seqmill.data.receipts import outdir_of, write_receipt
@@ -119,7 +119,7 @@ def _start_logging(log: Path) -> None:
     logging.raiseExceptions = False  # a full disk is reported once, by the step
     LOG.setLevel(LOG_ONLY)
     LOG.addHandler(logging.FileHandler(log, "w", encoding="utf-8", delay=True))
-    if ONLY_TO_LOG not in os.environ:
+    if QUIET_JOBS_VARIABLE not in os.environ:
         terminal = logging.StreamHandler(sys.stderr)
         terminal.setLevel(logging.INFO)
         title = job_messages.job_title(log).replace("%", "%%")

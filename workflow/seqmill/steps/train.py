@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from seqmill.base.machine import usable_memory
+from seqmill.base.memory_limit import usable_memory
 from seqmill.base.progress import Progress
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes

@@ -9,7 +9,7 @@ import numpy as np
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.base.machine import usable_memory
+from seqmill.base.memory_limit import usable_memory
 from seqmill.config.load import load_tokenizer
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data.alphabets import normalize_sequence

@@ -15,7 +15,7 @@ from rich.console import Console, RenderableType
 from snakemake.logging import logger
 
 from seqmill.base import job_messages
-from seqmill.base.progress import ONLY_TO_LOG, SECONDS_BETWEEN_LINES
+from seqmill.base.progress import QUIET_JOBS_VARIABLE, SECONDS_BETWEEN_LINES
 
 # Of Snakemake's notices, those that a user needs; of its errors, those that only echo a job's.
 _WORTH_SHOWING = re.compile(r"Nothing to be done|Creating conda|Will exit after|Terminating proc")
@@ -50,12 +50,12 @@ class QuietConsole:
         self._last_line = 0.0
         self._bars = _Bars(self._running) if Console(stderr=True).is_interactive else None
         if self._bars:
-            os.environ[ONLY_TO_LOG] = "1"
+            os.environ[QUIET_JOBS_VARIABLE] = "1"
         logger.addFilter(self._note)
 
     def close(self, failed: bool) -> None:
         logger.removeFilter(self._note)
-        os.environ.pop(ONLY_TO_LOG, None)
+        os.environ.pop(QUIET_JOBS_VARIABLE, None)
         say()
         if failed and not (self._explained or self.stopped_by_user):
             say(*list(self._unexplained.values())[:1])

@@ -16,7 +16,7 @@ from seqmill.base.fork_client import ADDRESS_VARIABLE
 from seqmill.config.input_files import files_in_two_splits
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring import console, odd_paths
-from seqmill.wiring.job_settings import Table
+from seqmill.wiring.job_settings import SettingsByJob
 from seqmill.wiring.summary import summary
 
 FROZEN_TABLE_VARIABLE = "SEQMILL_SETTINGS"
@@ -26,7 +26,9 @@ WRITTEN_FOLDERS = ("records", "words", "downloads", "tokenizers", "outputs", "re
 
 
 class Handlers:
-    def __init__(self, table: Table, paths: ResultPaths, workflow: Any, script: list[str]) -> None:
+    def __init__(
+        self, table: SettingsByJob, paths: ResultPaths, workflow: Any, script: list[str]
+    ) -> None:
         self._table = table
         self._config = table["manifest"]["config"]
         self._paths = paths

@@ -12,7 +12,7 @@ from seqmill.config import datasets
 from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring.job_settings import Table, entry_name
+from seqmill.wiring.job_settings import SettingsByJob, entry_name
 from seqmill.wiring.odd_paths import snakemake_can_spell
 
 Wildcards = Any
@@ -38,7 +38,7 @@ read_index = stops_on_error(indexes.read_index)
 
 class Inputs:
     def __init__(
-        self, config: Settings, table: Table, paths: ResultPaths, checkpoints: Any
+        self, config: Settings, table: SettingsByJob, paths: ResultPaths, checkpoints: Any
     ) -> None:
         self._config = config
         self._table = table
@@ -58,7 +58,7 @@ class Inputs:
     def exports(self, wildcards: Wildcards) -> list[str]:
         return self._exports(named_by_data=False)
 
-    def data_named_exports(self, wildcards: Wildcards) -> list[str]:
+    def exports_named_by_labels(self, wildcards: Wildcards) -> list[str]:
         """Give the exports whose suffix is known only once the records are."""
         return self._exports(named_by_data=True)
 

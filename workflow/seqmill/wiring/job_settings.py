@@ -21,11 +21,11 @@ from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 VERSION = 1
 # Where jobs can share a file, each gets this many bytes for each symbol of `shard_size`, as
 # one-hot arrays take. Their number then follows from the files' size, with none opened.
-BYTES_A_SYMBOL = 4
+FILE_BYTES_A_SYMBOL = 4
 LEAST_BYTES_A_JOB = 1_000_000
 
 
-Table = dict[str, Settings]  # by `entry_name`
+SettingsByJob = dict[str, Settings]  # by `entry_name`
 
 # Jobs that differ only in these wildcards share their settings.
 _NOT_IN_ENTRY = {
@@ -51,7 +51,7 @@ class JobSettings:
     """Builds the `table` of a config. It looks at the input files, but opens no large one."""
 
     def __init__(self, config: Settings, paths: ResultPaths) -> None:
-        self.table: Table = {}
+        self.table: SettingsByJob = {}
         self._config = config
         self._paths = paths
         self._signature = cache(signature)
@@ -93,7 +93,7 @@ class JobSettings:
         shared = {"dataset": name, "source": source, "options": options, "shard_size": shard_size}
         shared["splits"] = datasets.splits_from(dataset, source)
         if reader.divisible:
-            share = max(BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)
+            share = max(FILE_BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)
             count = math.ceil(sum(file["size"] for file in files) / share) or 1
             jobs = [{"jobs": count, **self._reading(files)}] * count
         else:

@@ -13,11 +13,11 @@ from seqmill.base.files import damaged
 from seqmill.data.receipts import read_receipt
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Wildcards, stops_on_error
-from seqmill.wiring.job_settings import Table, as_text, entry_name
+from seqmill.wiring.job_settings import SettingsByJob, as_text, entry_name
 
 
 class Reruns:
-    def __init__(self, table: Table, paths: ResultPaths, workflow: Any) -> None:
+    def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
         self._table = table
         self._paths = paths
         self._workflow = workflow

@@ -12,7 +12,7 @@ from typing import Any
 
 from seqmill.config.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
 from seqmill.wiring.inputs import Wildcards, read_index
-from seqmill.wiring.job_settings import Table, entry_name
+from seqmill.wiring.job_settings import SettingsByJob, entry_name
 
 BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Snakemake on a node
 BASE_MINUTES = 10
@@ -40,7 +40,7 @@ class Demand:
     processed: float  # bytes in all
 
 
-class Sizing:
+class Request:
     """Turns a demand into the functions that a rule's `resources` takes."""
 
     def __init__(self, demand: Callable[[Wildcards, Files], Demand]) -> None:
@@ -57,16 +57,16 @@ class Sizing:
 
 
 class Resources:
-    def __init__(self, config: Settings, table: Table) -> None:
+    def __init__(self, config: Settings, table: SettingsByJob) -> None:
         self._config = config
         self._table = table
-        self.extract = Sizing(self._extract)
-        self.count = Sizing(self._count)
-        self.train = Sizing(self._train)
-        self.encode = Sizing(self._encode)
-        self.export = Sizing(self._export)
-        self.report = Sizing(self._report)
-        self.manifest = Sizing(self._manifest)
+        self.extract = Request(self._extract)
+        self.count = Request(self._count)
+        self.train = Request(self._train)
+        self.encode = Request(self._encode)
+        self.export = Request(self._export)
+        self.report = Request(self._report)
+        self.manifest = Request(self._manifest)
 
     def train_threads(self, wildcards: Wildcards, input: Files) -> int:
         if not all(Path(index).exists() for index in input.records):

@@ -23,7 +23,7 @@ from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 from seqmill.wiring import odd_paths
 from seqmill.wiring.handlers import FROZEN_TABLE_VARIABLE, Handlers
 from seqmill.wiring.inputs import Inputs, Wildcards, stops_on_error
-from seqmill.wiring.job_settings import JobSettings, Table, as_text
+from seqmill.wiring.job_settings import JobSettings, SettingsByJob, as_text
 from seqmill.wiring.reruns import Reruns
 from seqmill.wiring.resources import Resources
 from seqmill.wiring.versions import versions
@@ -105,7 +105,7 @@ class Run:
         return _any_of(s for e in EXPORTS.values() for s in (e.suffix, e.labelled_suffix) if s)
 
 
-def _frozen_by_main_process(workflow: Any) -> Table | None:
+def _frozen_by_main_process(workflow: Any) -> SettingsByJob | None:
     """Snakemake reads the workflow again on each node, by when the config may have been edited."""
     path = workflow.modifier.is_main_snakefile() and os.environ.get(FROZEN_TABLE_VARIABLE)
     return read_json(Path(path)) if path else None
