@@ -44,7 +44,7 @@ class Steps:
     def train(self, mem_mb=10**6):
         tokenizer = self.config["tokenizers"]["t"]
         if "fetch,t" in self.table:
-            self.call("fetch,t", source=self.results / "downloads/t/source.json")
+            self.call("fetch,t")
         records = [self.records[s] for _, s in datasets.training_splits(self.config, tokenizer)]
         if (entry := f"count,{tokenizer['type']}") in self.table:
             for shard in (shard for index in records for shard in indexes.shard_paths(index)):

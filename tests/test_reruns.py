@@ -232,6 +232,19 @@ def test_a_split_that_is_half_replaced_keeps_its_files_and_does_not_open(project
     assert max(len(row["input_ids"]) for row in rows_of(folder / "results")) == 32
 
 
+def test_exports_follow_shards_that_changed_under_an_unchanged_index(tmp_path):
+    config = {
+        "datasets": {"d": fasta(tmp_path, {"a": "ACGT"})},
+        "tokenizers": {"t": {"type": "kmer", "k": 3}},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": "dnabert"}},
+    }
+    seqmill_run(tmp_path, config)
+    fasta(tmp_path, {"a": "TTGA"})
+    seqmill_run(tmp_path, config, "results/outputs/o/shards/train/index.json")
+    seqmill_run(tmp_path, config)
+    assert (tmp_path / "results/outputs/o/dnabert/train.txt").read_text() == "TTG TGA\n"
+
+
 def test_one_changed_file_of_several_is_extracted_and_encoded_alone(tmp_path):
     for name in "ab":
         fasta(tmp_path, genome(2, ord(name)), f"{name}.fa")

@@ -3,6 +3,7 @@ rule encode:
         records=inputs.record_shard,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
+        tokenizer_config=inputs.tokenizer_config,
         settings=settings_for("encode"),
     output:
         shard=paths.token_shard(),
@@ -27,6 +28,7 @@ rule index_tokens:
         records=inputs.record_index,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
+        tokenizer_config=inputs.tokenizer_config,
         shards=inputs.token_shards,
         settings=settings_for("index_tokens"),
     output:
@@ -48,6 +50,7 @@ rule index_tokens:
 rule stats:
     input:
         splits=inputs.token_indexes,
+        receipts=inputs.token_index_receipts,
         settings=settings_for("stats"),
     output:
         stats=paths.stats(),

@@ -1,6 +1,7 @@
 rule export:
     input:
         listing=paths.token_index(),
+        rows=paths.receipt("index_tokens"),
         settings=settings_for("export"),
     output:
         export=paths.export(),
@@ -24,6 +25,7 @@ rule export:
 use rule export as export_nanogpt with:
     input:
         listing=paths.token_index(),
+        rows=paths.receipt("index_tokens"),
         settings=settings_for("export", suffix=".bin"),
     output:
         export=paths.export(suffix=".bin"),
@@ -38,6 +40,7 @@ use rule export as export_nanogpt with:
 use rule export as export_megatron with:
     input:
         listing=paths.token_index(),
+        rows=paths.receipt("index_tokens"),
         settings=settings_for("export", suffix=".bin"),
     output:
         export=paths.export(suffix=".bin"),

@@ -2,6 +2,7 @@ rule report:
     input:
         inputs.tokenizers,
         inputs.statistics,
+        inputs.result_receipts,
         records=inputs.all_record_indexes,
         settings=settings_for("report"),
     output:
@@ -30,7 +31,7 @@ rule report:
 rule cleanup:
     input:
         inputs.all_record_indexes,
-        inputs.statistics,
+        inputs.result_receipts,
         inputs.exports,
         inputs.exports_named_by_labels,
         settings=settings_for("cleanup"),
@@ -54,6 +55,7 @@ rule manifest:
         inputs.exports,
         inputs.exports_named_by_labels,
         rules.report.output.page,
+        rules.report.output.receipt,
         rules.cleanup.output.receipt,
         records=inputs.all_record_indexes,
         settings=settings_for("manifest"),

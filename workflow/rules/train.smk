@@ -47,11 +47,11 @@ rule train:
         " --log {log:q}"
 
 
+# Snakemake deletes a rule's outputs before it runs, and a model must be fetched only once.
 rule fetch:
     input:
         settings=settings_for("fetch"),
     output:
-        source=mill.kept_until_replaced(paths.download()),
         receipt=paths.receipt("fetch"),
     log:
         paths.log("fetch"),
@@ -61,7 +61,7 @@ rule fetch:
     params:
         command=mill.command,
     shell:
-        "{params.command} --source {output.source:q} --log {log:q}"
+        "{params.command} --log {log:q}"
 
 
 # K-mers and pretrained tokenizers learn nothing, which is not worth a wait in the queue.

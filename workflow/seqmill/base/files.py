@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,14 @@ def atomic_path(path: Path, is_result: bool = True) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
-    for written in _recordings if is_result and path.suffix != PARTIAL else []:
-        written.append(path)
+    if is_result and path.suffix != PARTIAL:
+        note_written([path])
+
+
+def note_written(paths: Iterable[Path]) -> None:
+    """Add these files to what `recording_writes` collects, if it is collecting."""
+    if _recordings:
+        _recordings[-1].extend(paths)
 
 
 @contextmanager

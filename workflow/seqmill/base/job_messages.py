@@ -15,8 +15,11 @@ FOLDER = "messages"
 
 
 def start_collecting(logs: Path) -> None:
-    shutil.rmtree(logs / FOLDER, ignore_errors=True)
+    """The warnings of a run that was killed are kept, since its finished jobs will not rerun."""
     (logs / FOLDER).mkdir(parents=True, exist_ok=True)
+    for path in (logs / FOLDER).glob("*.json"):
+        if b'"Warning' not in path.read_bytes() or b'"Error' in path.read_bytes():
+            path.unlink()
 
 
 def leave(log: Path, messages: list[str]) -> None:

@@ -56,7 +56,7 @@ def run_epoch(
     vocabulary: Vocabulary,
     table: Array,
     free_rows: int,
-    cutoff: Rank,
+    table_cutoff: Rank,
     chosen: PairCounts,
     lists: PositionLists,
     shared: SharedState,
@@ -65,9 +65,9 @@ def run_epoch(
     """Merge the `chosen` pairs, and new pairs that rank among them, best first.
 
     Takes a compact `corpus`, the `lists` of the chosen pairs, and a count `table` that holds every
-    pair that ranks before `cutoff`. Updates all three and `vocabulary` in place. Returns early if
-    the table's `free_rows` run low, a pair has no list to find it by, or the misses (positions
-    that were read and did not hold the pair) pass `max_misses`.
+    pair that ranks before `table_cutoff`. Updates `corpus`, `lists`, `table` and `vocabulary` in
+    place. Returns early if the table's `free_rows` run low, a pair has no list to find it by, or
+    the misses in lists that several merges read pass `max_misses`.
     """
     new_tokens = _no_new_tokens(corpus, vocabulary, lists)
     queue = [(-chosen.counts[i], chosen.pairs[i]) for i in range(len(chosen.pairs))]
@@ -95,7 +95,7 @@ def run_epoch(
         replace_pair(corpus, lists.positions, shared)
         _record_token(new_tokens, task)
 
-        free_rows -= _update_counts(vocabulary, table, cutoff, queue, chosen.cutoff, shared)
+        free_rows -= _update_counts(vocabulary, table, table_cutoff, queue, chosen.cutoff, shared)
         clear_count(table, pair)
         vocabulary.size[0] += 1
         if not search.reusable:  # a list that is read only once is not worth a new epoch
@@ -115,8 +115,8 @@ def _no_new_tokens(corpus: Corpus, vocabulary: Vocabulary, lists: PositionLists)
 
 
 @inline
-def _pop_best_pair(queue: list[Rank], table: Array, cutoff: Rank) -> int:
-    """Take the best pair off the heap, or return EMPTY if none ranks before `cutoff`.
+def _pop_best_pair(queue: list[Rank], table: Array, queue_cutoff: Rank) -> int:
+    """Take the best pair off the heap, or return EMPTY if none ranks before `queue_cutoff`.
 
     Merges lower counts in `table` only. A queued rank is thus at worst too good, and is corrected
     when it reaches the top.
@@ -126,7 +126,7 @@ def _pop_best_pair(queue: list[Rank], table: Array, cutoff: Rank) -> int:
         rank = (-table[find_row(table, pair), COUNT], pair)
         if rank[0] == queued:
             return pair
-        if rank < cutoff:
+        if rank < queue_cutoff:
             heapq.heappush(queue, rank)
     return EMPTY
 
@@ -135,7 +135,12 @@ def _pop_best_pair(queue: list[Rank], table: Array, cutoff: Rank) -> int:
 def _find_list(
     corpus: Corpus, lists: PositionLists, new_tokens: NewTokens, left: int, right: int
 ) -> Search:
-    """A list that covers all of the pair's occurrences: its bucket's, or that of a new half."""
+    """Say where to look for a pair, in one of three ways.
+
+    Mostly that is a list: its bucket's or, if a half is new in this epoch, that token's. A pair
+    whose list was too long to store is not `listed`, and the whole corpus is scanned. If no new
+    half has a list, `start` is NO_LIST, which ends the epoch.
+    """
     if left < new_tokens.first_id and right < new_tokens.first_id:
         bucket = hash_pair(pack_pair(left, right), len(lists.chosen_in_bucket))
         start, size = lists.bounds[bucket], lists.bounds[bucket + 1] - lists.bounds[bucket]
@@ -189,7 +194,7 @@ def _record_token(new_tokens: NewTokens, task: Any) -> None:
 def _update_counts(
     vocabulary: Vocabulary,
     table: Array,
-    cutoff: Rank,
+    table_cutoff: Rank,
     queue: list[Rank],
     queue_cutoff: Rank,
     shared: SharedState,
@@ -197,8 +202,8 @@ def _update_counts(
     """Update `table` and `queue` after `replace_pair`, and return the number of table rows added.
 
     Where `x a b y` became `x T y`, the pairs `x a` and `b y` lose what `x T` and `T y` gain. A new
-    pair enters the table if it ranks before `cutoff`, and the queue if before `queue_cutoff`. Also
-    sets `vocabulary.replaced` for T, and zeroes the neighbour counts for the next merge.
+    pair enters the table if it ranks before `table_cutoff`, and the queue if before `queue_cutoff`.
+    Also sets `vocabulary.replaced` for T, and zeroes the neighbour counts for the next merge.
     """
     task, counts, lengths = shared.tasks[0], shared.neighbour_counts[0], vocabulary.lengths
     left, right, token = task.left, task.right, task.token
@@ -216,13 +221,13 @@ def _update_counts(
             lost, gained = pack_pair(other, left), pack_pair(other, token)
         else:
             lost, gained = pack_pair(right, other), pack_pair(token, other)
-        if other != token:
+        if other != token:  # in `a b a b`, the first replacement has subtracted `b a`
             # A pair that is not in the table lands on an empty row, whose count is never used.
             table[find_row(table, lost), COUNT] -= count
         if side == AFTER and other == left:
             count -= doubled
         rank = (-count, gained)
-        if rank < cutoff and lengths[other] + lengths[token] <= vocabulary.max_length:
+        if rank < table_cutoff and lengths[other] + lengths[token] <= vocabulary.max_length:
             row = find_row(table, gained)
             table[row, PAIR], table[row, COUNT] = gained, count
             added += 1

@@ -1,10 +1,12 @@
 """A job's receipt: the checksum of each file that it wrote. A job writes it last.
 
 `receipts/encode/genome,train,00000-00003.json` is that of the step `encode`, for those values of
-its wildcards.
+its wildcards. A rule that reads shards through their index has that index's receipt as an input,
+since an index can stay the same while its shards change.
 """
 
 import hashlib
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,7 +18,8 @@ VERSION = 1
 
 def write_receipt(path: Path, written: Iterable[Path]) -> None:
     files = {file.relative_to(outdir_of(path)).as_posix(): sha256(file) for file in written}
-    write_json(path, {"format_version": VERSION, "files": files})
+    # Never the same twice, since Snakemake overlooks a newer input whose content it knows.
+    write_json(path, {"format_version": VERSION, "written_ns": time.time_ns(), "files": files})
 
 
 def read_receipt(path: Path) -> dict[Path, str]:

@@ -22,8 +22,8 @@ def run(settings: Settings) -> None:
             _remove_other_splits(folder, splits)
     for name, split in settings["extracted"]:
         _clean_records(outdir, name, split, settings["extraction_jobs"][name].get(split, 0))
-    for name, dataset in settings["outputs"].items():
-        _clean_output(outdir / "outputs" / name, settings["splits"][dataset])
+    for name, (dataset, exports) in settings["outputs"].items():
+        _clean_output(outdir / "outputs" / name, settings["splits"][dataset], exports)
 
 
 def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int) -> None:
@@ -35,17 +35,26 @@ def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int)
     _remove_others(folder.glob("parts/*.json"), parts)
 
 
-def _clean_output(folder: Path, splits: list[str]) -> None:
+def _clean_output(folder: Path, splits: list[str], exports: list[str]) -> None:
     written = {index.parent.name: index.stat().st_mtime for index in _indexes(folder / "shards")}
-    for path in (path for export in EXPORTS for path in (folder / export).glob("*")):
+    for path in [path for export in EXPORTS for path in (folder / export).glob("*")]:
         named = _EXPORTED_FILE.fullmatch(path.name)
-        split = named["split"] if named else ""
-        # An export that is older than the rows is one that the config no longer asks for.
-        if split in written and (split not in splits or path.stat().st_mtime < written[split]):
-            path.unlink()
+        if named and (split := named["split"]) in written:
+            unwanted = path.parent.name not in exports or _has_a_newer_form(path)
+            if split not in splits or (unwanted and path.stat().st_mtime < written[split]):
+                path.unlink()
     _remove_other_splits(folder / "shards", splits)
     for index in _indexes(folder / "shards"):
         _remove_others(index.parent.glob("*.h5"), indexes.shard_paths(index))
+
+
+def _has_a_newer_form(path: Path) -> bool:
+    """Tell whether the export has another suffix now, as when its records have gained labels."""
+    entry = EXPORTS[path.parent.name]
+    forms = (path.with_suffix(s) for s in (entry.suffix, entry.labelled_suffix) if s)
+    return bool(entry.labelled_suffix) and any(
+        form.exists() and form.stat().st_mtime > path.stat().st_mtime for form in forms
+    )
 
 
 def _indexes(folder: Path) -> list[Path]:

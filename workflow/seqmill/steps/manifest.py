@@ -36,8 +36,8 @@ def run(settings: Settings, versions: str, manifest: Path) -> None:
 def _as_written(outdir: Path, found: dict[str, str]) -> dict[str, str]:
     """Compare the results' checksums with their jobs' receipts, and give those of the receipts.
 
-    A result that differs stops the run, unless someone has edited it. A file that no job wrote,
-    such as a user's notes, is taken as it is.
+    A result that differs stops the run. One that is newer than its receipt and is no shard counts
+    as edited, and only draws a warning. A file that no job wrote is taken as it is.
     """
     written: dict[Path, list[tuple[float, str]]] = {}
     for receipt in outdir.glob("receipts/*/*.json"):

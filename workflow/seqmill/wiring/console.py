@@ -82,6 +82,8 @@ class QuietConsole:
             self._unexplained.pop(fields["job_id"], None)  # a retry has succeeded
         elif event == "job_error":
             self._note_failure(fields)
+        elif isinstance(sys.exception(), SystemExit):  # seqmill's, which Snakemake takes for Ctrl-C
+            self._explained = True
         elif _ECHOES.search(text):
             self._last_echo = text
         elif fields["levelno"] >= logging.ERROR:

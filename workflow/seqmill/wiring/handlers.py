@@ -73,7 +73,7 @@ class Handlers:
         return job_messages.finish_collecting(Path(self._paths.logs()))
 
     def _remove_scratch_files(self) -> None:
-        """Those of killed jobs. They go first, since they may be what fills the disk."""
+        """Delete the `.partial` files that killed jobs left, which may be what fills the disk."""
         for folder in ("", *(f"{name}/**/" for name in WRITTEN_FOLDERS)):
             for path in Path(self._config["outdir"]).glob(f"{folder}.*{PARTIAL}"):
                 path.unlink(missing_ok=True)

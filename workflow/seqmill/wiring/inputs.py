@@ -7,11 +7,12 @@ from itertools import product, starmap
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from seqmill.base.errors import SeqmillError
+from seqmill.base.errors import SeqmillError, describe_os_error
 from seqmill.config import datasets
 from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring import console
 from seqmill.wiring.job_settings import SettingsByJob, entry_name
 from seqmill.wiring.odd_paths import snakemake_can_spell
 
@@ -21,14 +22,17 @@ Result = TypeVar("Result")
 
 
 def stops_on_error(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Exit with the message of a `SeqmillError`, to which Snakemake would add a traceback."""
+    """Print a user's error and exit, where Snakemake would add a traceback to it."""
 
     @wraps(function)
     def stopping(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
         try:
             return function(*arguments, **keywords)
         except SeqmillError as error:
-            sys.exit(f"Error: {error}")
+            console.say(f"Error: {error}")
+        except PermissionError as error:
+            console.say(f"Error: {describe_os_error(error)}")
+        sys.exit(1)
 
     return stopping
 
@@ -51,6 +55,11 @@ class Inputs:
 
     def statistics(self, wildcards: Wildcards) -> list[str]:
         return list(map(self._paths.stats, self._config["outputs"]))
+
+    def result_receipts(self, wildcards: Wildcards) -> list[str]:
+        """Give the receipts that are written anew whenever a tokenizer or an output's rows are."""
+        trained = (self._paths.receipt("train", tokenizer=t) for t in self._config["tokenizers"])
+        return [*trained, *(self._paths.receipt("stats", name=o) for o in self._config["outputs"])]
 
     def all_record_indexes(self, wildcards: Wildcards) -> list[str]:
         return list(starmap(self._paths.record_index, datasets.extracted(self._config)))
@@ -90,7 +99,7 @@ class Inputs:
 
     def download(self, wildcards: Wildcards) -> list[str]:
         from_hub = self._config["tokenizers"][wildcards.tokenizer].get("model")
-        return [self._paths.download(wildcards.tokenizer)] if from_hub else []
+        return [self._paths.receipt("fetch", tokenizer=wildcards.tokenizer)] if from_hub else []
 
     def label_indexes(self, wildcards: Wildcards) -> list[str]:
         """Give the indexes of all splits, where labels get their values from them together."""
@@ -108,6 +117,9 @@ class Inputs:
     def tokenizer(self, wildcards: Wildcards) -> str:
         return self._paths.tokenizer(self._config["outputs"][wildcards.name]["tokenizer"])
 
+    def tokenizer_config(self, wildcards: Wildcards) -> str:
+        return self.tokenizer(wildcards).removesuffix(".json") + "_config.json"
+
     def token_shards(self, wildcards: Wildcards) -> list[str]:
         shards = self._shards(self._dataset(wildcards), wildcards.split)
         return [self._paths.token_shard(wildcards.name, wildcards.split, s) for s in shards]
@@ -115,6 +127,10 @@ class Inputs:
     def token_indexes(self, wildcards: Wildcards) -> list[str]:
         splits = self._splits(self._dataset(wildcards))
         return [self._paths.token_index(wildcards.name, split) for split in splits]
+
+    def token_index_receipts(self, wildcards: Wildcards) -> list[str]:
+        splits = self._splits(self._dataset(wildcards))
+        return [self._paths.receipt("index_tokens", name=wildcards.name, split=s) for s in splits]
 
     def _exports(self, named_by_data: bool) -> list[str]:
         return [

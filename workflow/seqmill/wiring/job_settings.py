@@ -43,7 +43,7 @@ def entry_name(step: str, wildcards: Mapping[str, str]) -> str:
 
 
 def as_text(settings: Settings) -> str:
-    """Sorted, so that moving keys around in the config reruns nothing."""
+    """Give an entry's JSON, sorted so that the order of a config's keys does not count."""
     return json.dumps(settings, sort_keys=True)
 
 
@@ -107,7 +107,8 @@ class JobSettings:
         if kind.counts_words:
             self._add(("count", tokenizer["type"]), kind.module, type=tokenizer["type"])
         if tokenizer.get("model"):
-            self._add(("fetch", name), model=tokenizer["model"], revision=tokenizer["revision"])
+            wanted = {key: tokenizer[key] for key in ("model", "revision")}
+            self._add(("fetch", name), name=name, **wanted)
             tokenizer = tokenizer | {"path": str(Path(self._paths.download(name)).parent)}
         elif tokenizer.get("path"):
             files = map(str, tokenizer_files(tokenizer["path"]))
@@ -139,7 +140,7 @@ class JobSettings:
             splits={name: sorted(datasets.splits(d)) for name, d in config["datasets"].items()},
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
-            outputs={name: output["dataset"] for name, output in config["outputs"].items()},
+            outputs={name: (o["dataset"], o["export"]) for name, o in config["outputs"].items()},
         )
         self._add(("manifest",), config=config, inputs=self._signatures(list(self._inputs)))
 

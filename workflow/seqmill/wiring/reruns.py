@@ -2,6 +2,7 @@
 
 Snakemake's own record of params lies in the working folder, under each path as it was spelt, so
 it misses results that were moved or are run on from elsewhere. This module only reads.
+`job_settings` decides what counts as a change.
 """
 
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import damaged
+from seqmill.data.indexes import OUTDATED
 from seqmill.data.receipts import read_receipt
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Wildcards, stops_on_error
@@ -47,7 +49,7 @@ class Reruns:
 
 
 def _is_intact(receipt: Path) -> bool:
-    """Tell whether a job has run, and still has every file that it wrote."""
+    """Tell whether a job has run, and its files still stand. Raises for an emptied JSON file."""
     try:
         found = {file: file.stat() for file in read_receipt(receipt)}
     except (OSError, SeqmillError):
@@ -55,6 +57,8 @@ def _is_intact(receipt: Path) -> bool:
     for file, status in found.items():
         if file.suffix == ".json" and not status.st_size:
             raise damaged(file)
+    if receipt.parent.name == "index_tokens":
+        return not any(index.with_name(OUTDATED).exists() for index in found)
     # Under another config, another extraction job may have written shards of the same names.
     written = receipt.stat().st_mtime
     return receipt.parent.name != "extract" or all(s.st_mtime <= written for s in found.values())

@@ -86,6 +86,7 @@ class Resources:
         return Demand(4 * min(symbols, 2 * self._config["shard_size"] + longest), symbols)
 
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
+        """This is the request. `steps/train.py` lowers it to the limits in force."""
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
         shards = _listed(input.records)
         if not shards or isinstance(input.shards, str):  # a dry run, before the checkpoint

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from snakemake.io import ancient, sourcecache_entry
-from snakemake.ioflags import update
 
 from seqmill.base.bundle import ROOT
 from seqmill.base.code_hash import PACKAGE
@@ -57,16 +56,12 @@ class Run:
         return shlex.join([*self._script, *options])
 
     def settings_text(self, wildcards: Wildcards, input: Any) -> str:
+        """Give a settings file's content, untracked, since `Reruns` compares it with the file."""
         return as_text(self._table[wildcards.entry])
 
     def versions(self, wildcards: Wildcards, input: Any) -> str:
-        """Not tracked either: an upgrade alone does not change what made the results."""
+        """Give the libraries' versions as JSON, untracked, so that an upgrade reruns nothing."""
         return json.dumps(versions(self._in_conda))
-
-    def kept_until_replaced(self, path: str) -> Any:
-        """Flag an output that Snakemake must not delete before its job starts."""
-        # Snakemake would put the backup of such a path outside its own folder.
-        return path if ".." in Path(path).parts else update(path)
 
     def settings_template(self) -> Any:
         """Flagged so that neither its time nor the install's place reruns anything."""

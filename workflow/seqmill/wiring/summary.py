@@ -10,15 +10,15 @@ from seqmill.wiring.inputs import stops_on_error
 
 
 @stops_on_error
-def summary(config: Settings, spelt: ResultPaths, current: Collection[str]) -> str:
-    """Describe the results that are among `current`, the files that the run had as targets."""
+def summary(config: Settings, snakemake_paths: ResultPaths, targets: Collection[str]) -> str:
+    """Describe the results that are among `targets`, the files that the run had as targets."""
     layout = ResultPaths(config["outdir"])
     tokenizers = [
         _tokenizer(Path(layout.tokenizer(name, "tokenizer_config.json")))
         for name in config["tokenizers"]
-        if spelt.tokenizer(name) in current
+        if snakemake_paths.tokenizer(name) in targets
     ]
-    finished = [name for name in config["outputs"] if spelt.stats(name) in current]
+    finished = [name for name in config["outputs"] if snakemake_paths.stats(name) in targets]
     lines = ["Tokenizers", *tokenizers] if tokenizers else []
     if finished:
         lines.append("Outputs")
@@ -27,7 +27,7 @@ def summary(config: Settings, spelt: ResultPaths, current: Collection[str]) -> s
         folder = str(Path(layout.stats(finished[0])).parent)
         split = next(iter(_read_statistics(Path(layout.stats(finished[0])))["splits"]))
         lines.append(f"Read rows with seqmill.open_output({folder!r}, split={split!r})")
-    if spelt.report() in current:
+    if snakemake_paths.report() in targets:
         lines.append(f"See {layout.report()} for lengths, samples and what needs attention")
     return "\n".join(lines)
 
