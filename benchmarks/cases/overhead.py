@@ -26,10 +26,9 @@ def run(bench: Bench) -> list[Table]:
 
     growing = []
     for peer, suffix in ((None, ""), (RELEASE, ", 0.1.0")):
-        fixed = _whole_run(bench, peer, _shards(bench, 2)).seconds
         for count in SHARD_COUNTS:
             measured = _whole_run(bench, peer, _shards(bench, count))
-            remark = f"{(measured.seconds - fixed) / (count - 2):.3f} s for each further job"
+            remark = f"{measured.details['seconds_a_job']:.3f} s a job"
             growing.append(Row(f"{count:,} shards{suffix}", measured, remark=remark))
     return [
         Table(
@@ -42,7 +41,7 @@ def run(bench: Bench) -> list[Table]:
         Table(
             "The cost of a job, 2 cores",
             "The same command on shards of 1,000 bases, which take an `encode` job each. The cost "
-            "of a job is the time beyond that of a run with two shards, for each further shard.",
+            "of a job is the mean time from one such job's end to the next.",
             growing,
         ),
     ]

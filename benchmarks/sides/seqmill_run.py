@@ -7,11 +7,13 @@ from pathlib import Path
 from sides import command
 
 
-def run(python: str, config: str, folder: str, label: str) -> dict[str, int]:
+def run(python: str, config: str, folder: str, label: str) -> dict[str, float]:
     """`label` only tells measurements apart."""
     Path(folder).mkdir()
     with contextlib.chdir(folder):
-        return command.run([python, "-m", "seqmill", "run", config])
+        details = command.run([python, "-m", "seqmill", "run", config])
+    ends = [log.stat().st_mtime for log in Path(folder).glob("results/logs/encode/*")]
+    return {**details, "seconds_a_job": (max(ends) - min(ends)) / (len(ends) - 1)}
 
 
 def result(python: str, config: str, folder: str, label: str) -> Iterator[bytes]:
