@@ -3,12 +3,14 @@
     pip install torch transformers
     python scripts/train_token_classifier.py results/outputs/splice_bpe
 
-Splice sites are about one token in 500, so the loss weights each class by its rarity. A model
-that cannot learn a few rows by heart points to a fault in the data or in the training code.
+It takes any output with a label for each letter. A class may be as rare as splice sites, at about
+one token in 500, so the loss weights each by its rarity. A model that cannot learn a few rows by
+heart points to a fault in the data or in the training code.
 """
 
 import argparse
 import json
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -26,9 +28,9 @@ def main(output: Path) -> None:
     torch.manual_seed(0)
     rows = seqmill.open_output(output, split="train")
     stats = json.loads((output / "stats.json").read_text())
-    with_sites = [index for index, row in enumerate(rows) if (row["labels"] > 0).any()]
+    with_sites = (index for index, row in enumerate(rows) if (row["labels"] > 0).any())
     loader = DataLoader(
-        Subset(rows, with_sites[:ROWS]),
+        Subset(rows, list(islice(with_sites, ROWS))),
         batch_size=4,
         shuffle=True,
         num_workers=2,
@@ -69,7 +71,7 @@ def main(output: Path) -> None:
             sites += int((labels > 0).sum())
             called += int(((predicted > 0) & (labels >= 0)).sum())
             found += int(((predicted == labels) & (labels > 0)).sum())
-        if epoch % 10 == 0:
+        if epoch == 1 or epoch % 10 == 0:
             print(
                 f"epoch {epoch}: loss {loss.item():.4f}, recall {found / sites:.2f}, "
                 f"precision {found / max(called, 1):.2f}"

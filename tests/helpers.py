@@ -1,6 +1,7 @@
 """Writing small inputs, and running the workflow on them."""
 
 import gzip
+import io
 import json
 import random
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import openpyxl
 import yaml
 
 import seqmill
@@ -108,6 +110,28 @@ def source(folder, name, content, format, alphabet, **keys):
     """A dataset entry for a new file with this text or these bytes."""
     (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return {"format": format, "alphabet": alphabet, "path": str(folder / name), **keys}
+
+
+def xlsx(*sheets):
+    """The bytes of a workbook with these lists of rows, after an empty first sheet."""
+    book, buffer = openpyxl.Workbook(), io.BytesIO()
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def residue_table(path):
+    """Made-up proteins, in stretches whose residues tell their class."""
+    draws, lines = random.Random(0), ["sequence,label,set"]
+    residues = {"H": "AELMQK", "E": "VIYFWT", "C": "GPNDS", "X": "CHR"}
+    for number in range(30):
+        classes = "".join(draws.choice("HECHECX") * draws.randint(3, 9) for _ in range(10))
+        sequence = "".join(draws.choice(residues[kind]) for kind in classes)
+        lines.append(f"{sequence},{classes},{'test' if number % 5 == 0 else 'train'}")
+    path.write_text("\n".join(lines))
 
 
 LETTERS = {"type": "kmer", "k": 1}  # one token a letter, to look at records through rows

@@ -11,7 +11,7 @@ import shutil
 import pytest
 import yaml
 
-from helpers import random_dna, seqmill_run, snakemake, stats_of
+from helpers import random_dna, residue_table, seqmill_run, snakemake, stats_of
 from seqmill import cli
 from seqmill.config import registry, schema
 from shared_data import REPOSITORY
@@ -57,6 +57,7 @@ def write_inputs(folder):
         rows = list(csv.reader(tsv, delimiter="\t"))
         csv.writer(table).writerows(rows)
     (folder / "sequences.pkl").write_bytes(pickle.dumps({r[0]: {"wurcs": r[1]} for r in rows[1:]}))
+    residue_table(folder / "residues.csv")
     (folder / "books").mkdir()
     shutil.copy(EXAMPLE / "notes.txt", folder / "books")
 
@@ -103,7 +104,7 @@ def defined(section, prefix=""):
         default = str(own.get("default", ""))
         default = default.lower() if own["type"] == "boolean" else default
         keys[prefix + key] = "required" if key in section.get("required", []) else default
-        if "properties" in own:
+        if "properties" in own and own["type"] == "object":
             keys |= defined(own, f"{key}.")
     return keys
 
@@ -120,6 +121,7 @@ def test_every_key_is_documented_with_its_default():
             keys = pages[f"Every {section[:-1]}"] | (
                 pages["Every BPE type"] if "bpe" in name else {}
             )
+            keys |= pages["Labels of `table` and `fasta`"] if name in ("table", "fasta") else {}
             keys = {k: "" if v == "by type" else v for k, v in keys.items()}
             assert keys | pages[f"{title} `{name}`"] == defined(choice)
     formats = (REPOSITORY / "docs/formats.md").read_text()

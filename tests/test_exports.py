@@ -58,7 +58,7 @@ def test_dnabert_writes_a_tsv_for_labelled_records(tmp_path):
     assert exported(results, "dnabert/train.tsv") == "sequence\tlabel\nACG CGT\t1\nGGG\t0\n"
     vectors = hdf5(tmp_path, x=np.array(["ACGT"], "S"), y=np.ones((1, 5))) | {"x": "x", "y": "y"}
     with pytest.raises(SeqmillError, match="one label a record"):
-        run_steps(tmp_path, vectors, K3, {"export": "dnabert"})
+        run_steps(tmp_path, vectors, K3, {"export": "dnabert"}, suffix=".tsv")
 
 
 def parquet_cases(folder):

@@ -1,15 +1,17 @@
 """Input past a limit is refused, in a process that could not hold it."""
 
 import gzip
+import io
 import json
 import os
 import sys
 import tracemalloc
+import zipfile
 
 import h5py
 import pytest
 
-from helpers import fasta, run, source
+from helpers import fasta, run, source, xlsx
 from seqmill import open_output
 from seqmill.api.show import format_row
 from shared_data import REPOSITORY
@@ -39,6 +41,37 @@ def wide_hdf5(folder):
     return {"format": "hdf5", "alphabet": "dna", "path": str(folder / "in.h5")}
 
 
+def unwritten_hdf5(shape, labels=None):
+    def dataset(folder):
+        with h5py.File(folder / "in.h5", "w") as file:
+            file.create_dataset("x", shape, "i1", chunks=True)
+            if labels:
+                file.create_dataset("y", labels, "f8", chunks=True)
+        keys = {"x": "x", "y": labels and "y", "axes": ["record", "position", "channel"]}
+        return {"format": "hdf5", "alphabet": "dna", "path": str(folder / "in.h5"), **keys}
+
+    return dataset
+
+
+def sheet(rows):
+    """An xlsx whose sheet has a header, and then these rows of XML."""
+
+    def dataset(folder):
+        whole = zipfile.ZipFile(io.BytesIO(xlsx([["sequence"]])))
+        with zipfile.ZipFile(folder / "in.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in whole.namelist():
+                more = "".join(rows).encode() if "sheet2" in name else b""
+                archive.writestr(name, whole.read(name).replace(b"</row>", b"</row>" + more))
+        return {"format": "table", "alphabet": "dna", "path": str(folder / "in.xlsx")}
+
+    return dataset
+
+
+def reaching_xfd(number):
+    cell = f'<c r="A{number}" t="str"><v>AC</v></c><c r="XFD{number}"/>'
+    return f'<row r="{number}">{cell}</row>'
+
+
 def tiny(folder):
     return fasta(folder, {"a": "ACGT"})
 
@@ -56,6 +89,10 @@ CASES = {
     "vocabulary": (tiny, {"type": "bpe", "vocab_size": "1e10"}, "at most 1,000,000"),
     "FASTA record": (packed("fasta", "dna", b">a\n", b"A"), None, "1,000,000,000 letters"),
     "HDF5 record": (wide_hdf5, None, "the limit is 1,000,000,000"),
+    "HDF5 records": (unwritten_hdf5((10**12, 100, 4)), None, "5,000 times the file's size"),
+    "HDF5 labels": (unwritten_hdf5((9, 5, 4), (9, 10**9)), None, "5,000 times the file's size"),
+    "xlsx columns": (sheet(map(reaching_xfd, range(2, 50_000))), None, "100,000,000 empty cells"),
+    "xlsx rows": (sheet([reaching_xfd(2 * 10**9)]), None, "1,048,576 rows"),
     "document": (packed("text", "text", b"", b"a"), None, "limit of 200,000,000"),
     "cell": (packed("table", "text", b"text\n", b"a"), None, "limit is 200,000,000"),
     "pickle": (packed("pickle", "glycan", b"\x80\x04", b"N"), None, "the limit is 1 GiB"),
@@ -77,6 +114,15 @@ def capped(folder, *entries):
 def test_refused(tmp_path, case):
     dataset, tokenizer, message = CASES[case]
     assert message in capped(tmp_path, dataset(tmp_path), tokenizer or {"type": "char"})
+
+
+def test_json_lines_with_many_different_keys_are_read(tmp_path):
+    lines = [{"sequence": "AC", f"key{n}": n} for n in range(20_000)]
+    lines.append({"sequence": "GT"} | {f"wide{n}": n for n in range(200_000)})
+    dataset = source(tmp_path, "in.jsonl", "\n".join(map(json.dumps, lines)), "table", "dna")
+    assert capped(tmp_path, dataset, {"type": "char"}, {"export": "parquet"}) == ""
+    rows = open_output(tmp_path / "results/outputs/o")
+    assert (rows[7]["metadata"], len(rows[-1]["metadata"])) == ({"key7": 7}, 200_000)
 
 
 def test_a_chromosome_in_one_row_is_refused_by_parquet_and_previewed_in_little_memory(tmp_path):

@@ -26,6 +26,7 @@ def results(tmp_path_factory):
     classes[90], classes[91], classes[150] = 1, 2, 2
     splice = labelled(folder, [random_dna(200, seed) for seed in range(4)], [classes] * 4)
     lines = json.dumps({"id": NAME, "text": "</td> </td> <b>語", "label": "<i>"}) + "\n"
+    lines = lines.replace("}", ', "set": "dev"}') + '{"text": ""}'
     markup = source(folder, "in.jsonl", lines, "table", "text")
     markup["path"] = {"train": markup["path"], "test": markup["path"]}
     config = {
@@ -123,9 +124,12 @@ def test_users_text_stays_text_and_nothing_is_fetched(page):
 def test_it_leads_with_what_needs_attention(page):
     text = " ".join(page.texts)
     lead = text[text.index("Needs attention") : text.index("Datasets, with")]
-    assert "1 sequences are in both train and test" in lead
+    assert "1 sequence is in both train and test" in lead
     assert "4 of 8 donor sites label no token" in lead
     assert "4 of 4 rows are truncated" in lead
+    assert "2 empty records were left out" in lead
+    assert "set looks like a split" in lead
+    assert "`" not in lead
     assert lead.index("rows are truncated") < lead.index("Training stopped")
 
 

@@ -12,7 +12,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import seqmill
-from helpers import LETTERS, rows_of, source, stats_of
+from helpers import LETTERS, rows_of, source, stats_of, xlsx
 from seqmill import SeqmillError
 from step_calls import run_steps
 
@@ -38,16 +38,6 @@ def json_lines():
 def parquet():
     buffer = io.BytesIO()
     pq.write_table(pa.table({c[0].upper(): c[1:] for c in zip(*CELLS, strict=True)}), buffer)
-    return buffer.getvalue()
-
-
-def xlsx(*sheets):
-    book, buffer = openpyxl.Workbook(), io.BytesIO()
-    for rows in sheets:
-        sheet = book.create_sheet()
-        for row in rows:
-            sheet.append(row)
-    book.save(buffer)
     return buffer.getvalue()
 
 

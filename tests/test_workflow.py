@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import pytest
 import yaml
 
 from helpers import (
@@ -14,7 +15,9 @@ from helpers import (
     result_bytes,
     rows_of,
     run,
+    seqmill_run,
     snakemake,
+    source,
     stats_of,
 )
 from shared_data import REPOSITORY
@@ -65,6 +68,21 @@ def test_bad_input_gives_one_message_in_the_terminal(tmp_path):
     assert "in.h5, record X0:" in done.stdout
     assert "Traceback" not in done.stdout
     assert result_bytes(tmp_path / "results") == {}
+
+
+@pytest.mark.parametrize(
+    ("label", "label_type", "name"),
+    [("yes", None, "train.tsv"), ("", None, "train.txt"), ("CCH", "per_letter", "train.txt")],
+)
+def test_the_dnabert_export_is_named_by_the_labels(tmp_path, label, label_type, name):
+    content = f"sequence,label\nACG,{label}\n"
+    config = {
+        "datasets": {"d": source(tmp_path, "in", content, "table", "dna", label_type=label_type)},
+        "tokenizers": {"t": LETTERS},
+        "outputs": {"o": {"dataset": "d", "tokenizer": "t", "export": "dnabert"}},
+    }
+    seqmill_run(tmp_path, config)
+    assert [path.name for path in tmp_path.glob("results/outputs/o/dnabert/*")] == [name]
 
 
 def test_a_bad_config_stops_before_any_job(tmp_path):

@@ -17,5 +17,6 @@ CASES = [
     "genome",
     "glycans",
     "text",
+    "labels",
 ]
-ON_REQUEST = {"genome", "overhead"}
+ON_REQUEST = {"genome", "labels", "overhead"}

@@ -19,8 +19,8 @@ STEPS = {
     "report": ["report", "cleanup", "manifest"],
 }
 LATE_IMPORTS = {
-    "tables": ["openpyxl", "pyarrow.parquet", "backports.zstd"],
-    "extract": ["backports.zstd"],
+    "tables": ["seqmill.sources.table.xlsx", "pyarrow.parquet", "backports.zstd"],
+    "extract": ["backports.zstd", "scipy.io"],
 }
 
 # As run_step.py does, and then where every module came from.

@@ -55,6 +55,18 @@ $defs:
   text: {type: string, minLength: 1}
   list: {type: [array, string], items: {$ref: "#/$defs/text"}}
   seed: {type: integer, minimum: 0, default: 0}
+  names:
+    type: [array, string, object]
+    items: {$ref: "#/$defs/text"}
+    required: [file]
+    additionalProperties: false
+    properties:
+      file: {$ref: "#/$defs/text"}
+  shares:
+    type: object
+    minProperties: 1
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
 
   dataset:
     required: [format, alphabet, path]
@@ -73,19 +85,22 @@ $defs:
         type: object
         additionalProperties: false
         properties:
-          fractions:
-            type: object
-            minProperties: 1
-            propertyNames: {$ref: "#/$defs/name"}
-            additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+          fractions: {$ref: "#/$defs/shares"}
           seed: {$ref: "#/$defs/seed"}
           records:
             type: object
             minProperties: 1
             propertyNames: {$ref: "#/$defs/name"}
-            additionalProperties: {$ref: "#/$defs/list", minItems: 1}
-      include: {$ref: "#/$defs/list", minItems: 1}
-      exclude: {$ref: "#/$defs/list"}
+            additionalProperties: {$ref: "#/$defs/names", minItems: 1}
+          column: {$ref: "#/$defs/text"}
+          values:
+            type: object
+            minProperties: 1
+            propertyNames: {$ref: "#/$defs/name"}
+            additionalProperties: {type: [array, string], items: {type: string}, minItems: 1}
+          tail: {$ref: "#/$defs/shares"}
+      include: {$ref: "#/$defs/names", minItems: 1}
+      exclude: {$ref: "#/$defs/names"}
       on_error: {type: string, enum: [fail, skip], default: fail}
 
   hdf5:
@@ -99,8 +114,15 @@ $defs:
       channels: {$ref: "#/$defs/text", default: ACGT}
       axes: {type: array, items: {type: string, enum: [record, position, channel]}}
 
-  fasta:
+  labelled:
     allOf: [$ref: "#/$defs/dataset"]
+    properties:
+      label_column: {type: string}
+      label_type: {type: string, enum: [class, number, multi, per_letter]}
+      label_ignore: {$ref: "#/$defs/list"}
+
+  fasta:
+    allOf: [$ref: "#/$defs/labelled"]
     properties:
       format: {enum: [fasta]}
       window: {type: integer, minimum: 1, maximum: 1000000000}
@@ -108,12 +130,12 @@ $defs:
       max_unknown: {type: number, minimum: 0, maximum: 1}
 
   table:
-    allOf: [$ref: "#/$defs/dataset"]
+    allOf: [$ref: "#/$defs/labelled"]
     properties:
       format: {enum: [table]}
       sequence_column: {$ref: "#/$defs/text", default: sequence}
       id_column: {type: string}
-      label_column: {type: string}
+      columns: {type: [array, string], items: {type: string}, minItems: 1}
       quoted: {type: boolean}
       encoding: {$ref: "#/$defs/text", default: utf-8}
 
@@ -209,7 +231,7 @@ $defs:
       context: {type: integer, minimum: 0, maximum: 1000000000}
       drop_empty: {type: boolean, default: true}
       add_special_tokens: {type: boolean, default: true}
-      label_rule: {type: string, enum: [first, center, any]}
+      label_rule: {type: string, enum: [first, center, any, majority]}
       export:
         type: [array, string]
         items: {type: string, enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]}

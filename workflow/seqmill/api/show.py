@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmill.api.reader import Rows, preview, token_names
-from seqmill.base.arrays import IGNORE
 from seqmill.data.rows import NO_FEATURE, Row
 from seqmill.wurcs import linkage_types
 
@@ -29,7 +28,7 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
         "id": list(map(str, row["input_ids"][part])),
     }
     if "labels" in row:
-        names = dict(enumerate(rows.label_names or [])) | {IGNORE: str(IGNORE), 0: "0"}
+        names = {n: name for n, name in enumerate(rows.label_names or []) if name != "none" or n}
         lines["label"] = [
             escape_and_shorten(names.get(label, str(label))) for label in row["labels"][part]
         ]
@@ -40,10 +39,12 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
 
 
 def record_label(rows: Rows, row: Row) -> str:
-    """Format the label of the row's record, with its class name if known: `1 (promoter)`."""
+    """Format a record's label, with class names if known: `1 (promoter)`, or `GO:1; GO:2`."""
     label = row["label"]
     if rows.label_names and isinstance(label, int) and 0 <= label < len(rows.label_names):
         return f"{label} ({rows.label_names[label]})"
+    if rows.label_names and np.shape(label) == (len(rows.label_names),) and set(label) <= {0, 1}:
+        return "; ".join(rows.label_names[n] for n in np.flatnonzero(label)) or "(none)"
     return np.array2string(np.asarray(label), threshold=12, max_line_width=10**4)
 
 

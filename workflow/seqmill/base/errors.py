@@ -3,7 +3,8 @@
 import difflib
 import errno
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class SeqmillError(ValueError):
@@ -25,7 +26,22 @@ class SeqmillWarning(UserWarning):
     """The category of every warning that seqmill gives."""
 
 
+_recordings: list[list[str]] = []
+
+
+@contextmanager
+def recording_warnings() -> Iterator[list[str]]:
+    """Give a list that also collects each message that `warn` gives within the block."""
+    _recordings.append([])
+    try:
+        yield _recordings[-1]
+    finally:
+        _recordings.pop()
+
+
 def warn(message: str) -> None:
+    for recording in _recordings:
+        recording.append(message)
     warnings.warn(message, SeqmillWarning, stacklevel=2)
 
 
@@ -43,6 +59,11 @@ def did_you_mean(name: object, known: Iterable[str]) -> str:
     if nearest:
         return f"Did you mean '{nearest[0]}'?"
     return f"Choose from: {comma_list(choices, 20)}." if choices else "None is defined."
+
+
+def count_of(number: int, one: str, several: str | None = None) -> str:
+    """Put a number before its noun: `1 row`, `2,000 rows` or, given both forms, `2 rows are`."""
+    return f"{number:,} {one if number == 1 else several or one + 's'}"
 
 
 def comma_list(names: Iterable[object], most: int = 8) -> str:

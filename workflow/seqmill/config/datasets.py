@@ -1,8 +1,13 @@
 """Working out from the config which files and splits a dataset has, and which are used."""
 
+from itertools import chain
+from pathlib import Path
+
 from seqmill.config.registry import TOKENIZERS, Settings
 
 TRAIN = "train"
+
+NameList = list[str] | dict[str, str]  # names and globs, or `{file: PATH}`
 
 
 def sources(dataset: Settings) -> dict[str, list[str]]:
@@ -24,8 +29,8 @@ def splits(dataset: Settings) -> dict[str, str]:
     """
     if not dataset["split"]:
         return {split: split for split in sources(dataset)}
-    cut = dataset["split"]["fractions"] or dataset["split"]["records"] or {}
-    return dict.fromkeys([TRAIN, *cut], TRAIN)
+    named = (dataset["split"][key] or {} for key in ("values", "fractions", "records", "tail"))
+    return dict.fromkeys(chain([TRAIN], *named), TRAIN)
 
 
 def splits_from(dataset: Settings, source: str) -> list[str]:
@@ -33,11 +38,32 @@ def splits_from(dataset: Settings, source: str) -> list[str]:
     return sorted(split for split, origin in splits(dataset).items() if origin == source)
 
 
-def name_lists(dataset: Settings) -> dict[str, list[str]]:
+def name_lists(dataset: Settings) -> dict[str, NameList]:
     """Return a dataset's lists of record names by config key, such as `split.records.test`."""
     lists = {key: dataset[key] for key in ("include", "exclude") if dataset[key]}
     by_split = (dataset["split"] or {}).get("records") or {}
     return lists | {f"split.records.{split}": names for split, names in by_split.items()}
+
+
+def name_files(dataset: Settings) -> list[str]:
+    """Return the files that hold a dataset's lists of record names."""
+    lists = (names for names in name_lists(dataset).values() if isinstance(names, dict))
+    return [str(Path(names["file"]).expanduser()) for names in lists if names["file"]]
+
+
+def label_column(dataset: Settings) -> str:
+    """Return the column or header field that may hold labels, or "" for none."""
+    default = "label" if dataset["format"] == "table" else ""
+    return default if dataset.get("label_column") is None else str(dataset["label_column"])
+
+
+def required_columns(dataset: Settings) -> dict[str, str]:
+    """Return the columns that a table must have, by the config key that names each."""
+    columns = {key: dataset[key] for key in ("sequence_column", "id_column", "label_column")}
+    if dataset["label_type"]:
+        columns["label_column"] = label_column(dataset)
+    columns["split.column"] = (dataset["split"] or {}).get("column")
+    return {key: name for key, name in columns.items() if name}
 
 
 def sources_to_check(dataset: Settings, split: str) -> list[str]:

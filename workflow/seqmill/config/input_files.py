@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,6 +55,17 @@ def files_in_two_splits(config: Settings) -> Iterator[str]:
                     break
 
 
+def refuse_lfs_pointer(path: str | Path) -> None:
+    """A clone without Git LFS has a few lines of text in the place of each large file."""
+    if Path(path).stat().st_size < 1024 and os.access(path, os.R_OK):
+        with Path(path).open("rb") as file:
+            if re.match(rb"version https://(git-lfs|hawser)\.github\.com/spec/", file.read(60)):
+                raise SeqmillError(
+                    f"{path} is a Git LFS pointer, and not the file itself. Install Git LFS, and "
+                    "run `git lfs pull` in its repository."
+                )
+
+
 def signature(path: str) -> str:
     """Give a text that changes with the file, even where an older file takes its place."""
     status = Path(path).stat()
@@ -78,6 +90,7 @@ def tokenizer_files(path: str) -> list[Path]:
     if main is None:
         lacks = f"holds no {' or '.join(MAIN_FILES)}" if given.is_dir() else "does not exist"
         raise SeqmillError(f"{path} {lacks}.")
+    refuse_lfs_pointer(main)
     # A file of another name may just share the folder with them.
     beside = (*ROLE_FILES, *EXTRA_FILES) if main.name in MAIN_FILES else ()
     return [main, *filter(Path.is_file, map(main.with_name, beside))]

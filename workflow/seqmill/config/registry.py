@@ -51,14 +51,22 @@ class Export(Entry):
 
 
 def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
-    if dataset["format"] != "hdf5" or dataset["x"] is not None:
-        return "needs a label for each base, which only HDF5 chunks (X0, Y0, ...) give."
+    chunks = dataset["format"] == "hdf5" and dataset["x"] is None
+    if not chunks and dataset.get("label_type") != "per_letter":
+        return (
+            "needs a label for each base, which HDF5 chunks (X0, Y0, ...) and "
+            "`label_type: per_letter` give."
+        )
+    if dataset["alphabet"] == "text" and tokenizer["type"] in ("char", "word_bpe"):
+        return f"puts a space after each token, and those of {tokenizer['type']} hold spaces."
     return None
 
 
 def _needs_letters(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
     if dataset["alphabet"] not in LETTERED:
         return "is for DNA and protein, whose tokens a space can separate."
+    if dataset.get("label_type") == "multi":
+        return "takes one label a record. Use the `parquet` export."
     return None
 
 

@@ -120,8 +120,8 @@ def _coerce_type(value: Any, types: list[str]) -> Any:
             value = int(exact) if "integer" in types and exact == int(exact) else float(exact)
     if isinstance(value, float) and "integer" in types and value.is_integer():
         return int(value)
-    if type(value) in (int, float) and "string" in types and "number" not in types:
-        return str(value)
+    if type(value) in (int, float, bool) and "string" in types and "number" not in types:
+        value = str(value)
     if types[0] == "array" and value is not None:  # one item stands for a list of it
         return [value]
     return value

@@ -1,4 +1,4 @@
-"""A job's receipt: the checksum of each file that it wrote. A job writes it last.
+"""A job's receipt: the checksum of each file that it wrote, and its warnings. It comes last.
 
 `receipts/encode/genome,train,00000-00003.json` is that of the step `encode`, for those values of
 its wildcards. A rule that reads shards through their index has that index's receipt as an input,
@@ -16,16 +16,21 @@ from seqmill.data.result_paths import ResultPaths
 VERSION = 1
 
 
-def write_receipt(path: Path, written: Iterable[Path]) -> None:
+def write_receipt(path: Path, written: Iterable[Path], warnings: list[str]) -> None:
     files = {file.relative_to(outdir_of(path)).as_posix(): sha256(file) for file in written}
     # Never the same twice, since Snakemake overlooks a newer input whose content it knows.
-    write_json(path, {"format_version": VERSION, "written_ns": time.time_ns(), "files": files})
+    stamp = {"format_version": VERSION, "written_ns": time.time_ns()}
+    write_json(path, stamp | {"files": files, "warnings": warnings})
 
 
 def read_receipt(path: Path) -> dict[Path, str]:
     """Give each file that the job wrote, with its SHA-256."""
     files = read_stored(path, VERSION, "files")["files"]
     return {outdir_of(path) / name: checksum for name, checksum in files.items()}
+
+
+def read_warnings(path: Path) -> list[str]:
+    return list(read_stored(path, VERSION, "warnings")["warnings"])
 
 
 def extracted_parts(outdir: Path, dataset: str, source: str, jobs: int) -> list[Path]:

@@ -25,6 +25,7 @@ class Records:
     core: Array
     base_labels: Ragged | None = None  # as long as `sequence`
     label: Array | None = None
+    label_classes: Ragged | None = None  # in place of a `label` of zeros and ones: the ones
     label_text: Ragged | None = None  # a table's cells, until encoding gives them their values
     metadata: Ragged | None = None  # JSON objects
     pickle_keys: Ragged | None = None  # the `repr` of a key that is no string; else empty
@@ -40,6 +41,8 @@ class Records:
         if len(batches) == 1:
             return batches[0]
         joined: dict[str, Any] = {}
+        if any(batch.metadata is not None for batch in batches):
+            batches = [batch.with_metadata() for batch in batches]
         for name, first in batches[0].columns().items():
             parts = [getattr(batch, name) for batch in batches]
             joined[name] = Ragged.join(parts) if isinstance(first, Ragged) else np.concat(parts)
@@ -52,6 +55,12 @@ class Records:
         """Return the fields that are not None, by name."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if value is not None}
+
+    def with_metadata(self) -> "Records":
+        """Return the records with `{}` as each one's metadata, if they have none."""
+        if self.metadata is not None:
+            return self
+        return replace(self, metadata=Ragged.of_bytes([b"{}"] * len(self)))
 
     def select(self, wanted: Array) -> "Records":
         """Return the records for which the boolean mask `wanted` is true."""
@@ -108,6 +117,10 @@ def read_records(path: Path) -> Records:
 def read_sequence(path: Path) -> Array:
     """Read only a shard's `sequence.values`: the bytes of all its records, end to end."""
     return ArrayFile(path, FORMAT, VERSION).read("sequence")
+
+
+def read_names(path: Path) -> Ragged:
+    return ArrayFile(path, FORMAT, VERSION).ragged("names")
 
 
 def read_core_spans(path: Path) -> Array:

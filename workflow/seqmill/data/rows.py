@@ -84,6 +84,9 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
         row["base_labels"] = read_row_span("base_labels").astype(np.int64)
     if "label" in shard:
         row["label"] = _record_label(shard.read("label", record, record + 1)[0])
+    if "label_classes" in shard:
+        row["label"] = np.zeros(shard.header["classes"], np.int64)
+        row["label"][shard.item("label_classes", record)] = 1
     if "residue_distances" in shard:
         for name, filler in NO_FEATURE.items():
             row[name] = pad_for_template(shard.read(name, first, stop), filler)

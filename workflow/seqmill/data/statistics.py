@@ -14,6 +14,11 @@ from seqmill.data.token_shards import RowTable, indexed_shards
 VERSION = 1
 LONG_ROW = 100_000  # tokens; past this, a row draws a warning
 MOST_LISTED_CLASSES = 1000
+_ONLY_WHERE_COUNTED = (
+    "special_tokens_as_text",
+    "records_without_label",
+    "labelled_records_in_several_rows",
+)
 
 
 @dataclass
@@ -45,6 +50,9 @@ class Totals:
             tally.counts["records_without_label"] = int(missing.sum())
             if label.dtype.kind != "f":
                 tally.labels.update(label[np.unique(rows.record)].tolist())
+        if ("label" in shard or "label_classes" in shard) and rows.row_in_record.any():
+            cut = np.count_nonzero(np.bincount(rows.record) > 1)
+            tally.counts["labelled_records_in_several_rows"] = int(cut)
         added = sum(map(len, shard.header["template"]))
         lengths, counts = np.unique(rows.stop_token - rows.first_token + added, return_counts=True)
         tally.lengths.update(dict(zip(lengths.tolist(), counts.tolist(), strict=True)))
@@ -85,19 +93,31 @@ class Totals:
             "dropped_rows": self.counts["dropped_rows"],
             "records_without_tokens": self.counts["records_without_tokens"],
         }
-        for name in ("special_tokens_as_text", "records_without_label"):
+        for name in _ONLY_WHERE_COUNTED:
             if name in self.counts:
                 figures[name] = self.counts[name]
-        if self.by_class and label_names:
-            classes = list(enumerate(label_names))
-            figures["sites"] = {name: self._site_counts(label) for label, name in classes[1:]}
-            figures["tokens_per_class"] = {
-                name: self.by_class["labelled_tokens", label] for label, name in classes
-            }
+        figures |= self._class_figures(label_names or [])
         if 0 < len(self.labels) <= MOST_LISTED_CLASSES:
             names = {IGNORE: "(no label)"} | dict(enumerate(label_names or []))
             figures["records_per_class"] = {
                 names.get(label, str(label)): count for label, count in sorted(self.labels.items())
+            }
+        return figures
+
+    def _class_figures(self, label_names: list[str]) -> dict[str, Any]:
+        """Give the figures by class, of those kinds that the shards have tallied."""
+        kinds = Counter(kind for kind, _ in self.by_class)
+        classes = list(enumerate(label_names))
+        figures: dict[str, Any] = {}
+        if "sites" in kinds and classes:
+            figures["sites"] = {name: self._site_counts(label) for label, name in classes[1:]}
+        for kind, key in (("bases", "bases_per_class"), ("labelled_tokens", "tokens_per_class")):
+            if kind in kinds and classes:
+                figures[key] = {name: self.by_class[kind, label] for label, name in classes}
+        if 0 < (count := kinds["records_with_class"]) <= MOST_LISTED_CLASSES:
+            names = enumerate(label_names or map(str, range(count)))
+            figures["records_per_class"] = {
+                name: self.by_class["records_with_class", label] for label, name in names
             }
         return figures
 

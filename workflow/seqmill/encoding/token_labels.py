@@ -10,7 +10,7 @@ from seqmill.data.token_shards import RowTable
 from seqmill.data.tokens import TokenArrays, Tokens
 from seqmill.encoding.row_windows import token_starts
 
-RULES = ["first", "center", "any"]
+RULES = ["first", "center", "any", "majority"]
 FIRST, CENTER, ANY = range(3)
 
 
@@ -29,7 +29,8 @@ def label_tokens(
 ) -> TokenLabels:
     """Give each token in the rows the label of the base that `rule` picks among those it covers.
 
-    The rule is `first`, `center`, or `any`, which takes the first base of a class above 0.
+    The rule is `first`, `center`, `any`, which takes the first base of a class above 0, or
+    `majority`, which takes the most frequent class and on a tie the one met first.
     """
     labelled = TokenLabels(
         np.full(len(tokens.ids.values), IGNORE, base_labels.values.dtype),
@@ -41,23 +42,67 @@ def label_tokens(
     positions = rows.start
     if not np.array_equal(rows.first_labelled, rows.first_token):
         positions = token_starts(tokens, rows.record, rows.first_labelled)
-    _label_rows(
-        tokens.as_arrays,
-        base_labels.values,
-        np.column_stack((rows.first_labelled, rows.stop_labelled, record_starts, positions)),
-        RULES.index(rule),
-        (labelled.labels, labelled.has_label, labelled.tokens, labelled.sites_kept),
-    )
+    table = np.column_stack((rows.first_labelled, rows.stop_labelled, record_starts, positions))
+    out = (labelled.labels, labelled.has_label, labelled.tokens, labelled.sites_kept)
+    if rule == "majority":
+        _label_by_majority(tokens.as_arrays, base_labels.values, table, out)
+    else:
+        _label_rows(tokens.as_arrays, base_labels.values, table, RULES.index(rule), out)
     return labelled
 
 
-def count_sites(base_labels: Array, classes: int) -> Array:
-    """Count the bases of each class, leaving the count of class 0 at zero."""
-    sites = np.zeros(classes, np.int64)
+def count_bases(base_labels: Array, classes: int, lowest: int) -> Array:
+    """Count the bases of each class, leaving the counts of those below `lowest` at zero."""
+    counts = np.zeros(classes, np.int64)
     for start in range(0, len(base_labels), 1 << 20):
         block = base_labels[start : start + (1 << 20)]
-        sites += np.bincount(block[block > 0], minlength=classes)
-    return sites
+        counts += np.bincount(block[block >= lowest], minlength=classes)
+    return counts
+
+
+@kernel
+def _label_by_majority(
+    as_arrays: TokenArrays, base_labels: Array, rows: Array, out: tuple[Array, Array, Array, Array]
+) -> None:
+    """As `_label_rows`, for the rule `majority`."""
+    ids, steps, widths, offsets = as_arrays
+    labels, has_label, tokens, sites_kept = out
+    votes = np.zeros(len(tokens), np.int64)
+    last_kept = np.full(len(tokens), -1)  # by class, since overlapping tokens share bases
+    for row in range(len(rows)):
+        first, stop, record_start, position = rows[row]
+        for token in range(first, stop):
+            if len(offsets):
+                start, end = offsets[token, 0], offsets[token, 1]
+            else:
+                start, end = position, position + widths[ids[token]]
+                position += steps[ids[token]]
+            start, end = record_start + start, record_start + end
+            winner = _most_frequent(base_labels, start, end, votes)
+            if winner < 0:
+                continue
+            labels[token], has_label[row] = winner, True
+            tokens[winner] += 1
+            for base in range(max(start, last_kept[winner] + 1), end if winner else 0):
+                if base_labels[base] == winner:
+                    sites_kept[winner] += 1
+                    last_kept[winner] = base
+
+
+@inline
+def _most_frequent(bases: Array, start: int, end: int, votes: Array) -> int:
+    """Return the most frequent class in [start, end), or IGNORE. `votes` is and stays all zero."""
+    for base in range(start, end):
+        if bases[base] >= 0:
+            votes[bases[base]] += 1
+    winner, most = np.int64(IGNORE), 0
+    for base in range(start, end):
+        label = np.int64(bases[base])
+        if label >= 0:
+            if votes[label] > most:
+                winner, most = label, votes[label]
+            votes[label] = 0
+    return int(winner)
 
 
 @kernel

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.array_file import Arrays, ragged_arrays
-from seqmill.base.arrays import Array, Ragged, downcast
+from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
+from seqmill.data.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
 from seqmill.data.records import Records
+from seqmill.data.statistics import MOST_LISTED_CLASSES
 from seqmill.data.token_shards import FORMAT, VERSION, RowTable
 from seqmill.data.tokens import Tokens
 from seqmill.encoding.glycan_features import feature_arrays
 from seqmill.encoding.row_windows import cut_rows, only_unknown
-from seqmill.encoding.token_labels import count_sites, label_tokens
+from seqmill.encoding.token_labels import count_bases, label_tokens
 from seqmill.tokenizers.model import Model
 
 
@@ -34,7 +36,9 @@ def trim_context(records: Records, context: int | None) -> tuple[Records, Array 
     return records.within(spans), spans[:, 0]
 
 
-def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays, Records, Tokens]:
+def build_shard(
+    source: Records, model: Model, output: Settings, scheme: LabelScheme | None = None
+) -> tuple[Arrays, Records, Tokens]:
     """Tokenize and label a batch of records, and cut it into rows as the `output` settings say.
 
     Returns the shard, and the records (trimmed to `context`) and tokens that went into it.
@@ -63,16 +67,22 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
     if output["drop_empty"] and letters:
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
-        rule = output["label_rule"] or ("first" if model.overlapping else "any")
+        stretches = isinstance(scheme, PerLetter) and scheme.named
+        usual = "first" if model.overlapping else "majority" if stretches else "any"
+        rule = output["label_rule"] or usual
         classes = int(source.base_labels.values.max(initial=0)) + 1
         labelled = label_tokens(tokens, records.base_labels, rows, rule, classes)
         arrays["labels"] = labelled.labels
         if output["drop_empty"]:
             rows = rows.select(labelled.has_label)
-        tally["sites"] = count_sites(source.base_labels.values, classes).tolist()
-        tally["sites_kept"] = labelled.sites_kept.tolist()
+        counts = count_bases(source.base_labels.values, classes, 0 if stretches else 1).tolist()
+        if stretches:
+            tally["bases"] = counts
+        else:
+            tally |= {"sites": counts, "sites_kept": labelled.sites_kept.tolist()}
         tally["labelled_tokens"] = labelled.tokens.tolist()
 
+    tally |= _multi_label_tally(records, rows, scheme)
     tally["dropped_rows"] -= len(rows)
     tally["truncated_rows"] = int(rows.truncated.sum())
     tally["symbols"] = int((rows.end - rows.start).sum())
@@ -80,7 +90,7 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
     arrays["id_counts"] = downcast(_id_counts(tokens, rows))
     header = {
         "format": FORMAT,
-        "format_version": VERSION,
+        "format_version": 1,
         "template": template,
         "roles": model.roles,
         "anchor": _anchor(model, tokens, output["label_rule"]),
@@ -88,7 +98,25 @@ def build_shard(source: Records, model: Model, output: Settings) -> tuple[Arrays
         "longest_row": int((rows.stop_token - rows.first_token).max(initial=0)) + added,
         "tally": tally,
     }
+    if isinstance(scheme, WordSets):
+        header |= {"format_version": VERSION, "classes": len(scheme.names or [])}
     return Arrays(header, arrays), records, tokens
+
+
+def _multi_label_tally(records: Records, rows: RowTable, scheme: LabelScheme | None) -> Settings:
+    """For several labels a record: count those with rows by class, and those with no label."""
+    has_rows = np.bincount(rows.record, minlength=len(records)) > 0
+    if isinstance(scheme, WordSets) and records.label_classes is not None:
+        classes = records.label_classes.select(has_rows).values.astype(np.int64)
+        counts = np.bincount(classes, minlength=len(scheme.names or []))
+        return {"records_with_class": counts.tolist()} if len(counts) <= MOST_LISTED_CLASSES else {}
+    if not (isinstance(scheme, Numbers) and scheme.length) or records.label is None:
+        return {}
+    missing = np.isnan(records.label) if scheme.floats else records.label == IGNORE
+    tally: Settings = {"records_without_label": int(missing.all(axis=1).sum())}
+    if scheme.binary and scheme.length <= MOST_LISTED_CLASSES:
+        tally["records_with_class"] = (records.label[has_rows] == 1).sum(axis=0).tolist()
+    return tally
 
 
 def _anchor(model: Model, tokens: Tokens, rule: str | None) -> int | None:
@@ -127,6 +155,7 @@ def _record_arrays(records: Records, model: Model) -> dict[str, Array]:
         ragged_arrays("names", records.names)
         | ragged_arrays("sequence", records.sequence if model.spellings is None else None)
         | ragged_arrays("base_labels", records.base_labels)
+        | ragged_arrays("label_classes", records.label_classes)
         | ragged_arrays("metadata", records.metadata)
         | ragged_arrays("pickle_keys", records.pickle_keys)
     )

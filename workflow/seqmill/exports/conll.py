@@ -18,7 +18,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
                     f"outputs.{settings['name']}: `conll` needs a label for each base, and the "
                     f"dataset '{settings['dataset']}' has none."
                 )
-            classes = range(len(shard.header["tally"]["sites"]))
+            classes = range(len(shard.header["tally"]["labelled_tokens"]))
             endings = [f" {label}\n".encode() for label in (IGNORE, *classes)]
             for _, text in row_texts(shard, vocabulary, endings, b"\n"):
                 file.write(text.values.data)

@@ -14,11 +14,11 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(b"sequence\tlabel\n" if with_labels else b"")
         for shard, vocabulary in indexed_shards(index_path):
-            labels = shard.read("label") if with_labels else None
-            if labels is not None and labels.ndim > 1:
+            labels = shard.optional("label") if with_labels else None
+            if "label_classes" in shard or (labels is not None and labels.ndim > 1):
                 raise SeqmillError(
                     f"outputs.{settings['name']}: `dnabert` takes one label a record, and these "
-                    f"have the shape {labels.shape[1:]}. Use the `parquet` export."
+                    "records have several. Use the `parquet` export."
                 )
             for rows, text in row_texts(shard, vocabulary, [b" "], b""):
                 text.values[text.bounds[1:] - 1] = ord("\t" if with_labels else "\n")

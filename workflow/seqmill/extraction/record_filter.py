@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from seqmill.base.arrays import Array
+from seqmill.base.arrays import Array, Ragged
 from seqmill.data.alphabets import ALPHABETS
-from seqmill.data.labels import note_labels
+from seqmill.data.labels.facts import note_labels
 from seqmill.data.records import Records
 from seqmill.extraction.alphabet_check import count_changes, normalize_batch, unknown_shares
+from seqmill.extraction.overlap_check import OverlapSample
 from seqmill.extraction.splits import Splitter
 from seqmill.sources.base import Batch, InputFile, ReadState, Windows
 
@@ -21,11 +22,18 @@ class RecordFilter:
     It serves one `InputFile`, whose batches it must get in order.
     """
 
-    def __init__(self, infile: InputFile, state: ReadState, splitter: Splitter) -> None:
+    def __init__(
+        self,
+        infile: InputFile,
+        state: ReadState,
+        splitter: Splitter,
+        overlap_sample: OverlapSample | None,
+    ) -> None:
         self.whole_records: Counter[str] = Counter()  # by split, before any cutting into windows
         self._infile = infile
         self._state = state
         self._splitter = splitter
+        self._overlap_sample = overlap_sample
         self._letters = ALPHABETS.get(state.options["alphabet"])
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
@@ -43,11 +51,25 @@ class RecordFilter:
                 raw.records.sequence.values, records.sequence.values, spans[kept], self._letters
             )
         if records.label_text is not None:
-            note_labels(self._state.facts, records.label_text.select(kept).to_strings())
+            self._note_labels(batch, records.label_text, kept)
+        if self._overlap_sample and not batch.windows:
+            self._overlap_sample.add(records.sequence)
         for split, mask in self._splitter.assign(batch).items():
             if (mask & kept).any():
                 self.whole_records[split] += int((mask & whole).sum())
                 yield split, records.select(mask & kept)
+
+    def _note_labels(self, batch: Batch, cells: Ragged, kept: Array) -> None:
+        sequence, numbers = batch.records.sequence, np.flatnonzero(kept)
+        letters = sequence.lengths
+        if not self._letters and batch.label_type is None and len(cells.values):
+            continuing = np.flatnonzero(sequence.values & 0xC0 == 0x80)  # UTF-8's later bytes
+            letters = letters - np.diff(np.searchsorted(continuing, sequence.bounds))
+
+        def place(index: int) -> str:
+            return f"{self._infile.name}, {batch.place(int(numbers[index]))}"
+
+        note_labels(self._state.facts, batch.label_type, cells.select(kept), letters[kept], place)
 
     def _keep_mask(self, batch: Batch) -> Array:
         """Mark the records to keep: those not excluded, faulty, empty or over `max_unknown`."""

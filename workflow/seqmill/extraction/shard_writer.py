@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from seqmill.base.arrays import bounds_of
 from seqmill.base.files import atomic_path
 from seqmill.data.records import Records, write_records
 
@@ -39,6 +40,8 @@ class ShardWriter:
         """
         overhead = records.names.bounds + RECORD_OVERHEAD * np.arange(len(records) + 1)
         overhead += 0 if records.metadata is None else records.metadata.bounds
+        if records.label_text is not None:  # the overhead of a record covers a short label
+            overhead += bounds_of(np.maximum(records.label_text.lengths - RECORD_OVERHEAD, 0))
         sizes = np.stack((records.sequence.bounds, overhead))
         start = 0
         while start < len(records):

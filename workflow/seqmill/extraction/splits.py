@@ -1,8 +1,6 @@
 """Which records are wanted, and which split each belongs to."""
 
-import fnmatch
 import hashlib
-import re
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -12,31 +10,8 @@ from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.config.datasets import name_lists
 from seqmill.config.registry import Settings
+from seqmill.extraction.record_names import NamePatterns
 from seqmill.sources.base import Batch
-
-
-class NamePatterns:
-    """A list of names and globs that remembers which of them have matched."""
-
-    def __init__(self, patterns: list[str]) -> None:
-        self.matched: set[str] = set()
-        self._exact = set(patterns)
-        self._globs = [
-            (pattern, re.compile(fnmatch.translate(pattern)))
-            for pattern in patterns
-            if any(special in pattern for special in "*?[")
-        ]
-
-    def match(self, names: list[str]) -> Array:
-        """Return a mask of the names that match any pattern, and note the patterns that did."""
-        distinct = set(names)
-        hits = distinct & self._exact
-        self.matched |= hits
-        for pattern, expression in self._globs:
-            if found := set(filter(expression.match, distinct)):
-                hits |= found
-                self.matched.add(pattern)
-        return np.fromiter((name in hits for name in names), bool, len(names))
 
 
 class Splitter:
@@ -71,6 +46,11 @@ class Splitter:
     def assign(self, batch: Batch) -> dict[str, Array]:
         """Return, for each split, a mask of the batch's records that go to it."""
         masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
+        if batch.splits is not None:  # `fractions` then divide only what the file calls `train`
+            stated = np.array([split or self.source for split in batch.splits])
+            masks = {name: mask & (stated == self.source) for name, mask in masks.items()}
+            for name in sorted(set(stated.tolist()) - {self.source}):
+                masks[name] = masks.get(name, False) | (stated == name)
         rest = np.ones(len(batch.records), bool)
         for mask in masks.values():
             rest &= ~mask

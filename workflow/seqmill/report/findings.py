@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from seqmill.base.errors import count_of
+from seqmill.data.reading import describe_reading
 from seqmill.data.statistics import LONG_ROW
-from seqmill.report.results import Duplicates, Output, Training
+from seqmill.report.results import Duplicates, Extraction, Output, Training
 
 MOST_UNKNOWN = 0.01
 LEAST_VOCABULARY_USED = 0.5
@@ -20,7 +22,10 @@ class Finding(NamedTuple):
 
 
 def findings(
-    outputs: list[Output], duplicates: dict[str, list[Duplicates]], trainings: list[Training]
+    extractions: dict[str, Extraction],
+    outputs: list[Output],
+    duplicates: dict[str, list[Duplicates]],
+    trainings: list[Training],
 ) -> list[Finding]:
     """List the problems of all datasets, outputs and tokenizers, with the serious ones first."""
     found = [
@@ -34,9 +39,11 @@ def findings(
             Finding(serious, "output", output.name, text)
             for serious, text in _output_findings(output)
         ]
-        if skipped := output.stats["reading"].get("skipped_records"):
-            text = f"{skipped:,} bad records were skipped. skipped.txt in records/ lists them."
-            found.append(Finding(True, "dataset", output.stats["dataset"], text))
+    for name, extraction in extractions.items():
+        warnings = (text.removeprefix(f"datasets.{name}: ") for text in extraction.warnings)
+        found += [Finding(True, "dataset", name, text) for text in warnings]
+        if notes := list(describe_reading(extraction.counts)):
+            found.append(Finding(False, "dataset", name, f"{'; '.join(notes)}."))
     for training in trainings:
         if training.sizes[-1] < training.asked_size:
             text = f"Training stopped at {training.sizes[-1]:,} of {training.asked_size:,} tokens."
@@ -46,8 +53,8 @@ def findings(
 
 def _leak_message(pair: Duplicates) -> str:
     return (
-        f"{pair.shared:,} sequences are in both {pair.splits[0]} and {pair.splits[1]}, which "
-        "makes a model look better than it is."
+        f"{count_of(pair.shared, 'sequence is', 'sequences are')} in both {pair.splits[0]} and "
+        f"{pair.splits[1]}, which makes a model look better than it is."
     )
 
 
@@ -58,13 +65,17 @@ def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
         if not figures["rows"]:
             yield True, f"The split {split} has no rows."
         if missing := figures.get("records_without_label"):
-            yield True, f"{missing:,} of {figures['records']:,} records in {split} have no label."
+            yield (
+                True,
+                f"{count_of(missing, 'record has', 'records have')} no label, in {split}.",
+            )
     for name, sites in total.get("sites", {}).items():
         if sites["lost"]:
             yield (
                 True,
                 (
-                    f"{sites['lost']:,} of {sites['source']:,} {name} sites label no token. "
+                    f"{sites['lost']:,} of {count_of(sites['source'], f'{name} site')} "
+                    f"{'labels' if sites['lost'] == 1 else 'label'} no token. "
                     "Shorter tokens, `label_rule: any` and `overflow: window` keep more."
                 ),
             )
@@ -72,15 +83,28 @@ def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
         yield (
             True,
             (
-                f"{total['truncated_rows']:,} of {total['rows']:,} rows are truncated at "
-                f"{output.stats['max_length']:,} tokens."
+                f"{total['truncated_rows']:,} of {count_of(total['rows'], 'row')} "
+                f"{'is' if total['truncated_rows'] == 1 else 'are'} truncated at "
+                f"{count_of(output.stats['max_length'], 'token')}."
             ),
         )
-    if total["records_without_tokens"]:
-        yield True, f"{total['records_without_tokens']:,} records are too short to give a token."
+    if short := total["records_without_tokens"]:
+        yield True, f"{count_of(short, 'record is', 'records are')} too short to give a token."
+    if cut := total.get("labelled_records_in_several_rows"):
+        yield (
+            True,
+            f"{count_of(cut, 'labelled record is', 'labelled records are')} cut into several rows, "
+            "each with the whole record's label. `overflow: truncate` gives one row a record.",
+        )
+    if dropped := total["dropped_rows"]:
+        yield (
+            False,
+            f"{count_of(dropped, 'row was', 'rows were')} left out by `drop_empty`, for having "
+            "only unknown letters or no label.",
+        )
     if total["unknown_tokens"] > MOST_UNKNOWN * total["tokens"]:
         yield False, f"{total['unknown_tokens'] / total['tokens']:.1%} of the tokens are unknown."
     if total["length"]["max"] > LONG_ROW:
         yield False, f"The longest row has {total['length']['max']:,} tokens. Set `max_length`."
     if total["rows"] and total["vocabulary_used"] < LEAST_VOCABULARY_USED * size:
-        yield False, f"Only {total['vocabulary_used']:,} of the {size:,} tokens occur."
+        yield False, f"The rows use only {total['vocabulary_used']:,} of the {size:,} tokens."

@@ -1,6 +1,7 @@
 """Reading the results for the report."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -15,7 +16,9 @@ from seqmill.base.files import read_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.alphabets import ALPHABETS
+from seqmill.data.receipts import read_warnings
 from seqmill.data.records import read_records
+from seqmill.data.result_paths import ResultPaths
 from seqmill.data.statistics import Totals
 
 SAMPLE_TOKENS = 48
@@ -91,6 +94,34 @@ def _sample_row(folder: Path, split: str) -> Sample:
         show.token_lines(rows, row, part),
         row["labels"][part].tolist() if "labels" in row else [0] * (part.stop - part.start),
     )
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """What reading a dataset left out or changed, and the warnings that its jobs gave."""
+
+    counts: Counter[str]
+    warnings: list[str]
+
+
+def read_extraction(
+    outdir: Path, dataset: str, splits: list[str], jobs: dict[str, int], outputs: list[Output]
+) -> Extraction:
+    """`jobs` has the number of extraction jobs for each key of the dataset's `path`."""
+    paths = ResultPaths(str(outdir))
+    listed = [indexes.read_index(Path(paths.record_index(dataset, split))) for split in splits]
+    by_source = {index["source"]: Counter[str](index["reading"]) for index in listed}
+    receipts = [
+        paths.receipt("extract", dataset=dataset, source=source, job=str(job))
+        for source in by_source
+        for job in range(jobs[source])
+    ]
+    receipts += [paths.receipt("index_records", dataset=dataset, split=split) for split in splits]
+    # These jobs give the warnings about what the labels mean.
+    own = (output.name for output in outputs if output.stats["dataset"] == dataset)
+    receipts += [paths.receipt("index_tokens", name=name, split=splits[0]) for name in own]
+    warnings = [warning for receipt in receipts for warning in read_warnings(Path(receipt))]
+    return Extraction(sum(by_source.values(), Counter[str]()), list(dict.fromkeys(warnings)))
 
 
 def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]:

@@ -1,5 +1,6 @@
 """What passes between a source and the extraction that drives it."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,6 +15,10 @@ from seqmill.data.records import Records
 LARGEST_BATCH = 1 << 21  # symbols; small enough for its scratch arrays to stay in the cache
 LONGEST_RECORD = 1_000_000_000  # letters; a record is held whole
 LONGEST_TEXT = 200_000_000  # characters in one document or cell
+
+
+class BadRecord(SeqmillError):
+    """A fault in one record, raised where its file and place are not known."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Batch:
     place: Callable[[int], str]  # how a message names record i within its file
     faults: dict[int, str] = field(default_factory=dict)  # why record i is bad
     windows: Windows | None = None
+    splits: list[str] | None = None  # of each record, where the file itself decides them
+    label_type: str | None = None  # of `records.label_text`
 
 
 @dataclass
@@ -51,12 +58,32 @@ class ReadState:
     options: Settings
     batch_size: int
     progress: Progress
+    source: str  # the key of `path` that the files stand under
+    several_files: bool  # whether there are several under that key
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # such as the number of classes
+
+    def uncounted(self) -> "ReadState":
+        """Give a state for a second reading, whose counts and bad records reach no one."""
+        options = self.options | {"on_error": "skip"}
+        progress = Progress("bytes read again", self.progress.total)
+        return ReadState(options, self.batch_size, progress, self.source, self.several_files)
 
     def reject(self, infile: InputFile, place: str, reason: str) -> None:
         """Stop at a bad record, or list it if the dataset says `on_error: skip`."""
         if self.options["on_error"] != "skip":
             raise SeqmillError(f"{infile.path}, {place}: {reason}")
         self.skipped.append(f"{infile.name}, {place}: {reason}")
+
+
+def as_text(value: Any) -> str:
+    """Return a cell's value as the text that was typed: 7.0 gives `"7"`, and NaN or None `""`.
+
+    Spreadsheets and data frames keep 7 as 7.0, and an empty cell as NaN.
+    """
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)

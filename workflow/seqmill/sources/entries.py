@@ -2,16 +2,26 @@
 
 import datetime
 import json
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqmill.base.arrays import Ragged
+from seqmill.base.errors import SeqmillError, warn
 from seqmill.data.records import Records
-from seqmill.sources.base import Batch, ReadState
+from seqmill.sources.base import BadRecord, Batch, InputFile, ReadState, as_text
+from seqmill.sources.label_cells import (
+    LISTS,
+    SET_THE_TYPE,
+    LabelCells,
+    UndecidedLabel,
+    only_reading_of_lists,
+)
+from seqmill.sources.spaced_kmers import SpacedSequences
+from seqmill.sources.split_column import SplitColumn
 
 # A file that was tokenized before has these, and they would be stale beside the new ones.
 COMPUTED = frozenset(
@@ -32,70 +42,153 @@ class Entry:
     name: str
     sequence: Any
     metadata: dict[str, Any] = field(default_factory=dict)
-    label: str | None = None
+    label: Any = None  # None in a format that has no labels
+    split_fields: Mapping[str, Any] | None = None  # to find the split in, if not the metadata
     key: str | None = None  # see `Records.pickle_keys`
     trained_on: bool = True
     fault: str | None = None
 
 
-def batches(entries: Iterable[Entry], state: ReadState) -> Iterator[Batch]:
-    """Gather entries into batches of records, of about `state.batch_size` bytes each."""
-    gathered: list[tuple[Entry, bytes, str]] = []
+def batches(
+    entries: Iterable[Entry],
+    read_again: Callable[[], Iterable[Entry]],
+    infile: InputFile,
+    state: ReadState,
+) -> Iterator[Batch]:
+    """Gather a file's entries into batches of records, of about `state.batch_size` bytes each.
+
+    `read_again` gives the same entries without counting or reporting anything. It is called for
+    what only the whole file can settle: how sequences are spaced, and what lists of labels mean.
+    """
+    converter = _Converter(read_again, infile, state)
+    gathered: list[_Stored] = []
     size = 0
     for entry in entries:
-        sequence = _sequence_bytes(entry, state.options["alphabet"])
-        metadata = _strict_json(entry.metadata)
-        gathered.append((entry, sequence, metadata))
-        size += len(sequence) + len(metadata) + ENTRY_OVERHEAD
+        gathered.append(stored := converter.convert(entry))
+        size += len(stored.sequence) + len(stored.metadata) + len(stored.label) + ENTRY_OVERHEAD
         if size >= state.batch_size:
-            yield _build_batch(gathered)
+            yield converter.batch(gathered)
             gathered, size = [], 0
     if gathered:
-        yield _build_batch(gathered)
+        yield converter.batch(gathered)
+    converter.split_column.warn_of_unused_split()
 
 
-def as_text(value: Any) -> str:
-    """Return a cell's value as the text that was typed: 7.0 gives `"7"`, and NaN or None `""`.
+class _Stored(NamedTuple):
+    """An entry, with its parts as a record shard stores them."""
 
-    Spreadsheets and data frames keep 7 as 7.0, and an empty cell as NaN.
-    """
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    entry: Entry
+    sequence: bytes
+    metadata: str
+    label: str
+    split: str | None
 
 
-def strip_sequence(text: str, alphabet: str) -> str:
+class _Converter:
+    def __init__(
+        self, read_again: Callable[[], Iterable[Entry]], infile: InputFile, state: ReadState
+    ) -> None:
+        self.split_column = SplitColumn(infile, state)
+        self._read_again = read_again
+        self._infile = infile
+        self._alphabet = state.options["alphabet"]
+        self._labels = LabelCells(state.options.get("label_type"))
+        self._spacing = SpacedSequences(state, self._all_sequences)
+        self._state = state
+
+    def convert(self, entry: Entry) -> _Stored:
+        """What is wrong with the entry becomes its `fault`."""
+        sequence, label, split = b"", "", None
+        if self._labels.label_type is None and isinstance(entry.label, LISTS):
+            self._choose_label_type()
+        try:
+            sequence, stop_dropped = self._sequence(entry.sequence, self._spacing)
+            if sequence and not entry.fault:
+                split = self.split_column.split_of(entry.split_fields or entry.metadata)
+                if entry.label is not None:
+                    label = self._labels.stored(entry.label, sequence, stop_dropped)
+        except BadRecord as error:
+            entry.fault = entry.fault or str(error)
+        except UndecidedLabel as error:
+            raise SeqmillError(f"{self._infile.path}, {entry.place}: {error}") from None
+        return _Stored(entry, sequence, strict_json(entry.metadata), label, split)
+
+    def batch(self, gathered: list[_Stored]) -> Batch:
+        entries, sequences, metadata, labels, splits = zip(*gathered, strict=True)
+        records = Records.whole(
+            text_column(entry.name for entry in entries),
+            Ragged.of_bytes(sequences),
+            metadata=text_column(metadata),
+            label_text=None if entries[0].label is None else text_column(labels),
+            pickle_keys=None if entries[0].key is None else text_column(e.key for e in entries),
+        )
+        trained_on = np.array([entry.trained_on for entry in entries])
+        return Batch(
+            replace(records, core=records.core * trained_on[:, None]),
+            lambda index: entries[index].place,
+            faults={index: entry.fault for index, entry in enumerate(entries) if entry.fault},
+            splits=list(splits) if self.split_column.name else None,
+            label_type=self._labels.label_type,
+        )
+
+    def _sequence(self, value: Any, spacing: SpacedSequences) -> tuple[bytes, bool]:
+        """Give a sequence in UTF-8, and whether a protein's final `*` was taken off it."""
+        if isinstance(value, (*LISTS, dict, set)):
+            raise BadRecord(f"the sequence must be text, but is a {type(value).__name__}.")
+        try:
+            text = value.decode() if isinstance(value, bytes) else as_text(value)
+            stripped = strip_sequence(text, self._alphabet, spacing)
+            return stripped.encode(), self._alphabet == "protein" and text.rstrip().endswith("*")
+        except UnicodeError as error:
+            raise BadRecord(f"position {error.args[2] + 1:,} is not valid Unicode.") from None
+
+    def _all_sequences(self) -> Iterator[str]:
+        return (as_text(entry.sequence) for entry in self._read_again())
+
+    def _choose_label_type(self) -> None:
+        """Labels that are lists need no `label_type` where only one suits them."""
+        spacing = SpacedSequences(self._state.uncounted(), self._all_sequences)
+
+        def labels_and_letters() -> Iterator[tuple[Any, int]]:
+            for entry in self._read_again():
+                with suppress(BadRecord):
+                    if sequence := self._sequence(entry.sequence, spacing)[0]:
+                        yield entry.label, len(sequence.decode())
+
+        self._labels.label_type = only_reading_of_lists(labels_and_letters())
+        if self._labels.label_type is None:
+            raise SeqmillError(f"{self._infile.path}: the labels are lists. {SET_THE_TYPE}")
+        warn(
+            f"{self._infile.path}: the labels are lists, and are read as `label_type: "
+            f"{self._labels.label_type}`, which alone suits them. Set that key to confirm it."
+        )
+
+
+def strip_sequence(text: str, alphabet: str, spacing: SpacedSequences) -> str:
     """Remove the white space, and a protein's final `*`, that are no part of a sequence.
 
     A glycan loses only the white space around it, and text is left as it is.
     """
     if alphabet in ("text", "glycan"):
         return text if alphabet == "text" else text.strip()
-    return "".join(text.split()).removesuffix("*" if alphabet == "protein" else "")
+    return spacing.joined(text).removesuffix("*" if alphabet == "protein" else "")
 
 
-def _sequence_bytes(entry: Entry, alphabet: str) -> bytes:
-    """Return an entry's trimmed sequence in UTF-8. If it is no text, set `entry.fault` instead."""
-    value = entry.sequence
-    if isinstance(value, list | tuple | dict | set):
-        entry.fault = entry.fault or f"the sequence must be text, but is a {type(value).__name__}."
-        return b""
-    try:
-        text = value.decode() if isinstance(value, bytes) else as_text(value)
-        return strip_sequence(text, alphabet).encode()
-    except UnicodeError as error:
-        entry.fault = entry.fault or f"position {error.args[2] + 1:,} is not valid Unicode."
-        return b""
+def text_column(values: Iterable[str | None]) -> Ragged:
+    return Ragged.of_bytes([(value or "").encode(errors="replace") for value in values])
 
 
-def _strict_json(metadata: dict[str, Any]) -> str:
+def name_the_file(metadata: dict[str, Any], infile: InputFile) -> None:
+    """Tell a record from those of its name in other files, and keep a user's own `file`."""
+    metadata["source_file" if "file" in metadata else "file"] = infile.name
+
+
+def strict_json(metadata: dict[str, Any]) -> str:
     """Serialize metadata as valid JSON, which has neither NaN nor infinity.
 
     NaN, which data frames use for a missing value, becomes null, and infinity a string.
     """
-    text = json.dumps(metadata, default=_as_json)
+    text = _ENCODER.encode(metadata) if metadata else "{}"
     if "NaN" not in text and "Infinity" not in text:
         return text
     return json.dumps(json.loads(text, parse_constant=lambda name: None if name == "NaN" else name))
@@ -107,22 +200,4 @@ def _as_json(value: Any) -> Any:
     return as_text(value)
 
 
-def _build_batch(gathered: list[tuple[Entry, bytes, str]]) -> Batch:
-    entries, sequences, metadata = zip(*gathered, strict=True)
-
-    def column(values: Iterable[str | None]) -> Ragged:
-        return Ragged.of_bytes([(value or "").encode(errors="replace") for value in values])
-
-    records = Records.whole(
-        column(entry.name for entry in entries),
-        Ragged.of_bytes(sequences),
-        metadata=column(metadata),
-        label_text=None if entries[0].label is None else column(e.label for e in entries),
-        pickle_keys=None if entries[0].key is None else column(e.key for e in entries),
-    )
-    trained_on = np.array([entry.trained_on for entry in entries])
-    return Batch(
-        replace(records, core=records.core * trained_on[:, None]),
-        lambda index: entries[index].place,
-        faults={index: entry.fault for index, entry in enumerate(entries) if entry.fault},
-    )
+_ENCODER = json.JSONEncoder(default=_as_json)

@@ -7,7 +7,7 @@ from typing import Any
 from seqmill.base import safe_pickle
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.sources import entries, streams
-from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState
+from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, as_text
 from seqmill.sources.entries import Entry
 
 
@@ -18,11 +18,18 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
             f"{infile.path}: the pickle must hold a dict of dicts, as in "
             f"{{key: {{'wurcs': ...}}}}, but it holds a {type(content).__name__.lstrip('_')}."
         )
-    found = (
-        _entry(number, key, value, state) for number, (key, value) in enumerate(content.items(), 1)
-    )
+
+    def read_entries(state: ReadState) -> Iterator[Entry]:
+        for number, (key, value) in enumerate(content.items(), 1):
+            entry = _entry(number, key, value, state)
+            if state.several_files:
+                entries.name_the_file(entry.metadata, infile)
+            yield entry
+
     before = state.counts["keys_as_sequences"]
-    yield from entries.batches(found, state)
+    yield from entries.batches(
+        read_entries(state), lambda: read_entries(state.uncounted()), infile, state
+    )
     if lacking := state.counts["keys_as_sequences"] - before:
         warn(
             f"{infile.path}: {lacking:,} of {len(content):,} entries have no field "
@@ -71,11 +78,12 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
         entry.place += f", whose key is read since it has no `{field}`"
         state.counts["keys_as_sequences"] += 1
     entry.metadata = values
+    entry.split_fields = {name.strip().lower(): value for name, value in values.items()}
     return entry
 
 
 def _named(value: Any) -> Any:
     """With text for every key, as JSON needs."""
     if isinstance(value, dict):
-        return {entries.as_text(key): _named(item) for key, item in value.items()}
+        return {as_text(key): _named(item) for key, item in value.items()}
     return list(map(_named, value)) if isinstance(value, list | tuple) else value

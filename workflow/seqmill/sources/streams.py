@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,10 @@ from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
 
 # Each decompressor has an error class of its own, and not every machine has them all.
 _DECOMPRESSORS = ("zlib", "isal", "igzip", "gzip", "lzma", "zstd")
+_BGZIP_BLOCK = re.compile(
+    rb"\x1f\x8b\x08\x04.{6}\x06\x00BC\x02\x00(..)", re.DOTALL
+)  # with its size
+_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 @contextmanager
@@ -25,6 +30,7 @@ def open_binary(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     The raw file's position tells the progress.
     """
     try:
+        _require_bgzip_end(infile.path)
         with Path(infile.path).open("rb") as file, xopen(file, "rb", threads=0) as content:
             yield content, file
     except EOFError as error:
@@ -37,6 +43,27 @@ def open_binary(infile: InputFile) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         ):
             raise SeqmillError(f"{infile.path}: cannot read the file: {error}") from error
         raise
+
+
+def _require_bgzip_end(path: str) -> None:
+    """A bgzip file that was cut between blocks is valid gzip, but lacks its empty last block."""
+    with Path(path).open("rb") as file:
+        if not _BGZIP_BLOCK.match(file.read(18)):
+            return
+        size = file.seek(0, io.SEEK_END)
+        file.seek(max(size - len(_BGZIP_END), 0))
+        if file.read() == _BGZIP_END:
+            return
+        start = 0
+        while start < size:
+            file.seek(start)
+            if not (block := _BGZIP_BLOCK.match(file.read(18))):
+                return  # plain gzip was joined to it, which reports its own truncation
+            start += int.from_bytes(block[1], "little") + 1
+    raise SeqmillError(
+        f"{path}: this bgzip file lacks its end block, so it is truncated. Copy or download it "
+        "again."
+    )
 
 
 def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[bytes]:

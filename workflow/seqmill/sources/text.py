@@ -1,39 +1,94 @@
 """The `text` source: a document a line, a paragraph or a file, or between separators."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, compress, pairwise
+from typing import Any, NamedTuple
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
+from seqmill.config.datasets import TRAIN
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.sources import streams
-from seqmill.sources.base import LONGEST_TEXT, Batch, InputFile, ReadState
+from seqmill.sources.base import LARGEST_BATCH, LONGEST_TEXT, BadRecord, Batch, InputFile, ReadState
 from seqmill.sources.entries import strip_sequence
+from seqmill.sources.spaced_kmers import SpacedSequences
+
+
+class _Documents(NamedTuple):
+    texts: list[str]
+    lines: list[int]
+    starts: list[int]  # in characters, where `split.tail` needs them
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+    def all_texts() -> Iterator[str]:
+        return (text for some in _documents(infile, state.uncounted()) for text in some.texts)
+
+    alphabet, spacing = state.options["alphabet"], SpacedSequences(state, all_texts)
+    tail = _Tail(infile, state) if (state.options["split"] or {}).get("tail") else None
+    for documents in _documents(infile, state):
+        splits, faults = None, {}
+        if tail:
+            documents, splits = tail.divide(documents)
+        texts = documents.texts
+        for index, text in enumerate(texts if alphabet != "text" else []):
+            try:
+                texts[index] = strip_sequence(text, alphabet, spacing)
+            except BadRecord as error:
+                faults[index] = str(error)
+        yield _batch(infile.name, documents, faults, splits)
+
+
+def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
     options = state.options
     paragraphs = options["separator"] is None and options["document"] == "paragraph"
+    commented = options["alphabet"] != "text" and options["document"] == "line"
     # Blank lines around the text make a break of any that it starts or ends with.
     frame = "\n\n" if paragraphs else ""
-    line = 1 - len(frame)
+    line, position = 1 - len(frame), -len(frame)
     for pieces in _split(infile, state, _boundary(options), frame):
-        starts = list(accumulate([piece.count("\n") for piece in pieces], initial=line))
-        line = starts.pop()
-        documents, lines = pieces[::2], starts[::2]
-        if paragraphs and not all(documents):
-            lines = [start for start, document in zip(lines, documents, strict=True) if document]
-            documents = list(filter(None, documents))
-        if options["alphabet"] != "text":
-            documents = [strip_sequence(document, options["alphabet"]) for document in documents]
-        if documents:
-            yield _batch(infile.name, documents, lines)
+        lines = list(accumulate([piece.count("\n") for piece in pieces], initial=line))
+        starts = list(accumulate(map(len, pieces), initial=position))
+        line, position = lines.pop(), starts.pop()
+        columns: list[list[Any]] = [pieces[::2], lines[::2], starts[::2]]
+        if paragraphs and not all(columns[0]):
+            columns = [list(compress(column, columns[0])) for column in columns]
+        elif commented and options["separator"] is None:
+            wanted = [not text.startswith(("#", ";")) for text in columns[0]]
+            state.counts["comment_lines"] += wanted.count(False)
+            columns = [list(compress(column, wanted)) for column in columns]
+        if columns[0]:
+            yield _Documents(*columns)
+
+
+class _Tail:
+    """Applies `split.tail`, which gives the last shares of a file's characters to other splits."""
+
+    def __init__(self, infile: InputFile, state: ReadState) -> None:
+        with streams.open_text(infile, state.options["encoding"]) as (text, _):
+            length = len(text.read(1).removeprefix("\ufeff"))
+            length += sum(map(len, iter(lambda: text.read(LARGEST_BATCH), "")))
+        shares = {n: s for n, s in sorted(state.options["split"]["tail"].items()) if n != TRAIN}
+        self._splits = [TRAIN, *shares]
+        left = list(accumulate(reversed(shares.values())))
+        self._starts = [int(length * (1 - share)) for share in reversed(left)]
+        self._cuts_documents = _boundary(state.options) is None
+
+    def divide(self, documents: _Documents) -> tuple[_Documents, list[str]]:
+        """A document goes by where it starts, unless it is the whole file, which is cut."""
+        if not self._cuts_documents:
+            return documents, [self._splits[bisect(self._starts, at)] for at in documents.starts]
+        (text,), starts = documents.texts, [0, *self._starts]
+        texts = [text[start:stop] for start, stop in pairwise([*starts, len(text)])]
+        lines = [1 + text.count("\n", 0, start) for start in starts]
+        return _Documents(texts, lines, starts), self._splits
 
 
 def _boundary(options: Settings) -> re.Pattern[str] | None:
-    """What lies between two documents, with the line ends that close a document or a separator."""
+    """Give the pattern between two documents, with the line ends that close one or a separator."""
     separator = options["separator"]
     if separator is not None:
         separator = re.sub("\r\n?", "\n", separator)  # as the text is read
@@ -47,7 +102,7 @@ def _boundary(options: Settings) -> re.Pattern[str] | None:
 def _split(
     infile: InputFile, state: ReadState, boundary: re.Pattern[str] | None, frame: str
 ) -> Iterator[list[str]]:
-    """Lists of a document, its boundary, a document, and so on."""
+    """Yield the file's text as lists of a document, its boundary, a document, and so on."""
     before = state.progress.done
     with streams.open_text(infile, state.options["encoding"]) as (text, file):
         held, open_length = frame + text.read(1).removeprefix("\ufeff"), 0
@@ -74,7 +129,10 @@ def _split(
     yield [*pieces, last] if last or not pieces else pieces
 
 
-def _batch(file_name: str, documents: list[str], lines: list[int]) -> Batch:
+def _batch(
+    file_name: str, documents: _Documents, faults: dict[int, str], splits: list[str] | None
+) -> Batch:
+    texts, lines, _ = documents
     names = Ragged.of_strings([f"{file_name}:{line}" for line in lines])
-    records = Records.whole(names, Ragged.of_strings(documents))
-    return Batch(records, lambda index: f"line {lines[index]:,}")
+    records = Records.whole(names, Ragged.of_strings(texts))
+    return Batch(records, lambda index: f"line {lines[index]:,}", faults, splits=splits)

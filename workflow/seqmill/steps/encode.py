@@ -1,13 +1,12 @@
 """Turn one record shard into a token shard."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from seqmill.base.array_file import write_arrays
 from seqmill.base.errors import RecordError, SeqmillError
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.labels import LabelScheme
+from seqmill.data.labels.scheme import scheme_of_dataset
 from seqmill.data.records import read_records
 from seqmill.encoding.reference_check import check_sample
 from seqmill.encoding.token_shard import build_shard
@@ -22,11 +21,11 @@ def run(
     _require_suited(trained, settings)
     model = trained.load()
     source = read_records(records)
+    scheme = scheme_of_dataset(settings["dataset"], labels, settings["label_ignore"])
     if source.label_text is not None:
-        scheme = LabelScheme.of_dataset(settings["dataset"], labels)
-        source = replace(source, label=scheme.values(source.label_text))
+        source = scheme.apply(source)
     try:
-        built, encoded, tokens = build_shard(source, model, settings)
+        built, encoded, tokens = build_shard(source, model, settings, scheme)
     except RecordError as error:
         raise SeqmillError(
             f"the tokenizer '{settings['tokenizer']}' cannot take the record "

@@ -8,12 +8,13 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError, comma_list
+from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import write_json
 from seqmill.base.progress import Progress
 from seqmill.config.registry import SOURCES, Settings
 from seqmill.data import indexes
-from seqmill.data.labels import merged_facts
+from seqmill.data.labels.facts import merged_facts
+from seqmill.extraction.overlap_check import OverlapSample
 from seqmill.extraction.record_filter import RecordFilter
 from seqmill.extraction.shard_writer import ShardWriter
 from seqmill.extraction.splits import Splitter
@@ -43,7 +44,15 @@ def _extract_part(
 ) -> None:
     options, shard_size = settings["options"], settings["shard_size"]
     folder = Path(settings["outdir"], "records", settings["dataset"])
-    state = ReadState(options, min(shard_size, LARGEST_BATCH), progress)
+    state = ReadState(
+        options,
+        min(shard_size, LARGEST_BATCH),
+        progress,
+        settings["source"],
+        settings["several_files"],
+    )
+    by_hash = (options["split"] or {}).get("fractions") and options["alphabet"] == "dna"
+    sample = OverlapSample() if by_hash else None
     splitter = Splitter(options, settings["source"])
     source = SOURCES[options["format"]].load()
     whole_records: Counter[str] = Counter()
@@ -54,7 +63,7 @@ def _extract_part(
             for split in settings["splits"]
         }
         for infile in infiles:
-            record_filter = RecordFilter(infile, state, splitter)
+            record_filter = RecordFilter(infile, state, splitter, sample)
             for batch in source.read(infile, state):
                 for split, records in record_filter.apply(batch):
                     writers[split].add(records)
@@ -62,6 +71,13 @@ def _extract_part(
         for writer in writers.values():
             writer.flush()
 
+    if sample and sample.overlaps():
+        warn(
+            f"datasets.{settings['dataset']}: the records are windows that overlap, and "
+            "`fractions` "
+            "puts neighbours on both sides of the split, so the test set will leak. Give one file "
+            "for each split instead, with no chromosome in two."
+        )
     write_json(
         folder / settings["source"] / "parts" / f"{part}.json",
         {

@@ -4,13 +4,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
 from seqmill.base.files import read_stored, write_text
-from seqmill.config.datasets import name_lists
+from seqmill.config.datasets import TRAIN, name_lists
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.labels import merged_facts
+from seqmill.data.labels.facts import merged_facts
 from seqmill.data.receipts import extracted_parts
+from seqmill.extraction.record_names import listed_names
+from seqmill.extraction.repeated_names import repeated_names
 
 Part = dict[str, Any]  # the content of a file in `parts/`
 
@@ -46,6 +48,8 @@ def run(settings: Settings, index: Path) -> None:
         )
     if split == source:
         _list_skipped(settings, skipped, index.with_name("skipped.txt"))
+        if settings["several_files"] and settings["options"]["format"] not in ("hdf5", "text"):
+            _warn_of_repeated_names(settings, parts, index.parents[1])
     _warn_of_size(settings, parts, bool(shards))
 
     indexes.write_index(
@@ -64,7 +68,9 @@ def _require_matches(settings: Settings, parts: list[Part]) -> None:
     paths = comma_list(settings["patterns"])
     for key, patterns in name_lists(settings["options"]).items():
         matched = {pattern for part in parts for pattern in part["matched"][key]}
-        if missing := [repr(pattern) for pattern in patterns if pattern not in matched]:
+        if missing := [
+            repr(pattern) for pattern in listed_names(patterns) if pattern not in matched
+        ]:
             raise SeqmillError(
                 f"datasets.{settings['name']}.{key}: no record in {paths} "
                 f"is named {comma_list(missing)}. Names are matched whole, and letter case counts."
@@ -76,16 +82,34 @@ def _list_skipped(settings: Settings, skipped: list[str], path: Path) -> None:
         return path.unlink(missing_ok=True)
     write_text(path, "".join(f"{line}\n" for line in skipped))
     warn(
-        f"datasets.{settings['name']}: skipped {len(skipped):,} bad records, which {path} lists. "
-        f"The first: {skipped[0]}"
+        f"datasets.{settings['name']}: skipped {count_of(len(skipped), 'bad record')}, which "
+        f"{path} lists. The first: {skipped[0]}"
     )
 
 
+def _warn_of_repeated_names(settings: Settings, parts: list[Part], folder: Path) -> None:
+    listed = [(split, s) for part in parts for split, own in part["shards"].items() for s in own]
+    count, example = repeated_names(
+        [folder / split / shard["file"] for split, shard in listed],
+        sum(shard["records"] for _, shard in listed),
+        windowed=bool(settings["options"].get("window")),
+    )
+    # Those within one FASTA file have had their warning.
+    if count > sum(part["counts"].get("repeated_names", 0) for part in parts):
+        warn(
+            f"datasets.{settings['name']}: record names repeat in its files, such as {example!r}. "
+            "All are kept, and a row's `metadata` has the `file` that it came from."
+        )
+
+
 def _warn_of_size(settings: Settings, parts: list[Part], has_records: bool) -> None:
-    name, split = settings["name"], settings["split"]
-    fraction = ((settings["options"]["split"] or {}).get("fractions") or {}).get(split)
+    name, split, options = settings["name"], settings["split"], settings["options"]
+    shares = (options["split"] or {}).get("fractions") or {}
+    stated = (options["split"] or {}).get("values") or {}
+    fraction = None if split in stated else shares.get(split)
     records = sum((Counter(part["whole_records"]) for part in parts), Counter[str]())
-    total = records.total()
+    # With `split.column`, `fractions` divide only `train`.
+    total = sum(n for own, n in records.items() if own == TRAIN or own not in stated)
     if fraction and (
         total * fraction < FEWEST_RECORDS or abs(records[split] / total - fraction) > fraction / 2
     ):
@@ -93,6 +117,8 @@ def _warn_of_size(settings: Settings, parts: list[Part], has_records: bool) -> N
             f"datasets.{name}: too few distinct records to meet `fractions`: the split '{split}' "
             f"asks for {fraction * 100:g}% and got {records[split]:,} of {total:,}. A record goes "
             "to one split whole, so for a few long ones, name them under `split.records`."
+            + " To hold out the end of a text, use `split.tail`."
+            * (options["format"] == "text")
         )
     elif not has_records:
         warn(f"datasets.{name}: the split '{split}' has no records.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from seqmill.base.files import read_stored
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.labels import LabelScheme, class_names
+from seqmill.data.labels.scheme import class_names, scheme_of_dataset
 from seqmill.data.token_shards import open_shard
 
 
@@ -13,7 +13,7 @@ def run(
     settings: Settings, records: Path, labels: list[Path], tokenizer: Path, index: Path
 ) -> None:
     source = indexes.read_index(records)
-    words = LabelScheme.of_dataset(settings["dataset"], labels).names
+    words = scheme_of_dataset(settings["dataset"], labels, settings["label_ignore"]).names
     own = read_stored(tokenizer.with_name("tokenizer_config.json"), None, "seqmill")["seqmill"]
     shards = []
     for shard in source["shards"]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import jinja2
 
 from seqmill.base.code_hash import PACKAGE
+from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.config.registry import Settings
 from seqmill.report import findings, results
@@ -19,6 +20,13 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
     duplicates = {
         name: results.find_duplicates(outdir / "records" / name, own)
         for name, own in splits.items()
+    }
+    extracted: dict[str, list[str]] = {}
+    for name, split in settings["extracted"]:
+        extracted.setdefault(name, []).append(split)
+    extractions = {
+        name: results.read_extraction(outdir, name, own, settings["extraction_jobs"][name], outputs)
+        for name, own in extracted.items()
     }
     trainings = [
         results.read_training(outdir / "tokenizers" / name, tokenizer)
@@ -42,7 +50,8 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
     )
     page = templates.get_template("page.html").render(
         format=format,
-        findings=findings.findings(outputs, duplicates, trainings),
+        count_of=count_of,
+        findings=findings.findings(extractions, outputs, duplicates, trainings),
         outputs=outputs,
         duplicates=duplicates,
         trainings=trainings,

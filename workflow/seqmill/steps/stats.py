@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.files import write_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes, statistics
@@ -59,5 +59,10 @@ def _warn(settings: Settings, split: str, figures: Settings) -> None:
         )
     if missing := figures.get("records_without_label"):
         warn(f"{where}: {missing:,} of {figures['records']:,} records have no label.")
+    if cut := figures.get("labelled_records_in_several_rows"):
+        warn(
+            f"{where}: `max_length` cuts {count_of(cut, 'labelled record')} into several rows, "
+            "each with the whole record's label. For one row a record, set `overflow: truncate`."
+        )
     if figures["records"] and not figures["rows"]:
         warn(f"{where}: no rows are left, since every record is too short or has only empty rows.")

@@ -104,7 +104,7 @@ class Inputs:
     def label_indexes(self, wildcards: Wildcards) -> list[str]:
         """Give the indexes of all splits, where labels get their values from them together."""
         name = self._dataset(wildcards)
-        if self._config["datasets"][name].get("label_column", "") == "":
+        if not datasets.label_column(self._config["datasets"][name]):
             return []
         return [self._paths.record_index(name, split) for split in self._splits(name)]
 
@@ -148,9 +148,13 @@ class Inputs:
         return entry.suffix
 
     def _has_record_labels(self, name: str) -> bool:
-        if self._config["datasets"][name]["format"] != "table":
-            return bool(self._config["datasets"][name].get("y"))
-        return any(self._index(name, split)["facts"] for split in self._splits(name))
+        dataset = self._config["datasets"][name]
+        if not datasets.label_column(dataset):
+            return bool(dataset.get("y"))
+        # Imported late, as it brings NumPy.
+        from seqmill.data.labels.facts import has_record_labels
+
+        return any(has_record_labels(self._index(name, s)["facts"]) for s in self._splits(name))
 
     def _dataset(self, wildcards: Wildcards) -> str:
         return str(self._config["outputs"][wildcards.name]["dataset"])

@@ -66,9 +66,10 @@ class JobSettings:
         self._add_last_steps()
 
     def _add_dataset(self, name: str, dataset: Settings) -> None:
-        # Extraction checks how many classes have names, but renaming one must not run it again.
+        # Extraction checks how many classes have names, but renaming or ignoring one must not
+        # run it again.
         classes = dataset.get("label_names")
-        options = _without(dataset, "path", "label_names")
+        options = _without(dataset, "path", "label_names", "label_ignore")
         options["named_classes"] = classes and len(classes)
         sources = datasets.sources(dataset)
         jobs = {source: self._add_extraction(name, source, options) for source in sources}
@@ -83,6 +84,8 @@ class JobSettings:
                 extraction_jobs={other: jobs[other] for other in together},
                 source=source,
                 split=split,
+                several_files=self.table[f"extract,{name},{source},0"]["several_files"],
+                inputs=self._signatures(datasets.name_files(dataset)),
             )
 
     def _add_extraction(self, name: str, source: str, options: Settings) -> int:
@@ -91,13 +94,16 @@ class JobSettings:
         reader = SOURCES[dataset["format"]]
         files = _describe(matching_files(datasets.sources(dataset)[source]))
         shared = {"dataset": name, "source": source, "options": options, "shard_size": shard_size}
+        name_files = datasets.name_files(dataset)
+        shared["several_files"] = len(files) > 1
         shared["splits"] = datasets.splits_from(dataset, source)
         if reader.divisible:
             share = max(FILE_BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)
             count = math.ceil(sum(file["size"] for file in files) / share) or 1
-            jobs = [{"jobs": count, **self._reading(files)}] * count
+            jobs = [{"jobs": count, **self._reading(files, name_files)}] * count
         else:
-            jobs = list(map(self._reading, _group_small_files(files, shard_size)))
+            groups = _group_small_files(files, shard_size)
+            jobs = [self._reading(group, name_files) for group in groups]
         for job, own in enumerate(jobs):
             self._add(("extract", name, source, str(job)), reader.module, job=job, **shared, **own)
         return len(jobs)
@@ -118,9 +124,10 @@ class JobSettings:
     def _add_output(self, name: str, output: Settings) -> None:
         dataset, rows = self._config["datasets"][output["dataset"]], _without(output, "export")
         modules = _modules(self._config["tokenizers"][output["tokenizer"]])
-        self._add(("encode", name), *modules, alphabet=dataset["alphabet"], **rows)
+        ignored = {"label_ignore": dataset.get("label_ignore") or []}
+        self._add(("encode", name), *modules, alphabet=dataset["alphabet"], **ignored, **rows)
         classes = dataset.get("label_names")
-        self._add(("index_tokens", name), dataset=output["dataset"], label_names=classes)
+        self._add(("index_tokens", name), dataset=output["dataset"], label_names=classes, **ignored)
         splits = sorted(datasets.splits(dataset))
         self._add(("stats", name), name=name, splits=splits, **rows)
         for export in output["export"]:
@@ -133,6 +140,8 @@ class JobSettings:
             ("report",),
             outputs=list(config["outputs"]),
             bpe=[pair for pair in config["tokenizers"].items() if "vocab_size" in pair[1]],
+            extracted=datasets.extracted(config),
+            extraction_jobs=self._extraction_jobs,
             page=signature(str(PACKAGE / "report/page.html")),
         )
         self._add(
@@ -144,8 +153,11 @@ class JobSettings:
         )
         self._add(("manifest",), config=config, inputs=self._signatures(list(self._inputs)))
 
-    def _reading(self, files: list[Settings]) -> Settings:
-        return {"files": files, "inputs": self._signatures(file["path"] for file in files)}
+    def _reading(self, files: list[Settings], name_files: list[str]) -> Settings:
+        return {
+            "files": files,
+            "inputs": self._signatures([*(file["path"] for file in files), *name_files]),
+        }
 
     def _signatures(self, files: Iterable[str]) -> dict[str, str]:
         """Give the `inputs` of an entry. Its jobs stop if one of these changes during the run."""

@@ -78,6 +78,8 @@ class Resources:
         dataset = self._config["datasets"][wildcards.dataset]
         settings = self._table[entry_name("extract", wildcards)]
         size = sum(file["size"] for file in settings["files"])
+        if all(file["path"].endswith(".mat") for file in settings["files"]) and size < 2e9:
+            return Demand(min(12 * size, 2.5e9), size)  # it may be MATLAB 5, which is read whole
         if "jobs" in settings:  # they share the files, and each reads a shard's worth at a time
             share = UNPACKED * size / settings["jobs"]
             return Demand(6 * min(share, self._config["shard_size"]), share)

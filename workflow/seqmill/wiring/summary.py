@@ -5,6 +5,7 @@ from pathlib import Path
 
 from seqmill.base.files import read_stored
 from seqmill.config.registry import Settings
+from seqmill.data.reading import describe_reading
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import stops_on_error
 
@@ -51,7 +52,9 @@ def _output(path: Path, exports: list[str]) -> list[str]:
         f"    rows: {rows}; tokens a row: least {length['min']:,}, mean {length['mean']:,.1f}, "
         f"greatest {length['max']:,}",
     ]
-    if "sites" in total:
+    if notes := list(describe_reading(stats["reading"], with_letters=False)):
+        lines.append(f"    {'; '.join(notes)}")
+    if total.get("sites"):
         kept = (f"{name} {s['kept']:,} of {s['source']:,}" for name, s in total["sites"].items())
         lines.append(f"    sites kept: {', '.join(kept)}")
     if total["truncated_rows"]:

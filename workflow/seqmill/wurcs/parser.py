@@ -26,6 +26,7 @@ _PREFIX = "WURCS=2.0/"
 _UNPRINTABLE = re.compile(r"[^!-~]")
 _COUNTS = re.compile(r"(\d{1,9}),(\d{1,9}),(\d{1,9})\+?/")
 _TYPE = re.compile(r"\[([^\[\]]+)\]")
+_SKELETON = re.compile(r"[A-Za-z0-9]+(?=[-_]|$)")  # a character for each carbon
 _ANOMER = re.compile(r"[^_]*-(\d+|\?)([a-z])(?:_|$)")
 _RESIDUES = re.compile(r"/(\d{1,9}(?:-\d{1,9})*)")
 _SHARE = r"(?:\?|\d*\.\d+|\d+\.?)"
@@ -70,6 +71,7 @@ class ResidueType(NamedTuple):
 
     anomeric_position: str | None
     anomer: str  # `a`, `b` or `?`
+    carbons: int | None  # None where the skeleton leaves their number open
 
 
 class Glycan(NamedTuple):
@@ -93,7 +95,8 @@ def parse(text: str) -> Glycan:
         )
     types, at = _parse_types(text, counts.end(), type_count)
     residues, at = _parse_residues(text, at, residue_count, type_count)
-    return Glycan(types, residues, _parse_linkages(text, at, linkage_count, residue_count))
+    carbons = [types[kind].carbons for kind in residues]
+    return Glycan(types, residues, _parse_linkages(text, at, linkage_count, carbons))
 
 
 def _check_notation(text: str) -> None:
@@ -127,10 +130,12 @@ def _parse_types(text: str, at: int, count: int) -> tuple[list[ResidueType], int
 
 @lru_cache(maxsize=4096)
 def _parse_residue_type(text: str) -> ResidueType:
-    found = _ANOMER.match(text)
-    if not found:
-        return ResidueType(None, "?")
-    return ResidueType(None if found[1] == "?" else found[1], found[2] if found[2] in "ab" else "?")
+    skeleton = _SKELETON.match(text)
+    carbons = len(skeleton[0]) if skeleton else None
+    if not (found := _ANOMER.match(text)):
+        return ResidueType(None, "?", carbons)
+    anomer = found[2] if found[2] in "ab" else "?"
+    return ResidueType(None if found[1] == "?" else found[1], anomer, carbons)
 
 
 def _parse_residues(text: str, at: int, count: int, type_count: int) -> tuple[list[int], int]:
@@ -149,17 +154,31 @@ def _parse_residues(text: str, at: int, count: int, type_count: int) -> tuple[li
     return residues, at + 1
 
 
-def _parse_linkages(text: str, at: int, count: int, residue_count: int) -> list[Linkage]:
+def _parse_linkages(text: str, at: int, count: int, carbons: list[int | None]) -> list[Linkage]:
     entries = text[at:].split("_") if at < len(text) else []
     _check_count(min(at, len(text)), "linkages", count, len(entries))
     linkages = []
     for entry in entries:
         try:
-            linkages.append(_parse_linkage(entry, residue_count))
+            linkages.append(_parse_linkage(entry, len(carbons)))
+            for start, name, residue, position in _numbered_sites(entry):
+                if carbons[residue] is not None and not 1 <= position <= (carbons[residue] or 0):
+                    raise WurcsError(start, f"residue '{name}' has no position {position}.")
         except WurcsError as error:
             raise WurcsError(at + error.position, error.cause) from None
         at += len(entry) + 1
     return linkages
+
+
+@lru_cache(maxsize=8192)
+def _numbered_sites(text: str) -> list[tuple[int, str, int, int]]:
+    """Give (start, name, residue, position) for each site of a valid linkage that states both."""
+    sites = _SITE.finditer(re.split(r"[*~]", text)[0])
+    return [
+        (site.start(1), site[1], residue, int(site[2][:9]))
+        for site in sites
+        if (residue := _residue_index(site[1])) is not None and site[2] != "?"
+    ]
 
 
 @lru_cache(maxsize=8192)  # a few linkages make up most of any corpus

@@ -112,7 +112,7 @@ def _linkage_type(glycan: Glycan, linkage: Linkage, child: End) -> int:
         return linkage_types.BRIDGE
     parent = linkage.ends[linkage.ends[0] == child]
     assert child.residue is not None
-    anomeric_position, anomer = glycan.types[glycan.residues[child.residue]]
+    anomeric_position, anomer, _ = glycan.types[glycan.residues[child.residue]]
     through_anomer = anomeric_position is None or child.position in (anomeric_position, "?")
     if parent.residue == child.residue or not through_anomer:
         return linkage_types.OTHER

@@ -1,12 +1,13 @@
 """Checking a dataset's keys against each other and against its files."""
 
 import codecs
+import glob
 from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
-from seqmill.config.datasets import TRAIN, sources
-from seqmill.config.input_files import files_of
+from seqmill.config.datasets import TRAIN, label_column, name_files, required_columns, sources
+from seqmill.config.input_files import files_of, refuse_lfs_pointer
 from seqmill.config.registry import SOURCES, Settings
 from seqmill.data.alphabets import ALPHABETS
 
@@ -26,6 +27,10 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
         yield from _check_paths(dataset)
     if dataset["split"]:
         yield from _check_split(dataset, written["split"])
+    if "label_type" in dataset:
+        yield from _check_labels(dataset, written)
+    if dataset.get("columns"):
+        yield from _check_columns(dataset)
     if dataset["format"] == "hdf5":
         yield from _check_hdf5(dataset, written)
     if dataset.get("separator") and written.get("document") is not None:
@@ -43,26 +48,71 @@ def _check_encoding(dataset: Settings) -> Iterator[str]:
 
 
 def _check_paths(dataset: Settings) -> Iterator[str]:
-    for patterns in sources(dataset).values():
-        for pattern in patterns or []:
-            try:
-                files_of(pattern)
-            except SeqmillError as error:
-                yield str(error)
+    patterns = [pattern for own in sources(dataset).values() for pattern in own or []]
+    for pattern in (*patterns, *map(glob.escape, name_files(dataset))):
+        try:
+            for file in files_of(pattern):
+                refuse_lfs_pointer(file)
+        except SeqmillError as error:
+            yield str(error)
 
 
 def _check_split(dataset: Settings, written: Settings) -> Iterator[str]:
     if dataset["path"] and list(sources(dataset)) != [TRAIN]:
         yield "`split` divides one path, but `path` already names the splits."
-    if (written.get("fractions") is None) == (written.get("records") is None):
-        yield "`split` takes either `fractions` or `records`."
-    fractions = dataset["split"]["fractions"]
-    if fractions and None not in fractions.values():
-        total = sum(fractions.values())
-        if TRAIN in fractions and abs(total - 1) > 1e-6:
-            yield f"`fractions` add up to {total:g}. Leave out {TRAIN}, which gets the rest."
-        elif TRAIN not in fractions and total > 1 - 1e-9:
-            yield f"`fractions` add up to {total:g}, which leaves nothing for {TRAIN}."
+    split, format = dataset["split"], dataset["format"]
+    ways = {
+        key for key in ("fractions", "records", "column", "tail") if written.get(key) is not None
+    }
+    if len(ways) != 1 and ways != {"column", "fractions"}:
+        yield (
+            "`split` takes either `fractions` or `records`, or else `column` or `tail`. Only "
+            "`column` and `fractions` go together."
+        )
+    if "tail" in ways and format != "text":
+        yield f"`split.tail` is for the format text, not {format}."
+    if "column" in ways and format in ("text", "hdf5"):
+        yield f"`split.column` needs columns or header fields, which the format {format} lacks."
+    if "column" in ways:
+        yield from _check_split_values(split, written)
+    elif written.get("values") is not None:
+        yield "`split.values` needs `split.column`."
+    for key in ("fractions", "tail"):
+        if split[key] and None not in split[key].values():
+            total = sum(split[key].values())
+            if TRAIN in split[key] and abs(total - 1) > 1e-6:
+                yield f"`{key}` add up to {total:g}. Leave out {TRAIN}, which gets the rest."
+            elif TRAIN not in split[key] and total > 1 - 1e-9:
+                yield f"`{key}` add up to {total:g}, which leaves nothing for {TRAIN}."
+
+
+def _check_split_values(split: Settings, written: Settings) -> Iterator[str]:
+    split["column"] = (split["column"] or "").strip().lower()
+    if written.get("values") is None:
+        split["values"] = {name: [name] for name in (TRAIN, "test")}
+    owners: dict[str, str] = {}
+    for name, values in (split["values"] or {}).items():
+        for value in values or []:
+            if (owner := owners.setdefault(value.strip().casefold(), name)) != name:
+                yield f"`split.values` lists {value!r} under both {owner} and {name}."
+
+
+def _check_labels(dataset: Settings, written: Settings) -> Iterator[str]:
+    if dataset["label_type"] and not label_column(dataset):
+        yield "`label_type` needs `label_column`."
+    if dataset["label_ignore"] and dataset["label_type"] != "per_letter":
+        yield "`label_ignore` needs `label_type: per_letter`."
+    if dataset["label_type"] == "per_letter" and written.get("window") is not None:
+        yield "`label_type: per_letter` takes no `window`. Cut rows with an output's `max_length`."
+
+
+def _check_columns(dataset: Settings) -> Iterator[str]:
+    names = dataset["columns"] = [name.strip().lower() for name in dataset["columns"]]
+    if len(set(filter(None, names))) < len(list(filter(None, names))):
+        yield "`columns` repeats a name."
+    for key, name in required_columns(dataset).items():
+        if name not in names:
+            yield f"`columns` has no '{name}'. Give a column that name, or set `{key}`."
 
 
 def _check_hdf5(dataset: Settings, written: Settings) -> Iterator[str]:

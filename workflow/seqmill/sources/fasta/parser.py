@@ -8,10 +8,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from seqmill.base.errors import SeqmillError
+from seqmill.sources.spaced_kmers import surely_overlap
 
 LONGEST_HEADER = 1 << 20
 _LINE_END = re.compile(rb"[\r\n]")
-_COMMENTS = re.compile(rb"(?:\s*[;#][^\r\n]*)*\s*")
+_COMMENT_LINE = re.compile(rb"([\r\n])(?:\xef\xbb\xbf)?[ \t]*[;#][^\r\n]*")
 
 
 class Header(NamedTuple):
@@ -20,6 +21,7 @@ class Header(NamedTuple):
     line: int
     name: str  # the first word, which may be missing
     number: int
+    description: str = ""  # what follows the name
     mid_line: bool = False  # as where a file with no final line end was joined to the next
 
 
@@ -28,7 +30,9 @@ def parse(path: str, blocks: Iterable[bytes]) -> Iterator[tuple[Header, Iterator
 
     Read a record's pieces before taking the next header. `path` is for error messages.
     """
-    for header, pieces in groupby(_sequence_pieces(path, iter(blocks)), key=itemgetter(0)):
+    for header, pieces in groupby(
+        _sequence_pieces(path, _without_comments(blocks)), key=itemgetter(0)
+    ):
         yield header, map(itemgetter(1), pieces)
 
 
@@ -46,6 +50,8 @@ def _sequence_pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Heade
             # Files that were joined may each have brought a byte-order mark.
             if letters := letters.removesuffix(codecs.BOM_UTF8):
                 mid_line = not letters[-1:].isspace()
+                if b" " in letters:
+                    _refuse_spaced_kmers(path, line, letters)
                 unbroken = letters.replace(b"\n", b"")
                 line += len(letters) - len(unbroken)
                 yield header, _without_spaces(unbroken)
@@ -59,7 +65,32 @@ def _sequence_pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Heade
             position = end.start()
             words = block[mark + 1 : position].split(maxsplit=1)
             name = words[0].decode(errors="replace") if words else ""
-            header = Header(line, name, header.number + 1, mid_line)
+            description = words[1].strip().decode(errors="replace") if words[1:] else ""
+            header = Header(line, name, header.number + 1, description, mid_line)
+
+
+def _without_comments(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Blank each line that starts with `;` or `#`, wherever the blocks were cut."""
+    before = b"\n"  # stands for the line so far: its start, a comment, or any other
+    for block in blocks:
+        text = before + block if before == b"\n#" or b";" in block or b"#" in block else None
+        ending = text or block
+        last_break = max(ending.rfind(b"\n"), ending.rfind(b"\r"))
+        last_line = ending[last_break:] if last_break >= 0 else before + block[:100]
+        if _COMMENT_LINE.match(last_line):
+            before = b"\n#"
+        else:
+            before = b"A" if last_line.replace(codecs.BOM_UTF8, b"").strip() else b"\n"
+        yield _COMMENT_LINE.sub(rb"\1", text)[1:] if text else block
+
+
+def _refuse_spaced_kmers(path: str, line: int, letters: bytes) -> None:
+    first_line = letters.lstrip()[:2000].splitlines()[:1]
+    if surely_overlap(b"".join(first_line).decode(errors="replace").split()[:100]):
+        raise SeqmillError(
+            f"{path}, near line {line:,}: these are overlapping k-mers between spaces, which FASTA "
+            "would join into a longer sequence. Save them as a table, or as text with one a line."
+        )
 
 
 def _without_spaces(letters: bytes) -> bytes:
@@ -69,15 +100,14 @@ def _without_spaces(letters: bytes) -> bytes:
 
 
 def _skip_to_first_header(path: str, blocks: Iterator[bytes]) -> tuple[bytes, int]:
-    """Skip any comments at the top. Return the bytes read from the first `>` on, and its line."""
+    """Skip empty lines at the top. Return the bytes read from the first `>` on, and its line."""
     opening = b""
     for block in blocks:
         opening += block
         if b">" in block or len(opening) > LONGEST_HEADER:
             break
     opening = opening.removeprefix(codecs.BOM_UTF8)
-    comments = _COMMENTS.match(opening)
-    start = comments.end() if comments else 0
+    start = len(opening) - len(opening.lstrip())
     line = opening.count(b"\n", 0, start) + 1
     if opening[start : start + 1] in (b">", b""):
         return opening[start:], line

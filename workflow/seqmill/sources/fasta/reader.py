@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from seqmill.base.arrays import Ragged
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.progress import Progress
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
@@ -22,22 +22,24 @@ from seqmill.sources.base import (
     Windows,
 )
 from seqmill.sources.fasta import parser
+from seqmill.sources.fasta.header_fields import HeaderFields
 from seqmill.sources.fasta.parser import Header
 
 REMEMBERED_NAMES = 200_000
 
 
 @dataclass
-class _Gathered:
-    """A batch in the making."""
+class _BatchBuilder:
+    """Collects whole records, or windows, until they make a batch."""
 
     letters: bytearray = field(default_factory=bytearray)
     ends: list[int] = field(default_factory=lambda: [0])
     headers: list[Header] = field(default_factory=list)
     starts: list[int] = field(default_factory=list)
+    header_bytes: int = 0
 
     def add(self, header: Header, start: int, pieces: Iterable[bytes | bytearray]) -> bool:
-        """False if the record is too long."""
+        """Add a record or a window, and tell whether it was within the limit on length."""
         for piece in pieces:
             self.letters += piece
             if len(self.letters) - self.ends[-1] > LONGEST_RECORD:
@@ -45,6 +47,7 @@ class _Gathered:
         self.ends.append(len(self.letters))
         self.headers.append(header)
         self.starts.append(start)
+        self.header_bytes += 1 + 4 * len(header.description)
         return True
 
     def batch(self, file_name: str, windowed: bool, digests: list[bytes] | None) -> Batch:
@@ -97,23 +100,28 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     by_hash = window and options["split"] and options["split"]["fractions"]
     digests = _digests(infile, options) if by_hash else None
 
-    gathered, names = _Gathered(), _Names()
+    builder, names, fields = _BatchBuilder(), _Names(), HeaderFields(infile, state)
+
+    def finish(builder: _BatchBuilder) -> Batch:
+        return fields.add_to(builder.batch(infile.name, bool(window), digests), builder.headers)
+
     mid_line = None
     for header, pieces in _records(infile, options, state.progress):
         cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
         names.note(header.name)
         mid_line = mid_line or (header if header.mid_line else None)
         for start, letters in cuts:
-            if not gathered.add(header, start, letters):
+            if not builder.add(header, start, letters):
                 raise SeqmillError(
                     f"{infile.path}, record '{header.name}' (line {header.line:,}): the limit is "
                     f"{LONGEST_RECORD:,} letters. Cut longer records with `window`."
                 )
-            if len(gathered.letters) + len(gathered.headers) >= state.batch_size:
-                yield gathered.batch(infile.name, bool(window), digests)
-                gathered = _Gathered()
-    if gathered.headers:
-        yield gathered.batch(infile.name, bool(window), digests)
+            if len(builder.letters) + builder.header_bytes >= state.batch_size:
+                yield finish(builder)
+                builder = _BatchBuilder()
+    if builder.headers:
+        yield finish(builder)
+    fields.check_whole_file()
     if mid_line:
         warn(
             f"{infile.path}, line {mid_line.line:,}: a '>' after letters starts the record "
@@ -122,7 +130,8 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     if names.repeats:
         state.counts["repeated_names"] += names.repeats
         warn(
-            f"{infile.path}: {names.repeats:,} records repeat an earlier one's name, such as "
+            f"{infile.path}: {count_of(names.repeats, 'record repeats', 'records repeat')} an "
+            "earlier name, such as "
             f"'{names.example}'. All are kept, so their rows' ids repeat too."
         )
 

@@ -4,14 +4,27 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import h5py
 
-from seqmill.base.errors import SeqmillError, comma_list, did_you_mean
+from seqmill.base.errors import SeqmillError, comma_list, count_of, did_you_mean
 from seqmill.config.registry import Settings
+from seqmill.sources.hdf5.matlab5 import MatlabArray, is_matlab5, open_matlab5
 
 AXES = ["record", "position", "channel"]
+MOST_COMPRESSION = 5000  # gzip reaches about 1,000
+ALWAYS_PLAUSIBLE = 200_000_000  # bytes
+BYTES_A_RECORD = 100  # at least, for its name and bounds
+_FILTER_NAMES = {
+    307: "bzip2",
+    32001: "Blosc",
+    32004: "LZ4",
+    32008: "Bitshuffle",
+    32015: "Zstandard",
+    32026: "Blosc2",
+}
 _CHUNK_KEY = re.compile(r"([XY])(\d+)")
 
 
@@ -31,10 +44,13 @@ class Chunk:
 
 @contextmanager
 def open_hdf5(path: str) -> Iterator[Any]:
-    """Open an HDF5 file to read, and turn its errors into messages for the user.
+    """Open an HDF5 or MATLAB 5 file to read, and turn its errors into messages for the user.
 
     It takes no lock, so that read-only folders and other readers are fine.
     """
+    if is_matlab5(path):
+        yield open_matlab5(path)
+        return
     try:
         with h5py.File(path, "r", locking=False) as file:
             yield file
@@ -203,6 +219,51 @@ def _require_array(file: Any, key: str) -> Any:
     array = file.get(key)
     if array is None:
         raise SeqmillError(f"there is no key '{key}'. {did_you_mean(key, file)}")
+    if isinstance(array, MatlabArray):
+        return array
     if not isinstance(array, h5py.Dataset) or array.shape is None:
         raise SeqmillError(f"'{key}' is not an array.")
+    _require_filters(key, array)
     return array
+
+
+def _require_filters(key: str, array: Any) -> None:
+    """Name a compression that this HDF5 library lacks, unless the data was stored without it."""
+    settings = array.id.get_create_plist()
+    filters = (settings.get_filter(number) for number in range(settings.get_nfilters()))
+    for code, *_, name in filters:
+        if array.size and not h5py.h5z.filter_avail(code):
+            try:
+                array[(0,) * array.ndim]
+            except OSError:
+                known = _FILTER_NAMES.get(code) or name.decode(errors="replace") or "unnamed"
+                raise SeqmillError(
+                    f"'{key}' is compressed with the HDF5 filter {known} ({code}), which h5py "
+                    "lacks. Write the file again with gzip, or `pip install hdf5plugin` and set "
+                    "HDF5_PLUGIN_PATH to its `plugins` folder."
+                ) from None
+
+
+def require_plausible_size(path: str, chunks: list[Chunk]) -> None:
+    """Refuse arrays that are far larger than their file can hold: they were never written."""
+    with open_hdf5(path) as file:
+        declared, stored = 0, {path: Path(path).stat().st_size}
+        for chunk in chunks:
+            for array in (file[key] for key in (chunk.x, chunk.y) if key):
+                if isinstance(array, h5py.Dataset):  # its data may be in other files
+                    others = [array.file.filename, *_other_files(array)]
+                    stored |= {o: Path(o).stat().st_size for o in others if Path(o).is_file()}
+                size = array.size * (1 if isinstance(array, MatlabArray) else array.dtype.itemsize)
+                declared += max(size, BYTES_A_RECORD * chunk.rows)
+    if declared > max(ALWAYS_PLAUSIBLE, MOST_COMPRESSION * sum(stored.values())):
+        raise SeqmillError(
+            f"{path}: its arrays declare {count_of(sum(chunk.rows for chunk in chunks), 'record')} "
+            f"and {declared:,} bytes, but the file has only {stored[path]:,}, so most of that was "
+            f"never written. The limit is {MOST_COMPRESSION:,} times the file's size."
+        )
+
+
+def _other_files(array: Any) -> list[str]:
+    names = [name for name, *_ in array.external or []]
+    names += [source.file_name for source in array.virtual_sources()] if array.is_virtual else []
+    return [*names, *(str(Path(array.file.filename).parent / name) for name in names)]

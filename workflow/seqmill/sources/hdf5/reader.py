@@ -15,14 +15,24 @@ from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
 from seqmill.sources.base import LONGEST_RECORD, Batch, InputFile, ReadState
 from seqmill.sources.hdf5 import onehot
-from seqmill.sources.hdf5.layout import Chunk, find_chunks, open_hdf5
+from seqmill.sources.hdf5.layout import Chunk, find_chunks, open_hdf5, require_plausible_size
 
 Faults = dict[int, str]  # what is wrong, by row
 
 
 def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
     """Divide the files' rows into parts of one shard each. A part may span chunks and files."""
-    chunks = [(file, chunk) for file in files for chunk in find_chunks(file.path, options)]
+    chunks = []
+    for file in files:
+        found = find_chunks(file.path, options)
+        for chunk in found:
+            if (size := _row_size(chunk)) > LONGEST_RECORD:
+                raise SeqmillError(
+                    f"{file.path}: a record of {chunk.x} has {size:,} values, and the limit is "
+                    f"{LONGEST_RECORD:,}."
+                )
+        require_plausible_size(file.path, found)
+        chunks += [(file, chunk) for chunk in found]
     parts: list[list[InputFile]] = []
     room = 0
     for file, chunk in chunks:
@@ -33,25 +43,23 @@ def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[l
                 "row one `label`, whole. For labels that follow their bases into tokens, name the "
                 "arrays X0 and Y0, with Y0 one-hot, and leave out `x` and `y`."
             )
-        # Wide labels, such as Basenji's, count too, or they would decide the memory.
-        row_size = max(chunk.length, math.prod(chunk.label_shape or []), 1)
-        if row_size > LONGEST_RECORD:
-            raise SeqmillError(
-                f"{file.path}: a record of {chunk.x} has {row_size:,} values, and the limit is "
-                f"{LONGEST_RECORD:,}."
-            )
-        start = 0
+        row_size, start = _row_size(chunk), 0
         while start < chunk.rows:
             if room <= 0:
                 parts.append([])
                 room = shard_size
             stop = min(start + math.ceil(room / row_size), chunk.rows)
             size = (stop - start) * row_size
-            where = {"chunk": vars(chunk), "rows": [start, stop], "one_file": len(files) == 1}
+            where = {"chunk": vars(chunk), "rows": [start, stop]}
             parts[-1].append(replace(file, size=size, where=where))
             room -= size
             start = stop
     return parts
+
+
+def _row_size(chunk: Chunk) -> int:
+    """Wide labels, such as Basenji's, count too, or they would decide the memory."""
+    return max(chunk.length, math.prod(chunk.label_shape or []), 1)
 
 
 def _require_same_labels(
@@ -117,7 +125,7 @@ def _read_rows(
         x = _rows(arrays[chunk.x], chunk.axes[0], start, stop)
         sequence = _letters(x, chunk, state.options, faults)
     records = Records.whole(Ragged.of_strings(names), sequence)
-    if not infile.where["one_file"]:  # names repeat from file to file
+    if state.several_files:  # names repeat from file to file
         metadata = json.dumps({"file": infile.name})
         records = replace(records, metadata=Ragged.of_strings([metadata] * len(names)))
 

@@ -1,12 +1,11 @@
 """Pairing the cells of a table's rows with the column names in its header."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
-from seqmill.base.errors import SeqmillError
+from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.registry import Settings
-from seqmill.sources.base import InputFile
+from seqmill.sources.base import InputFile, ReadState
 from seqmill.sources.table.header import SEPARATORS, filled_width, has_sequence_column, header_name
 
 _KEEP_APART_HINT = "Keep such files apart, and list them in `path`."
@@ -39,12 +38,14 @@ def column_names(infile: InputFile, header: Iterable[Any], options: Settings) ->
     `Note, Seq, note` gives `note, seq, note_3`. An empty name stays empty.
     """
     names: list[str] = []
+    taken: set[str] = set()
     for name in map(header_name, header):
-        if name and name in names:
+        if name and name in taken:
             if name in special_columns(options):
                 raise SeqmillError(f"{infile.path}: two columns are named '{name}'.")
             name = f"{name}_{len(names) + 1}"
         names.append(name)
+        taken.add(name)
     return names
 
 
@@ -52,33 +53,46 @@ def rows_below_header(
     infile: InputFile,
     header: Sequence[str],
     rows: Iterable[tuple[int, list[str]]],
-    options: Settings,
+    state: ReadState,
 ) -> Iterator[TableRow]:
-    """Turn each (line, cells) below a header into a `TableRow`.
+    """Turn each (line, cells) below a header, or under the config's `columns`, into a `TableRow`.
 
-    Empty rows and repeats of the header are skipped. A row that is too wide, or is another header,
-    gets a fault.
+    Empty rows, comments and repeats of the header are skipped. A row that is too wide, or is
+    another header, gets a fault.
     """
-    names = column_names(infile, header, options)
-    width = filled_width(header)
+    options = state.options
+    named = [(n, name) for n, name in enumerate(column_names(infile, header, options)) if name]
+    width = len(header) if options["columns"] else filled_width(header)
     heads = list(map(header_name, header[:width]))
+    may_have_comments = options["alphabet"] != "text"
     for line, cells in rows:
         if not (filled := filled_width(cells)):
             continue
+        if filled == 1 and may_have_comments and cells[0].startswith("#"):
+            state.counts["comment_lines"] += 1
+            continue
         fault = None
         if _is_a_header(cells, heads, options):  # of a file that was joined to this one
-            if list(map(header_name, cells[:filled])) == heads:
+            if options["columns"]:
+                warn(
+                    f"{infile.path}, row {line:,} looks like a header, but under `columns` every "
+                    "row is data. If the file has a header, leave that key out."
+                )
+            elif list(map(header_name, cells[:filled])) == heads:
                 continue
-            fault = f"this is another header, with other columns. {_KEEP_APART_HINT}"
+            else:
+                fault = f"this is another header, with other columns. {_KEEP_APART_HINT}"
         elif filled > width:
             fault = (
-                f"the row has {filled} cells, but the header has {width}. A cell that holds the "
-                "separator, as WURCS holds commas, must be in double quotes."
+                f"the row has {filled} cells, but "
+                f"{'`columns`' if options['columns'] else 'the header'} "
+                f"has {width}. A cell that holds the separator, as WURCS holds commas, must be in "
+                "double quotes."
             )
         elif width > 1 == len(cells) and _splits_into_a_header(cells[0], options):
             fault = f"this is another header, with another separator. {_KEEP_APART_HINT}"
-        padded = chain(cells, [""] * len(names))
-        yield TableRow(line, {n: c for n, c in zip(names, padded, strict=False) if n}, fault)
+        count = len(cells)
+        yield TableRow(line, {name: cells[n] if n < count else "" for n, name in named}, fault)
 
 
 def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
@@ -88,9 +102,9 @@ def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
     must hold a second column's name too.
     """
     column = options["sequence_column"]
-    named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
-    if column not in named:
+    if not any(cell.strip().lower() == column for cell in filter(None, cells) if len(cell) < 200):
         return False
+    named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
     in_its_place = options["alphabet"] != "text" and named.index(column) == heads.index(column)
     return in_its_place or len(set(filter(None, named)) & set(heads)) > 1
 

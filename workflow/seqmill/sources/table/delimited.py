@@ -7,17 +7,23 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from seqmill.base.errors import SeqmillError
+from seqmill.base.errors import SeqmillError, count_of
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
 from seqmill.sources.table.cells import TableRow, rows_below_header, special_columns
-from seqmill.sources.table.header import SAMPLED_ROWS, SEPARATORS, SampledRow, find_header
+from seqmill.sources.table.header import (
+    SAMPLED_ROWS,
+    SEPARATORS,
+    SampledRow,
+    filled_width,
+    find_header,
+)
+from seqmill.sources.table.quoting import UNQUOTED_HINT, QuoteWatch
 
 SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-_UNQUOTED_HINT = "If quote marks are plain text in this file, set `quoted: false`."
 
 
 def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
@@ -31,14 +37,36 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         return
     lines, options = list(sample.values()), state.options
     sampled = [row for separator in SEPARATORS for row in _parse_sample(lines, separator, options)]
-    header = find_header(infile, sampled, options)
+    if options["columns"]:
+        header, header_line = _columns_as_header(infile, sampled, options["columns"]), 0
+    else:
+        header = find_header(infile, sampled, options, list(sample).__getitem__)
+        header_line = list(sample)[header.lines[-1]]
     # A document may start with a space, unless all rows show that one follows each separator.
     own = (row for row in sampled if row.dialect == header.dialect)
     spaced = all(row.spaced for row in own if row.lines.start >= header.lines.start)
-    trimming = spaced or options["alphabet"] != "text"
-    cells = _data_rows(infile, state, header, list(sample)[header.lines[-1]], trimming)
-    rows = rows_below_header(infile, header.cells, cells, options)
-    yield from _with_decimal_points(infile, rows, state) if header.dialect == ";" else rows
+    trimming = (spaced and not options["columns"]) or options["alphabet"] != "text"
+    cells = _data_rows(infile, state, header, header_line, trimming)
+    rows = rows_below_header(infile, header.cells, cells, state)
+    one_number = header.dialect == ";" and options["label_type"] in (None, "number")
+    yield from _with_decimal_points(infile, rows, state) if one_number else rows
+
+
+def _columns_as_header(
+    infile: InputFile, sampled: list[SampledRow], columns: list[str]
+) -> SampledRow:
+    """Choose the separator that gives the most lines a cell for each of the config's `columns`."""
+    fitting = dict.fromkeys("\t;,|", 0)  # on a tie, commas between semicolons are decimal marks
+    for row in sampled:
+        if filled_width(row.cells) <= len(columns) <= len(row.cells):
+            fitting[row.dialect] += len(row.lines)
+    separator = max(fitting, key=fitting.__getitem__)
+    if not fitting[separator]:
+        raise SeqmillError(
+            f"{infile.path}: `columns` has {count_of(len(columns), 'name')}, but no separator "
+            "gives a row that many cells."
+        )
+    return SampledRow(separator, range(0), columns)
 
 
 def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any) -> Any:
@@ -61,8 +89,16 @@ def _data_rows(
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each row below the header, as (the line on which it starts, its cells)."""
     options = state.options
-    lines = islice(streams.lines(infile, state), header_line, None)
-    reader = _reader(lines, header.dialect, options, skipinitialspace=trimming, strict=True)
+    quoted_lines: list[str] = []  # those of the current row, from its first quote mark on
+
+    def lines() -> Iterator[str]:
+        for text in islice(streams.lines(infile, state), header_line, None):
+            if quoted_lines or '"' in text:
+                quoted_lines.append(text)
+            yield text
+
+    watch = QuoteWatch(infile.path, header.dialect, trimming)
+    reader = _reader(lines(), header.dialect, options, skipinitialspace=trimming, strict=True)
     # TSV is as often written with no quoting as with it.
     tabs = len(header.cells) - 1 if header.dialect == "\t" and options["quoted"] is None else 0
     line = header_line + 1
@@ -72,9 +108,13 @@ def _data_rows(
             if tabs and last > line and _looks_like_rows(cells, tabs):
                 raise SeqmillError(
                     f"{infile.path}, lines {line:,} to {last:,}: quote marks join these into one "
-                    f"row, but each could be a row. {_UNQUOTED_HINT} If not, set "
+                    f"row, but each could be a row. {UNQUOTED_HINT} If not, set "
                     "`quoted: true`."
                 )
+            if quoted_lines:
+                if options["quoted"] is None:
+                    watch.check("".join(quoted_lines), cells, line)
+                quoted_lines.clear()
             yield line, cells
             line = last + 1
     except csv.Error as error:
@@ -83,7 +123,7 @@ def _data_rows(
         else:
             cause = (
                 'a cell that starts with " must end with one, and have those inside it doubled. '
-                + _UNQUOTED_HINT
+                + UNQUOTED_HINT
             )
         raise SeqmillError(f"{infile.path}, line {line:,}: {cause}") from error
 

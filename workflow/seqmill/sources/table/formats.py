@@ -4,27 +4,24 @@ import json
 import re
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, Any
 
 from seqmill.base.errors import SeqmillError
+from seqmill.config.datasets import required_columns
 from seqmill.sources import streams
 from seqmill.sources.base import InputFile, ReadState
-from seqmill.sources.entries import as_text
-from seqmill.sources.table.cells import TableRow, column_names, rows_below_header
+from seqmill.sources.table.cells import TableRow, column_names, special_columns
 from seqmill.sources.table.delimited import delimited_rows
 from seqmill.sources.table.header import (
-    SAMPLED_ROWS,
-    SampledRow,
-    find_header,
-    has_sequence_column,
     missing_column,
     require_columns,
 )
+
+LISTED_KEYS = 100  # of JSON Lines, that are remembered for a message
 
 
 def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
@@ -47,7 +44,8 @@ def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
 
 
 def _json_lines_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
-    column = state.options["sequence_column"]
+    _refuse_columns(infile, state, "JSON Lines")
+    column, required = state.options["sequence_column"], required_columns(state.options).values()
     columns: dict[str, None] = {}  # of any line, as each may leave some out
     for line, text in enumerate(streams.lines(infile, state), 1):
         if not text.strip():
@@ -64,7 +62,8 @@ def _json_lines_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
             continue
         names = column_names(infile, content, state.options)
         cells = {name: cell for name, cell in zip(names, content.values(), strict=True) if name}
-        columns |= dict.fromkeys(cells)
+        wanted = cells if len(columns) < LISTED_KEYS else filter(cells.__contains__, required)
+        columns |= dict.fromkeys(wanted)
         fault = None if column in cells else missing_column("sequence_column", column, cells)
         yield TableRow(line, cells, fault)
     if columns:
@@ -76,14 +75,17 @@ def _parquet_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    _refuse_columns(infile, state, "Parquet")
     with _seekable(infile) as stream:
         try:
             file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
             require_columns(infile, file.schema_arrow.names, state.options)
             names = column_names(infile, file.schema_arrow.names, state.options)
-            line = 0
+            line, (*_, label) = 0, special_columns(state.options)
             for batch in file.iter_batches(batch_size=256, use_threads=False):
-                for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                columns = zip(batch.columns, names, strict=True)
+                listed = (_parquet_cells(column, name == label) for column, name in columns)
+                for cells in zip(*listed, strict=True):
                     line += 1
                     if any(cell is not None for cell in cells):
                         yield TableRow(line, {n: c for n, c in zip(names, cells, strict=True) if n})
@@ -91,50 +93,31 @@ def _parquet_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
             raise SeqmillError(f"{infile.path}: cannot read this Parquet file: {error}") from error
 
 
+def _parquet_cells(column: Any, is_label: bool) -> list[Any]:
+    """Lists of small whole numbers come as arrays of bytes, which is many times quicker."""
+    import pyarrow as pa
+
+    is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+    if is_label and is_list and pa.types.is_integer(column.type.value_type):
+        values = column.values
+        if not (column.null_count or values.null_count):
+            numbers = values.to_numpy()
+            if numbers.min(initial=0) >= 0 and numbers.max(initial=0) < 256:
+                small = numbers.astype("u1")
+                return [small[a:b] for a, b in pairwise(column.offsets.to_pylist())]
+    return list(column.to_pylist())
+
+
 def _xlsx_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
-    import openpyxl
+    from seqmill.sources.table.xlsx import xlsx_rows  # late too, for openpyxl
 
     with _seekable(infile) as stream:
-        try:
-            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
-        except (KeyError, OSError, SyntaxError, ValueError, zipfile.BadZipFile) as error:
-            raise SeqmillError(
-                f"{infile.path}: this is no xlsx file, or a damaged one. If it is a zip "
-                "archive, unpack it first."
-            ) from error
-        sampled = []
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some writers state them wrongly
-            filled = ((n, cells) for n, cells in _sheet_rows(sheet) if any(cells))
-            for line, cells in islice(filled, SAMPLED_ROWS):
-                sampled.append(SampledRow(sheet.title, range(line, line + 1), cells))
-        if not sampled:
-            return
-        column = state.options["sequence_column"]
-        holding = {row.dialect for row in sampled if has_sequence_column(row.cells, state.options)}
-        if len(holding) > 1:
-            raise SeqmillError(
-                f"{infile.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
-                f"a column '{column}'. Save each sheet that you want as a file of its own."
-            )
-        header = find_header(infile, sampled, state.options)
-        (sheet,) = (sheet for sheet in sheets if sheet.title == header.dialect)
-        rows = islice(_sheet_rows(sheet), header.lines.start, None)
-        yield from rows_below_header(infile, header.cells, rows, state.options)
+        yield from xlsx_rows(infile, stream, state)
 
 
-def _sheet_rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
-    return ((line, list(map(_displayed_text, row))) for line, row in enumerate(sheet.rows, 1))
-
-
-def _displayed_text(cell: Any) -> str:
-    """Return a cell's text as Excel shows it, with any leading zeros.
-
-    Excel keeps an id such as 007 as the number 7, with the format 000.
-    """
-    text = as_text(cell.value).replace("_x000D_\n", "\n")  # its escape for CRLF
-    padded = text.isdigit() and set(cell.number_format) == {"0"}
-    return text.zfill(len(cell.number_format)) if padded else text
+def _refuse_columns(infile: InputFile, state: ReadState, kind: str) -> None:
+    if state.options["columns"]:
+        raise SeqmillError(f"{infile.path}: {kind} names its own columns. Leave out `columns`.")
 
 
 @contextmanager

@@ -1,17 +1,22 @@
 """Finding a table's header row, which may have title lines above it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from seqmill.base.errors import SeqmillError, comma_list
+from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
+from seqmill.config.datasets import required_columns
 from seqmill.config.registry import Settings
-from seqmill.sources.base import InputFile
-from seqmill.sources.entries import as_text
+from seqmill.data.labels.cells import NUMBER
+from seqmill.sources.base import InputFile, as_text
+from seqmill.sources.table.above_header import reads_as_data
 
 SAMPLED_ROWS = 200  # the header is among this many rows, empty ones aside
 MOST_SUBTITLES = 5
 SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
+NO_HEADER_HINT = (
+    "If the file has no header, name its columns with `columns`, as in [sequence, label]."
+)
 _PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three words
 
 
@@ -24,11 +29,14 @@ class SampledRow(NamedTuple):
     spaced: bool = False  # whether a space follows the separator, as in a sentence
 
 
-def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) -> SampledRow:
+def find_header(
+    infile: InputFile, rows: list[SampledRow], options: Settings, line_of: Callable[[int], int]
+) -> SampledRow:
     """Pick the header: the first sampled row that names the sequence column and is no title.
 
     A title may name it too, and so may a row of data. An earlier row gives way to a later one that
-    makes the better header, unless data comes between them.
+    makes the better header, unless data comes between them. `line_of` turns a row's place
+    in the sample into its line in the file.
     """
     rows = sorted(rows, key=lambda row: row.lines.start)
     candidates = [row for row in rows if has_sequence_column(row.cells, options)]
@@ -61,7 +69,54 @@ def find_header(infile: InputFile, rows: list[SampledRow], options: Settings) ->
         if (*score(candidate), wider) > (*score(header), False):
             header = candidate
     require_columns(infile, header.cells, options)
+    above = [r for r in rows if r.dialect == header.dialect and r.lines.start < header.lines.start]
+    later = [r for r in rows if r.dialect == header.dialect and r.lines.start > header.lines.start]
+    _refuse_data_as_header(infile, header, [row.cells for row in later], options)
+    below = [row.cells for row in data_rows(header)]
+    _check_rows_above(infile.path, line_of(header.lines.start), header, above, below, options)
     return header
+
+
+def _refuse_data_as_header(
+    infile: InputFile, header: SampledRow, below: list[list[str]], options: Settings
+) -> None:
+    """A `sequence_column` such as 0 is a name, and a row of data may have a cell that equals it."""
+    name = options["sequence_column"]
+    column = list(map(header_name, header.cells)).index(name)
+    cells = [row[column].strip() for row in below if column < len(row)]
+    if NUMBER.fullmatch(name) and all(map(NUMBER.fullmatch, filter(None, cells))):
+        raise SeqmillError(
+            f"{infile.path}: `sequence_column: {name}` is a column's name, not its place, and no "
+            f"column of sequences has that name. {NO_HEADER_HINT}"
+        )
+
+
+def _check_rows_above(
+    path: str,
+    line: int,
+    header: SampledRow,
+    above: list[SampledRow],
+    below: list[list[str]],
+    options: Settings,
+) -> None:
+    """Stop if rows of data stand above the header, and warn if they may."""
+    column = list(map(header_name, header.cells)).index(options["sequence_column"])
+    width = filled_width(header.cells)
+    remarks = ("#", "sep=")
+    above = [row for row in above if not "".join(row.cells).startswith(remarks)]
+    as_wide = [r for r in above if filled_width(r.cells) <= width <= len(r.cells)]
+    as_wide = [row for row in as_wide if not has_sequence_column(row.cells, options)]
+    if any(reads_as_data(r.cells[:width], column, below, options["alphabet"]) for r in as_wide):
+        raise SeqmillError(
+            f"{path}: rows of data stand above the header, at line {line:,}. Move the header to "
+            "the top. If files were joined, keep them apart, and use `columns` for one with none."
+        )
+    full = [r for r in as_wide if filled_width(r.cells) == width and not _reads_as_prose(r)]
+    if len(above) > MOST_SUBTITLES or len(full) > (width == 1):
+        warn(
+            f"{path}: {count_of(len(above), 'line')} above the header, at line {line:,}, "
+            f"{'is' if len(above) == 1 else 'are'} taken for a title and left out."
+        )
 
 
 def has_sequence_column(cells: Iterable[str], options: Settings) -> bool:
@@ -70,11 +125,12 @@ def has_sequence_column(cells: Iterable[str], options: Settings) -> bool:
 
 
 def require_columns(infile: InputFile, header: Iterable[Any], options: Settings) -> None:
-    """Raise if the header lacks a sequence, id or label column that the options name."""
+    """Raise if the header lacks a column that the options name."""
     names = list(filter(None, map(header_name, header)))
-    for key in ("sequence_column", "id_column", "label_column"):
-        if options[key] and options[key] not in names:
-            raise SeqmillError(f"{infile.path}: {missing_column(key, options[key], names)}")
+    for key, name in required_columns(options).items():
+        if name not in names:
+            hint = f" {NO_HEADER_HINT}" if key == "sequence_column" else ""
+            raise SeqmillError(f"{infile.path}: {missing_column(key, name, names)}{hint}")
 
 
 def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import warn
 from seqmill.sources import entries
-from seqmill.sources.base import Batch, InputFile, ReadState
-from seqmill.sources.entries import Entry, as_text
-from seqmill.sources.table.cells import TableRow, special_columns
+from seqmill.sources.base import Batch, InputFile, ReadState, as_text
+from seqmill.sources.entries import Entry
+from seqmill.sources.table.cells import special_columns
 from seqmill.sources.table.formats import table_rows
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     dropped: set[str] = set()
-    special = special_columns(state.options)
-    found = (_entry(infile, row, special, dropped) for row in table_rows(infile, state))
-    yield from entries.batches(found, state)
+    yield from entries.batches(
+        _entries(infile, state, dropped),
+        lambda: _entries(infile, state.uncounted(), set()),
+        infile,
+        state,
+    )
     if dropped:
         hint = " To use `labels`, name it with `label_column`." if "labels" in dropped else ""
         warn(
@@ -23,21 +26,25 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         )
 
 
-def _entry(infile: InputFile, row: TableRow, special: tuple[str, ...], dropped: set[str]) -> Entry:
-    sequence, identifier, label = map(row.cells.get, special)
-    name = as_text(identifier).strip()
-    metadata = {key: value for key, value in row.cells.items() if key not in special}
-    for key in entries.COMPUTED.intersection(metadata):
-        dropped.add(key)
-        del metadata[key]
-    fault = row.fault
-    if isinstance(label, list | dict):
-        fault = fault or f"a label must be a number or a word, but is a {type(label).__name__}."
-    return Entry(
-        f"row {row.line:,}" + (f" ({name[:60]!r})" if name else ""),
-        name or f"{infile.name}:{row.line}",
-        sequence,
-        metadata,
-        label=as_text(label).strip(),
-        fault=fault,
-    )
+def _entries(infile: InputFile, state: ReadState, dropped: set[str]) -> Iterator[Entry]:
+    """Yield an entry for each row, and add the names of columns that are left out to `dropped`."""
+    special = special_columns(state.options)
+    splits_by_column = bool((state.options["split"] or {}).get("column"))
+    for row in table_rows(infile, state):
+        sequence, identifier, label = map(row.cells.get, special)
+        name = as_text(identifier).strip()
+        metadata = {key: value for key, value in row.cells.items() if key not in special}
+        for key in entries.COMPUTED.intersection(metadata):
+            dropped.add(key)
+            del metadata[key]
+        if name and state.several_files:  # any other id has the file's name in it
+            entries.name_the_file(metadata, infile)
+        yield Entry(
+            f"row {row.line:,}" + (f" ({name[:60]!r})" if name else ""),
+            name or f"{infile.name}:{row.line}",
+            sequence,
+            metadata,
+            label="" if label is None else label,
+            split_fields=row.cells if splits_by_column else None,
+            fault=row.fault,
+        )

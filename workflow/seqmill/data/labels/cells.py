@@ -1,0 +1,60 @@
+"""The shapes that a label cell can have, and the forms in which record shards store it.
+
+| `label_type`      | A cell            | Is stored as                                          |
+|-------------------|-------------------|-------------------------------------------------------|
+| `per_letter`      | `CCH`, `C C H`    | `CCH`: one ASCII character for each byte of sequence  |
+| `per_letter`      | `O B-PER O`       | each item, and ITEM_END after it                      |
+| `multi`           | `0 1 0`, `[0, 1]` | VECTOR, then the numbers between spaces               |
+| `multi`           | a list of words   | each word, and ITEM_END after it                      |
+| `multi`, others   | any other text    | that text                                             |
+"""
+
+import re
+import unicodedata
+
+ITEM_END = "\x1f"
+VECTOR = "\x1e"
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}  # among numbers
+# What may stand between the words of a cell. The first that occurs anywhere in a dataset holds.
+WORD_SEPARATORS = ";|, "
+
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+GROUPED_NUMBER = re.compile(r"[-+]?(\d[\d.]*,[\d.,]+|\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?)")
+_BETWEEN_ITEMS = re.compile(r"\s*[,;|]\s*|\s+")
+_QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+
+
+def is_bracketed(cell: str) -> bool:
+    """Tell whether a cell is a list as Python, NumPy or JSON prints one."""
+    return cell[:1] + cell[-1:] in ("[]", "()", "{}")
+
+
+def split_items(cell: str) -> list[str]:
+    """Cut a cell at any separator: `0 1`, `0,1`, `[0, 1]` and `['0' '1']` all give `0`, `1`."""
+    if is_bracketed(cell):
+        if quoted := _QUOTED.findall(cell):
+            return [single or double for single, double in quoted]
+        cell = cell[1:-1]
+    cell = cell.strip().removesuffix(",").removesuffix(";")
+    return _BETWEEN_ITEMS.split(cell) if cell else []
+
+
+def split_words(stored: str, separator: str) -> list[str]:
+    """Give the words of a stored `multi` cell, in a dataset that has this separator."""
+    separator = ITEM_END if stored.endswith(ITEM_END) else separator
+    words = stored.split() if separator == " " else map(str.strip, stored.split(separator))
+    return list(filter(None, words))
+
+
+def letter_items(stored: str) -> list[str] | str:
+    """Give the items of a stored `per_letter` cell, one for each byte of its sequence."""
+    return stored.split(ITEM_END)[:-1] if stored.endswith(ITEM_END) else stored
+
+
+def is_number_or_missing(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell)) or cell.lower() in MISSING
+
+
+def folded(word: str) -> str:
+    """Give the spelling under which "Café" and "café" are one class, however they are encoded."""
+    return unicodedata.normalize("NFKC", word).casefold()

@@ -1,0 +1,54 @@
+"""The lists of record names in a config: `include`, `exclude` and those under `split.records`."""
+
+import fnmatch
+import re
+from pathlib import Path
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+from seqmill.base.errors import SeqmillError
+from seqmill.config.datasets import NameList
+from seqmill.sources import streams
+from seqmill.sources.base import InputFile
+
+
+def listed_names(names: NameList) -> list[str]:
+    """Give the names in a list of the config, or those in its file, one a line."""
+    if not isinstance(names, dict):
+        return names
+    path = str(Path(names["file"]).expanduser())
+    with streams.open_binary(InputFile(path, path, 0)) as (content, _):
+        data = content.read()
+    try:
+        lines = re.split(r"[\r\n]+", data.decode("utf-8-sig"))
+    except UnicodeError:
+        raise SeqmillError(f"{path}: this list of names is not UTF-8 text.") from None
+    return list(filter(None, map(str.strip, lines)))
+
+
+class NamePatterns:
+    """Matches records against one list, and remembers which of its entries have matched.
+
+    The entries of a list in the config are globs, and those of a file are exact names.
+    """
+
+    def __init__(self, names: NameList) -> None:
+        self.matched: set[str] = set()
+        self._exact = set(listed_names(names))
+        self._globs = [
+            (pattern, re.compile(fnmatch.translate(pattern)))
+            for pattern in (names if isinstance(names, list) else [])
+            if any(special in pattern for special in "*?[")
+        ]
+
+    def match(self, names: list[str]) -> Array:
+        """Return a mask of the names that match any entry, and note the entries that did."""
+        distinct = set(names)
+        hits = distinct & self._exact
+        self.matched |= hits
+        for pattern, expression in self._globs:
+            if found := set(filter(expression.match, distinct)):
+                hits |= found
+                self.matched.add(pattern)
+        return np.fromiter((name in hits for name in names), bool, len(names))

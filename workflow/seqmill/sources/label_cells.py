@@ -1,0 +1,170 @@
+"""Checking each label cell against its `label_type` and its sequence, as a file is read."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.errors import SeqmillError, count_of
+from seqmill.data.labels import cells as shapes
+from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NUMBER, VECTOR
+from seqmill.sources.base import BadRecord, as_text
+
+LISTS = (list, tuple, np.ndarray)
+_SEPARATOR = re.compile(r"[\s,;|]")
+_DIGITS = bytes(range(48, 58)).ljust(256, b" ")  # from a number below 10 to its digit
+_DECIMAL_COMMA = re.compile(r"\d,\d+[\s;|]+[-+]?\d|\d[\s;|]+[-+]?\d+,\d")
+
+
+class UndecidedLabel(SeqmillError):
+    """A label that needs a `label_type`. That is no fault of its record, and is never skipped."""
+
+
+class LabelCells:
+    """Turns one file's label cells into the text that `seqmill.data.labels.cells` describes."""
+
+    def __init__(self, label_type: str | None) -> None:
+        self.label_type = label_type
+        self._first_form: tuple[int | None, str] | None = None  # a vector's length, and the cell
+        self._compact_seen = False
+
+    def stored(self, value: Any, sequence: bytes, stop_dropped: bool = False) -> str:
+        """Raises `BadRecord`. With `stop_dropped`, a final `*` was taken off the sequence."""
+        if isinstance(value, dict):
+            raise BadRecord("a label must be a number, a word or a list, but is a dict.")
+        cell = value if isinstance(value, LISTS) else as_text(value).strip()
+        if self.label_type == "per_letter":
+            return self._per_letter(cell, sequence, stop_dropped)
+        if self.label_type == "multi":
+            return self._multi(cell)
+        if not isinstance(cell, str):
+            raise BadRecord(f"the label {_shown(cell)} is a list. {SET_THE_TYPE}")
+        if self.label_type == "number" and not shapes.is_number_or_missing(cell):
+            raise BadRecord(f"the label {_shown(cell)} is no number, as `label_type` asks.")
+        if self.label_type is None and len(cell) > 2 and _is_vector(cell):
+            raise UndecidedLabel(f"the label {_shown(cell)} holds several numbers. {SET_THE_TYPE}")
+        return cell
+
+    def _per_letter(self, cell: Any, sequence: bytes, stop_dropped: bool) -> str:
+        text = None if sequence.isascii() else sequence.decode()
+        letters = len(text or sequence)
+        items = self._letter_items(cell, letters)
+        if stop_dropped and len(items) == letters + 1:
+            items = items[:-1]
+        if len(items) != letters:
+            digits = isinstance(cell, str) and cell.isdigit() and len(items) < letters
+            raise BadRecord(
+                f"the label {_shown(cell)} has {count_of(len(items), 'item')}, but the "
+                f"sequence has {count_of(letters, 'letter')}."
+                + " A number loses its leading zeros, so store the column as text."
+                * digits
+            )
+        if text:
+            items = [item for item, c in zip(items, text, strict=True) for _ in c.encode()]
+        joined = items if isinstance(items, str) else "".join(items)
+        if not isinstance(items, str) and not all(items):
+            raise BadRecord(f"the label {_shown(cell)} has an empty item.")
+        if ITEM_END in joined:
+            raise BadRecord(f"the label {_shown(cell)} holds a control character.")
+        compact = len(joined) == len(sequence) and joined.isascii()
+        return joined if compact else ITEM_END.join(items) + ITEM_END
+
+    def _letter_items(self, cell: Any, letters: int) -> str | list[str]:
+        """Give a string where each item is one character, which is much the quickest."""
+        if not isinstance(cell, str):
+            return _list_items(cell)
+        if cell.isalnum() or not (shapes.is_bracketed(cell) or _SEPARATOR.search(cell)):
+            if letters == 1 and cell and not self._compact_seen:
+                return [cell]  # as `B-PER` in a file of separated items
+            self._compact_seen |= letters > 1
+            return cell
+        bare = cell[1:-1] if shapes.is_bracketed(cell) else cell
+        for between in (" ", ",", ", "):
+            items = bare[:: 1 + len(between)]
+            if items.isalnum() and between.join(items) == bare:
+                return items
+        if len(cell) == letters and not _SEPARATOR.search(cell):  # as RNA's `((..))`
+            return cell
+        return shapes.split_items(cell)
+
+    def _multi(self, cell: Any) -> str:
+        is_text = isinstance(cell, str)
+        items = shapes.split_items(cell) if is_text else _list_items(cell)
+        if not len(items):
+            return ""
+        is_vector = "".join(items).isdigit() and all(items) and "".join(items).isascii()
+        is_vector = is_vector or all(map(NUMBER.fullmatch, set(items)))
+        if is_vector and is_text and _DECIMAL_COMMA.search(cell):
+            raise BadRecord(f"the commas in {_shown(cell)} may be decimal marks. Write points.")
+        if is_vector and len(items) == 1 and re.match(r"0\d", items[0]):
+            raise BadRecord(f"the label {_shown(cell)} needs a separator between its numbers.")
+        length = len(items) if is_vector else None
+        self._first_form = self._first_form or (length, _shown(cell))
+        if length != self._first_form[0]:
+            raise BadRecord(
+                f"the label {_shown(cell)} is not like the first, {self._first_form[1]}. "
+                "`label_type: multi` takes words, or vectors of one length throughout."
+            )
+        if is_vector:
+            return VECTOR + " ".join(items)
+        if is_text and not shapes.is_bracketed(cell):
+            return str(cell).lstrip(VECTOR)
+        if is_text and "'" not in cell and '"' not in cell:
+            return str(cell)[1:-1]
+        return "".join(item + ITEM_END for item in items)
+
+
+SET_THE_TYPE = (
+    "Set `label_type` to `per_letter` for a label a letter, to `multi` for several labels a "
+    "record, or else to `class`."
+)
+
+
+def only_reading_of_lists(labels: Iterable[tuple[Any, int]]) -> str | None:
+    """Give the one `label_type` that suits these (label, letters), or None if two do or none."""
+    all_fit, lengths, all_numbers = True, set(), True
+    for label, letters in labels:
+        if isinstance(label, LISTS):
+            all_fit &= len(label) == letters
+            all_numbers &= not any(isinstance(item, str) for item in label)
+            lengths.add(len(label))
+        elif as_text(label):
+            return None
+    could_be_multi = not all_numbers or len(lengths - {0}) == 1
+    return None if all_fit == could_be_multi else "per_letter" if all_fit else "multi"
+
+
+def _list_items(cell: Any) -> str | list[str]:
+    """Give a list's items as text: a string of digits where they are all small whole numbers."""
+    try:
+        small = cell.tobytes() if getattr(cell, "dtype", None) == np.uint8 else None
+        cell = cell.tolist() if small is None and isinstance(cell, np.ndarray) else cell
+        digits = (bytes(cell) if small is None else small).translate(_DIGITS)
+        if b" " not in digits:
+            return digits.decode()
+    except (TypeError, ValueError):
+        pass
+    try:
+        return list(map(str.strip, cell))
+    except TypeError:
+        if any(isinstance(item, (*LISTS, dict)) for item in cell):
+            raise BadRecord(f"the label {_shown(cell)} holds lists within a list.") from None
+        return [as_text(int(item) if isinstance(item, bool) else item).strip() for item in cell]
+
+
+@lru_cache(maxsize=4096)
+def _is_vector(cell: str) -> bool:
+    """A cell such as `1,234` is left to the dataset as a whole, where it may be one number."""
+    if not (_SEPARATOR.search(cell) or cell.startswith("[")):
+        return False
+    items = shapes.split_items(cell)
+    one_number = GROUPED_NUMBER.fullmatch(cell) and not re.fullmatch(r"\d+(,\d{1,2}){2,}", cell)
+    several = len(items) > 1 or (bool(items) and cell.startswith("["))
+    return several and not one_number and all(map(NUMBER.fullmatch, items))
+
+
+def _shown(cell: Any) -> str:
+    text = cell if isinstance(cell, str) else str(np.asarray(cell[:30], object).tolist())
+    return repr(text if len(text) <= 40 else text[:39] + "…")

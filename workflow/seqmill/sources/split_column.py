@@ -1,0 +1,69 @@
+"""A column, or a field of a header, that says which split each record belongs to."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from seqmill.base.errors import comma_list, warn
+from seqmill.config.datasets import TRAIN
+from seqmill.data.labels.cells import MISSING
+from seqmill.sources.base import BadRecord, InputFile, ReadState, as_text
+
+TRAINING_WORDS = {"train", "training"}
+HELD_OUT_WORDS = {"test", "testing", "valid", "validation", "val", "dev", "eval", "holdout"}
+MOST_SPLIT_VALUES = 10
+MOST_WATCHED_COLUMNS = 1000
+
+
+class SplitColumn:
+    """Applies `split.column` to one file. Without that key, it watches for such a column."""
+
+    def __init__(self, infile: InputFile, state: ReadState) -> None:
+        split = state.options["split"] or {}
+        self._infile = infile
+        self._source = state.source
+        self.name: str | None = split.get("column")
+        listed = split["values"].items() if self.name else ()
+        self._split_of: dict[str, str] = {
+            _key(value): name for name, values in listed for value in values
+        }
+        self._watched: dict[str, set[str]] = {}  # columns with few values so far
+        self._ruled_out: set[str] = set()
+
+    def split_of(self, fields: Mapping[str, Any]) -> str | None:
+        """Give a record's split, or None without `split.column`. Raises `BadRecord`."""
+        if not self.name:
+            if not self._ruled_out.issuperset(fields):
+                self._watch(fields)
+            return None
+        value = as_text(fields.get(self.name))
+        if (split := self._split_of.get(_key(value))) is None:
+            found = f"is {value[:40]!r}" if value.strip() else "is empty or missing"
+            raise BadRecord(
+                f"`{self.name}` {found}, which `split.values` does not list. It has "
+                f"{comma_list(map(repr, self._split_of))}."
+            )
+        return split
+
+    def warn_of_unused_split(self) -> None:
+        for name, seen in self._watched.items():
+            values = set(map(_key, seen)) - MISSING
+            mixed = values & TRAINING_WORDS and values & HELD_OUT_WORDS
+            if mixed or (values and values <= HELD_OUT_WORDS and self._source == TRAIN):
+                warn(
+                    f"{self._infile.path}: `{name}` looks like a split, with the values "
+                    f"{comma_list(sorted(values))}, but is not used as one. To use it, set "
+                    f"`split: {{column: {name}}}`."
+                )
+
+    def _watch(self, fields: Mapping[str, Any]) -> None:
+        for name in fields.keys() - self._ruled_out:
+            if name in self._watched or len(self._watched) < MOST_WATCHED_COLUMNS:
+                seen = self._watched.setdefault(name, set())
+                seen.add(value[:20] if isinstance(value := fields[name], str) else "")
+                if len(seen) > MOST_SPLIT_VALUES:
+                    del self._watched[name]
+                    self._ruled_out.add(name)
+
+
+def _key(value: str) -> str:
+    return value.strip().casefold()
