@@ -99,7 +99,7 @@ def test_other_content_is_named(tmp_path, content, message):
 
 
 def test_repeated_names_are_kept_with_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="2 records repeat an earlier name, such as 'one'"):
+    with pytest.warns(UserWarning, match="2 records repeat an earlier one's name, such as 'one'"):
         assert records(tmp_path, fasta(tmp_path, CLEAN + CLEAN)) == RECORDS * 2
 
 

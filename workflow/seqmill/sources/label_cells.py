@@ -92,7 +92,8 @@ class LabelCells:
     def _multi(self, cell: Any) -> str:
         is_text = isinstance(cell, str)
         items = shapes.split_items(cell) if is_text else _list_items(cell)
-        if not len(items):
+        among_vectors = bool(self._first_form and self._first_form[0])
+        if not len(items) or (is_text and among_vectors and cell.lower() in shapes.MISSING):
             return ""
         is_vector = "".join(items).isdigit() and all(items) and "".join(items).isascii()
         is_vector = is_vector or all(map(NUMBER.fullmatch, set(items)))

@@ -244,7 +244,9 @@ def _multi_scheme(where: str, facts: Facts) -> LabelScheme:
             "`label_type: multi` takes words, or vectors of one length throughout, but there are "
             f"both {one} and {other}."
         )
-    if forms and "words" not in forms:
+    if not forms:
+        warn(f"{where}: `label_type` is set, but every label is empty.")
+    elif "words" not in forms:
         kinds = facts["vector_kinds"]
         return Numbers(floats="floats" in kinds, length=int(*forms), binary=not kinds)
     separator = next((mark for mark in WORD_SEPARATORS if mark in facts["word_separators"]), " ")

@@ -131,8 +131,8 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         state.counts["repeated_names"] += names.repeats
         warn(
             f"{infile.path}: {count_of(names.repeats, 'record repeats', 'records repeat')} an "
-            "earlier name, such as "
-            f"'{names.example}'. All are kept, so their rows' ids repeat too."
+            f"earlier one's name, such as '{names.example}'. All are kept, so their rows' ids "
+            "repeat too."
         )
 
 
