@@ -4,6 +4,7 @@ import gzip
 import io
 import pickle
 import struct
+import warnings
 import zipfile
 import zlib
 
@@ -66,6 +67,11 @@ def test_blocks_are_joined_even_where_some_overlap_by_chance(tmp_path):
     }
 
 
+def test_a_few_blocks_that_overlap_draw_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="could do that by chance"):
+        read(tmp_path, "ATG TGA", "text")
+
+
 def test_a_file_is_kmers_throughout_or_not_at_all(tmp_path):
     good = [kmers(random_dna(14, seed)) for seed in range(3)]
     with pytest.raises(SeqmillError, match=r"line 4: .* 'TTTTTT' does not follow on from 'ACGTAC'"):
@@ -83,6 +89,7 @@ def test_a_file_is_kmers_throughout_or_not_at_all(tmp_path):
     st.booleans(),
 )
 def test_the_dnabert_export_reads_back(tmp_path_factory, sequences, k, labelled):
+    warnings.filterwarnings("ignore", ".*by chance")
     folder = tmp_path_factory.mktemp("dnabert")
     content = "sequence,label\n" + "".join(f"{s},{'1' * labelled}\n" for s in sequences)
     output, suffix = {"export": "dnabert", "drop_empty": False}, ".tsv" if labelled else ".txt"
@@ -117,13 +124,40 @@ def test_columns_name_a_table_with_no_header(tmp_path, content):
             read(tmp_path, content, alphabet="text", sequence_column=column)
 
 
+def test_columns_choose_between_two_separators_that_fit(tmp_path):
+    keys = {"alphabet": "text", "columns": ["text", "label"]}
+    assert read(tmp_path, "good; really,1\n", **keys) == {"train": ["good; really"]}
+    assert read(tmp_path, "AC,a;b\n", columns=["sequence", "n"]) == {"train": ["AC"]}
+    with pytest.warns(UserWarning, match="';' would fit `columns` as well"):
+        read(tmp_path, "good; really,yes\n", **keys)
+
+
+@pytest.mark.parametrize(
+    ("title", "alphabet"),
+    [("SUPPLEMENTARY,", "protein"), ("GFP,variants", "protein"), ("Version,2", "text")],
+)
+def test_a_title_as_wide_as_the_header_is_no_data(tmp_path, title, alphabet):
+    warnings.filterwarnings("ignore", ".*taken for a title")
+    content = f"{title}\nsequence,label\nMKV,{'1' if alphabet == 'text' else 'a'}\n"
+    assert read(tmp_path, content, alphabet=alphabet, sequence_column="sequence")["train"] == [
+        "MKV"
+    ]
+
+
+def test_flips_validation_column_does_not_hide_its_test_set(tmp_path):
+    content = "sequence,set,validation\nAC,train,\nGT,train,True\nGG,test,\n"
+    split = {"column": "validation", "values": {"train": "", "validation": True}}
+    with pytest.warns(UserWarning, match="`set` looks like a split"):
+        assert read(tmp_path, content, split=split)["validation"] == ["GT"]
+
+
 def test_a_header_of_numbers_is_still_a_header(tmp_path):
     assert read(tmp_path, "0,1\nACGT,0\n", sequence_column=0) == {"train": ["ACGT"]}
 
 
 def test_a_header_under_columns_draws_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="row 1 looks like a header"):
-        read(tmp_path, "text,kind\nhello,a\n", alphabet="text", columns=["text", "kind"])
+        read(tmp_path, "sentence,kind\nhello,a\n", alphabet="text", columns=["text", "kind"])
 
 
 @pytest.mark.parametrize(
@@ -194,6 +228,7 @@ def test_fractions_divide_only_what_the_column_calls_train(tmp_path):
             {"gene": "thrL", "protein": "leader [x] peptide"},
         ),
         ("TARGET=0,1,0;size=3; a= a=2", {"target": "0,1,0", "size": "3", "a": "", "a_5": "2"}),
+        ("[gene=x] [Homo sapiens]", {"gene": "x"}),
         ("2+2=4, plain words", {}),
     ],
 )
@@ -208,7 +243,7 @@ def test_a_header_gives_labels_and_metadata(tmp_path):
     by_letter = read(*given, "base_labels", label_column="ss", label_type="per_letter")
     assert by_letter["train"][1].tolist() == [1, 1, 0]
     with pytest.raises(
-        SeqmillError, match=r"no header has `label=`. They have: description, target"
+        SeqmillError, match=r"no header has `label=` .* They have: description, target"
     ):
         read(*given, label_column="label")
     found = read(tmp_path, ">a\nAC\n>b of n=2\nACGT\n", "fasta", key="metadata", window=2)

@@ -244,6 +244,48 @@ def test_a_label_that_does_not_fit_is_named(tmp_path, cells, label_type, message
         labels_of(tmp_path, cells, label_type=label_type)
 
 
+@pytest.mark.parametrize(
+    ("form", "cells", "expected"),
+    [
+        ("parquet", [[1, None, 0], [0, 1, 1]], [[1, -100, 0], [0, 1, 1]]),
+        ("\t", ["[1.0, nan, 0.0]", ",1,1"], [[1, -100, 0], [-100, 1, 1]]),
+        (
+            "\t",
+            ["[True, False]", "[np.int64(0), np.int64(1)]", "tensor([1, 1])"],
+            [[1, 0], [0, 1], [1, 1]],
+        ),
+        (
+            "\t",
+            ["[Fe] binding; kinase [ATP]", "kinase [ATP]", "NA", "set()"],
+            [[1, 1], [0, 1], [0, 0], [0, 0]],
+        ),
+    ],
+)
+def test_several_labels_as_data_frames_write_them(tmp_path, form, cells, expected):
+    assert labels_of(tmp_path, cells, form=form, label_type="multi")[0] == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "label_type", "message"),
+    [
+        ([("MKV*", "0010"), ("MKVL*", "01100")], None, "every label has one item"),
+        ([("ACGT", "(..)"), ("ACG", "...")], None, "every label has one item"),
+        ([("A", "HE"), ("ACG", "HHE")], "per_letter", "'HE' above it"),
+        ([("ACG", "101")], "multi", "needs a separator"),
+    ],
+)
+def test_labels_that_could_pass_for_others(tmp_path, rows, label_type, message):
+    with pytest.raises(SeqmillError, match=message):
+        run_steps(tmp_path, table(tmp_path, rows, alphabet="protein", label_type=label_type), CHAR)
+
+
+def test_a_row_that_is_left_out_does_not_set_the_vectors_length(tmp_path):
+    dataset = table(tmp_path, [("A", "0 1"), ("C", "0 1 0")], label_type="multi", exclude="in:2")
+    assert [row["label"].tolist() for row in rows_of(run_steps(tmp_path, dataset, CHAR))] == [
+        [0, 1, 0]
+    ]
+
+
 def test_a_label_that_does_not_fit_can_be_skipped_but_a_missing_type_cannot(tmp_path):
     keys = {"key": "base_labels", "label_type": "per_letter", "on_error": "skip"}
     with pytest.warns(UserWarning, match="skipped 1 bad record,"):

@@ -69,7 +69,9 @@ class RecordFilter:
         def place(index: int) -> str:
             return f"{self._infile.name}, {batch.place(int(numbers[index]))}"
 
-        note_labels(self._state.facts, batch.label_type, cells.select(kept), letters[kept], place)
+        protein = self._state.options["alphabet"] == "protein"
+        cells, letters = cells.select(kept), letters[kept]
+        note_labels(self._state.facts, batch.label_type, cells, letters, protein, place)
 
     def _keep_mask(self, batch: Batch) -> Array:
         """Mark the records to keep: those not excluded, faulty, empty or over `max_unknown`."""

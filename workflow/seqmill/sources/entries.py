@@ -92,8 +92,8 @@ class _Converter:
         self._read_again = read_again
         self._infile = infile
         self._alphabet = state.options["alphabet"]
-        self._labels = LabelCells(state.options.get("label_type"))
-        self._spacing = SpacedSequences(state, self._all_sequences)
+        self._labels = LabelCells(state.options)
+        self._spacing = SpacedSequences(infile, state, self._all_sequences)
         self._state = state
 
     def convert(self, entry: Entry) -> _Stored:
@@ -147,7 +147,7 @@ class _Converter:
 
     def _choose_label_type(self) -> None:
         """Labels that are lists need no `label_type` where only one suits them."""
-        spacing = SpacedSequences(self._state.uncounted(), self._all_sequences)
+        spacing = SpacedSequences(self._infile, self._state.uncounted(), self._all_sequences)
 
         def labels_and_letters() -> Iterator[tuple[Any, int]]:
             for entry in self._read_again():

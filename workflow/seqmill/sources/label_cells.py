@@ -8,25 +8,31 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.errors import SeqmillError, count_of
+from seqmill.config.datasets import name_lists
+from seqmill.config.registry import Settings
 from seqmill.data.labels import cells as shapes
 from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NUMBER, VECTOR
 from seqmill.sources.base import BadRecord, as_text
 
 LISTS = (list, tuple, np.ndarray)
 _SEPARATOR = re.compile(r"[\s,;|]")
+_NO_LABELS = shapes.MISSING - {"none", "-"}  # those two may be classes
 _DIGITS = bytes(range(48, 58)).ljust(256, b" ")  # from a number below 10 to its digit
 _DECIMAL_COMMA = re.compile(r"\d,\d+[\s;|]+[-+]?\d|\d[\s;|]+[-+]?\d+,\d")
 
 
 class UndecidedLabel(SeqmillError):
-    """A label that needs a `label_type`. That is no fault of its record, and is never skipped."""
+    """Labels whose meaning is in doubt. That is no fault of one record, and is never skipped."""
 
 
 class LabelCells:
     """Turns one file's label cells into the text that `seqmill.data.labels.cells` describes."""
 
-    def __init__(self, label_type: str | None) -> None:
-        self.label_type = label_type
+    def __init__(self, options: Settings) -> None:
+        self.label_type: str | None = options.get("label_type")
+        # Where the first row may yet be left out, the kept ones are compared at encoding instead.
+        self._first_row_counts = options["on_error"] == "fail" and not name_lists(options)
+        self._lone_item: str | None = None  # a long cell that was taken for a letter's one item
         self._first_form: tuple[int | None, str] | None = None  # a vector's length, and the cell
         self._compact_seen = False
 
@@ -40,7 +46,7 @@ class LabelCells:
         if self.label_type == "multi":
             return self._multi(cell)
         if not isinstance(cell, str):
-            raise BadRecord(f"the label {_shown(cell)} is a list. {SET_THE_TYPE}")
+            raise BadRecord(f"the label {_shown(cell)} is a list, which takes {_FOR_LISTS}.")
         if self.label_type == "number" and not shapes.is_number_or_missing(cell):
             raise BadRecord(f"the label {_shown(cell)} is no number, as `label_type` asks.")
         if self.label_type is None and len(cell) > 2 and _is_vector(cell):
@@ -77,8 +83,14 @@ class LabelCells:
             return _list_items(cell)
         if cell.isalnum() or not (shapes.is_bracketed(cell) or _SEPARATOR.search(cell)):
             if letters == 1 and cell and not self._compact_seen:
+                self._lone_item = cell if len(cell) > 1 else self._lone_item
                 return [cell]  # as `B-PER` in a file of separated items
-            self._compact_seen |= letters > 1
+            self._compact_seen |= letters > 1 and bool(cell)
+            if self._compact_seen and self._lone_item:
+                raise UndecidedLabel(
+                    f"this label has a character for each letter, but {_shown(self._lone_item)} "
+                    "above it is that of a sequence with 1 letter."
+                )
             return cell
         bare = cell[1:-1] if shapes.is_bracketed(cell) else cell
         for between in (" ", ",", ", "):
@@ -90,33 +102,46 @@ class LabelCells:
         return shapes.split_items(cell)
 
     def _multi(self, cell: Any) -> str:
-        is_text = isinstance(cell, str)
-        items = shapes.split_items(cell) if is_text else _list_items(cell)
-        among_vectors = bool(self._first_form and self._first_form[0])
-        if not len(items) or (is_text and among_vectors and cell.lower() in shapes.MISSING):
+        if not isinstance(cell, str):
+            items = list(_list_items(cell))
+            return self._vector(items, cell) or "".join(i + ITEM_END for i in filter(None, items))
+        cell = shapes.without_type_names(cell).lstrip(VECTOR)
+        if cell.lower() in _NO_LABELS:
             return ""
-        is_vector = "".join(items).isdigit() and all(items) and "".join(items).isascii()
-        is_vector = is_vector or all(map(NUMBER.fullmatch, set(items)))
-        if is_vector and is_text and _DECIMAL_COMMA.search(cell):
-            raise BadRecord(f"the commas in {_shown(cell)} may be decimal marks. Write points.")
-        if is_vector and len(items) == 1 and re.match(r"0\d", items[0]):
-            raise BadRecord(f"the label {_shown(cell)} needs a separator between its numbers.")
-        length = len(items) if is_vector else None
+        if cell.startswith("[["):
+            raise BadRecord(f"the label {_shown(cell)} holds lists within a list.")
+        items = shapes.split_items(cell)
+        if vector := self._vector(items, cell):
+            if _DECIMAL_COMMA.search(cell):
+                raise BadRecord(f"the commas in {_shown(cell)} may be decimal marks. Write points.")
+            if re.fullmatch(r"0\d+|[01]{2,}", cell):
+                raise BadRecord(f"the label {_shown(cell)} needs a separator between its numbers.")
+            return vector
+        if not shapes.is_bracketed(cell):
+            return str(cell)
+        quoted = "'" in cell or '"' in cell
+        return "".join(item + ITEM_END for item in items) if quoted else str(cell[1:-1])
+
+    def _vector(self, items: list[str], cell: Any) -> str:
+        """Give the stored form of items that are numbers, some perhaps missing, and else ""."""
+        others = {item for item in set(items) if not NUMBER.fullmatch(item)}
+        missing = all(item.lower() in shapes.MISSING for item in others)
+        among_vectors = bool(self._first_form and self._first_form[0])
+        if not items or (missing and others == set(items) and not among_vectors):
+            return ""
+        length = len(items) if missing else None
         self._first_form = self._first_form or (length, _shown(cell))
-        if length != self._first_form[0]:
+        if self._first_row_counts and length != self._first_form[0]:
             raise BadRecord(
                 f"the label {_shown(cell)} is not like the first, {self._first_form[1]}. "
                 "`label_type: multi` takes words, or vectors of one length throughout."
             )
-        if is_vector:
-            return VECTOR + " ".join(items)
-        if is_text and not shapes.is_bracketed(cell):
-            return str(cell).lstrip(VECTOR)
-        if is_text and "'" not in cell and '"' not in cell:
-            return str(cell)[1:-1]
-        return "".join(item + ITEM_END for item in items)
+        if not missing:
+            return ""
+        return VECTOR + " ".join(["nan" if i in others else i for i in items] if others else items)
 
 
+_FOR_LISTS = "`label_type: per_letter` or `multi`"
 SET_THE_TYPE = (
     "Set `label_type` to `per_letter` for a label a letter, to `multi` for several labels a "
     "record, or else to `class`."
@@ -125,16 +150,18 @@ SET_THE_TYPE = (
 
 def only_reading_of_lists(labels: Iterable[tuple[Any, int]]) -> str | None:
     """Give the one `label_type` that suits these (label, letters), or None if two do or none."""
-    all_fit, lengths, all_numbers = True, set(), True
+    fitting, total, lengths, all_numbers = 0, 0, set(), True
     for label, letters in labels:
         if isinstance(label, LISTS):
-            all_fit &= len(label) == letters
+            fitting, total = fitting + (len(label) == letters), total + 1
             all_numbers &= not any(isinstance(item, str) for item in label)
             lengths.add(len(label))
         elif as_text(label):
             return None
     could_be_multi = not all_numbers or len(lengths - {0}) == 1
-    return None if all_fit == could_be_multi else "per_letter" if all_fit else "multi"
+    if fitting == total and not could_be_multi:
+        return "per_letter"
+    return "multi" if could_be_multi and 2 * fitting < total else None
 
 
 def _list_items(cell: Any) -> str | list[str]:
@@ -158,12 +185,11 @@ def _list_items(cell: Any) -> str | list[str]:
 @lru_cache(maxsize=4096)
 def _is_vector(cell: str) -> bool:
     """A cell such as `1,234` is left to the dataset as a whole, where it may be one number."""
-    if not (_SEPARATOR.search(cell) or cell.startswith("[")):
+    if not (_SEPARATOR.search(cell)):
         return False
     items = shapes.split_items(cell)
     one_number = GROUPED_NUMBER.fullmatch(cell) and not re.fullmatch(r"\d+(,\d{1,2}){2,}", cell)
-    several = len(items) > 1 or (bool(items) and cell.startswith("["))
-    return several and not one_number and all(map(NUMBER.fullmatch, items))
+    return len(items) > 1 and not one_number and all(map(NUMBER.fullmatch, items))
 
 
 def _shown(cell: Any) -> str:

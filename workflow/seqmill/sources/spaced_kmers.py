@@ -7,7 +7,8 @@ chance, so which of the two a file holds is decided once, from many of its seque
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from seqmill.sources.base import BadRecord, ReadState
+from seqmill.base.errors import warn
+from seqmill.sources.base import BadRecord, InputFile, ReadState
 
 SAMPLED_SEQUENCES = 200
 LEAST_CONVINCING_LETTERS = 12  # that distinct k-mers share; chance gives that once in 16 million
@@ -20,7 +21,10 @@ class SpacedSequences:
     `all_sequences` reads the file again. It is called only once a sequence has a space in it.
     """
 
-    def __init__(self, state: ReadState, all_sequences: Callable[[], Iterable[str]]) -> None:
+    def __init__(
+        self, infile: InputFile, state: ReadState, all_sequences: Callable[[], Iterable[str]]
+    ) -> None:
+        self._path = infile.path
         self._state = state
         self._all_sequences = all_sequences
         self._holds_kmers: bool | None = None
@@ -30,7 +34,12 @@ class SpacedSequences:
         if len(words) < 2:
             return words[0] if words else ""
         if self._holds_kmers is None:
-            self._holds_kmers = _holds_kmers(self._all_sequences())
+            self._holds_kmers, sure = _holds_kmers(self._all_sequences())
+            if self._holds_kmers and not sure:
+                warn(
+                    f"{self._path}: the words between spaces overlap, and are read as k-mers, but "
+                    "so few could do that by chance. If they are blocks, take the spaces out."
+                )
         if not self._holds_kmers:
             if surely_overlap(words):
                 raise BadRecord("this holds overlapping k-mers, but the rest of the file does not.")
@@ -51,8 +60,9 @@ def surely_overlap(words: list[str]) -> bool:
     return distinct >= 4 and shared >= LEAST_CONVINCING_LETTERS and _spelt_by(words) is not None
 
 
-def _holds_kmers(sequences: Iterable[str]) -> bool:
-    sure = possible = impossible = longest_run = 0
+def _holds_kmers(sequences: Iterable[str]) -> tuple[bool, bool]:
+    """Tell whether a file holds overlapping k-mers, and whether chance is ruled out."""
+    sure = possible = impossible = longest_run = shared = 0
     for words in map(str.split, sequences):
         if len(words) < 2:
             continue
@@ -63,11 +73,13 @@ def _holds_kmers(sequences: Iterable[str]) -> bool:
         else:
             possible += 1
             sure += surely_overlap(words)
+            shared += (len(set(words)) - 1) * (len(words[0]) - 1)
         if possible + impossible >= SAMPLED_SEQUENCES:
             break
+    holds = possible > 0 or longest_run <= LONGEST_PLAUSIBLE_KMER
     if impossible:
-        return sure > impossible or possible > 3 * impossible
-    return possible > 0 or longest_run <= LONGEST_PLAUSIBLE_KMER
+        holds = sure > impossible or possible > 3 * impossible
+    return holds, shared >= LEAST_CONVINCING_LETTERS
 
 
 def _spelt_by(words: list[str]) -> str | None:

@@ -15,7 +15,7 @@ MOST_WATCHED_COLUMNS = 1000
 
 
 class SplitColumn:
-    """Applies `split.column` to one file. Without that key, it watches for such a column."""
+    """Applies `split.column` to one file, and watches for any other column that looks like it."""
 
     def __init__(self, infile: InputFile, state: ReadState) -> None:
         split = state.options["split"] or {}
@@ -27,13 +27,13 @@ class SplitColumn:
             _key(value): name for name, values in listed for value in values
         }
         self._watched: dict[str, set[str]] = {}  # columns with few values so far
-        self._ruled_out: set[str] = set()
+        self._ruled_out = {self.name or ""}
 
     def split_of(self, fields: Mapping[str, Any]) -> str | None:
         """Give a record's split, or None without `split.column`. Raises `BadRecord`."""
+        if not self._ruled_out.issuperset(fields):
+            self._watch(fields)
         if not self.name:
-            if not self._ruled_out.issuperset(fields):
-                self._watch(fields)
             return None
         value = as_text(fields.get(self.name))
         if (split := self._split_of.get(_key(value))) is None:
@@ -47,6 +47,8 @@ class SplitColumn:
     def warn_of_unused_split(self) -> None:
         for name, seen in self._watched.items():
             values = set(map(_key, seen)) - MISSING
+            if self.name and values <= self._split_of.keys():  # it may just repeat that column
+                continue
             mixed = values & TRAINING_WORDS and values & HELD_OUT_WORDS
             if mixed or (values and values <= HELD_OUT_WORDS and self._source == TRAIN):
                 warn(

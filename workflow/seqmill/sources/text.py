@@ -27,7 +27,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     def all_texts() -> Iterator[str]:
         return (text for some in _documents(infile, state.uncounted()) for text in some.texts)
 
-    alphabet, spacing = state.options["alphabet"], SpacedSequences(state, all_texts)
+    alphabet, spacing = state.options["alphabet"], SpacedSequences(infile, state, all_texts)
     tail = _Tail(infile, state) if (state.options["split"] or {}).get("tail") else None
     for documents in _documents(infile, state):
         splits, faults = None, {}

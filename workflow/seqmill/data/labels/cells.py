@@ -4,7 +4,7 @@
 |-------------------|-------------------|-------------------------------------------------------|
 | `per_letter`      | `CCH`, `C C H`    | `CCH`: one ASCII character for each byte of sequence  |
 | `per_letter`      | `O B-PER O`       | each item, and ITEM_END after it                      |
-| `multi`           | `0 1 0`, `[0, 1]` | VECTOR, then the numbers between spaces               |
+| `multi`           | `0 1 0`, `[0, 1]` | VECTOR, then the numbers or nan, spaced               |
 | `multi`           | a list of words   | each word, and ITEM_END after it                      |
 | `multi`, others   | any other text    | that text                                             |
 """
@@ -21,22 +21,39 @@ WORD_SEPARATORS = ";|, "
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 GROUPED_NUMBER = re.compile(r"[-+]?(\d[\d.]*,[\d.,]+|\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?)")
 _BETWEEN_ITEMS = re.compile(r"\s*[,;|]\s*|\s+")
+_BRACKET = re.compile(r"[][(){}]")
+_CONTAINER = re.compile(r"(?:array|tensor|set)\((\[.*\])?(?:, \w+=[\w.']+)*\)", re.DOTALL)
+_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
+_BOOLEANS = {"true": "1", "false": "0", "np.true_": "1", "np.false_": "0"}
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
 def is_bracketed(cell: str) -> bool:
     """Tell whether a cell is a list as Python, NumPy or JSON prints one."""
-    return cell[:1] + cell[-1:] in ("[]", "()", "{}")
+    if cell[:1] + cell[-1:] not in ("[]", "()", "{}"):
+        return False
+    return cell[1] in "'\"" or not _BRACKET.search(cell, 1, len(cell) - 1)  # not `[Fe] and [Cu]`
+
+
+def without_type_names(cell: str) -> str:
+    """Take off what NumPy and PyTorch print around values: `[np.int64(1)]`, `tensor([0, 1])`."""
+    if "(" not in cell:
+        return cell
+    whole = _CONTAINER.fullmatch(cell)
+    return _SCALAR.sub(r"\1", (whole[1] or "[]") if whole else cell)
 
 
 def split_items(cell: str) -> list[str]:
     """Cut a cell at any separator: `0 1`, `0,1`, `[0, 1]` and `['0' '1']` all give `0`, `1`."""
-    if is_bracketed(cell):
+    if is_bracketed(cell := without_type_names(cell)):
         if quoted := _QUOTED.findall(cell):
             return [single or double for single, double in quoted]
         cell = cell[1:-1]
     cell = cell.strip().removesuffix(",").removesuffix(";")
-    return _BETWEEN_ITEMS.split(cell) if cell else []
+    items = _BETWEEN_ITEMS.split(cell) if cell else []
+    if items and items[0].lower() in _BOOLEANS and all(i.lower() in _BOOLEANS for i in items):
+        return [_BOOLEANS[item.lower()] for item in items]
+    return items
 
 
 def split_words(stored: str, separator: str) -> list[str]:

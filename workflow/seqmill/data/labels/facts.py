@@ -19,6 +19,7 @@ Facts = dict[str, Any]
 MOST_CLASSES = 100_000
 FEWEST_TELLING_LETTERS = 3  # a shorter sequence matches its label's length too often by chance
 _SUMS = ("cells_that_fit", "cells_beside_them")
+_SEPARATOR = re.compile(r"[\s,;|]")
 _RUN = re.compile(r"(.)\1|[\s,;|]|^\d+$")  # a repeat, a separator, or only digits
 
 
@@ -27,9 +28,13 @@ def note_labels(
     label_type: str | None,
     cells: Ragged,
     letters: Array,
+    may_end_in_stop: bool,
     place: Callable[[int], str],
 ) -> None:
-    """Add a batch's stored cells to the facts. `letters` has the length of each one's sequence."""
+    """Add a batch's stored cells to the facts.
+
+    `letters` has the length of each one's sequence, less the final `*` that a protein may have had.
+    """
     if label_type:
         _add(facts, "label_types", [label_type])
     if label_type == "per_letter":
@@ -41,7 +46,7 @@ def note_labels(
     elif label_type is None:
         texts = cells.to_strings()
         _note_single_labels(facts, texts)
-        _note_cells_that_fit(facts, texts, letters, place)
+        _note_cells_that_fit(facts, texts, letters, may_end_in_stop, place)
 
 
 def merged_facts(parts: Iterable[Facts]) -> Facts:
@@ -95,7 +100,11 @@ def _note_single_labels(facts: Facts, cells: list[str]) -> None:
 
 
 def _note_cells_that_fit(
-    facts: Facts, cells: list[str], letters: Array, place: Callable[[int], str]
+    facts: Facts,
+    cells: list[str],
+    letters: Array,
+    may_end_in_stop: bool,
+    place: Callable[[int], str],
 ) -> None:
     """Count the cells that have one item for each letter, and the others.
 
@@ -106,8 +115,9 @@ def _note_cells_that_fit(
     fitting = 0
     for index in np.flatnonzero(lengths >= np.maximum(letters, 1)).tolist():
         cell, count = cells[index], int(letters[index])
-        items = shapes.split_items(cell)
-        if len(items) == count or (len(cell) == count and len(items) == 1 and "." not in cell):
+        compact = not (_SEPARATOR.search(cell) or ("." in cell and NUMBER.fullmatch(cell)))
+        items = len(cell) if compact else len(shapes.split_items(cell))
+        if items == count or (items == count + 1 and may_end_in_stop):
             fitting += 1
             varies = facts.setdefault("fitting_length", count) != count
             if count >= FEWEST_TELLING_LETTERS and (varies or _RUN.search(cell)):
@@ -142,7 +152,7 @@ def _note_multi(facts: Facts, cells: list[str], place: Callable[[int], str]) -> 
 
     is_vector = [cell.startswith(VECTOR) for cell in first_index]
     numbers = set(" ".join(cell[1:] for cell in compress(first_index, is_vector)).split())
-    values = np.array(list(numbers), np.float64)
+    values = np.array(list(numbers - {"nan"}), np.float64)
     whole = (values == np.trunc(values)) & (np.abs(values) < 2**53)
     kinds = {"floats": not whole.all(), "integers": not np.isin(values, (0, 1)).all()}
     _add(facts, "vector_kinds", (kind for kind, found in kinds.items() if found))

@@ -113,7 +113,7 @@ def scheme_of_dataset(name: str, index_paths: Iterable[Path], ignored: list[str]
         if len(types) + untyped > 1:
             raise SeqmillError("its files hold labels of different kinds. Set `label_type`.")
         if types == ["per_letter"]:
-            return _per_letter_scheme(where, set(facts["letter_classes"]) - set(ignored))
+            return _per_letter_scheme(where, set(facts["letter_classes"]), ignored)
         if types == ["multi"]:
             return _multi_scheme(where, facts)
         if types == ["number"]:
@@ -154,6 +154,12 @@ def _guessed_scheme(where: str, facts: Facts) -> LabelScheme:
     words = [cell for cell in cells if not shapes.is_number_or_missing(cell)]
     has_numbers = fraction or facts.get("many_labels") or any(map(NUMBER.fullmatch, cells))
     if has_numbers and not words:
+        bits = all(re.fullmatch("[01]{2,}", cell) for cell in cells) and not fraction
+        if bits and len(set(map(len, cells))) == 1 and cells[0].startswith("0"):
+            warn(
+                f"{where}: labels such as {cells[0]} are read as whole numbers. If they are "
+                "vectors, put spaces between their digits, and set `label_type: multi`."
+            )
         huge = any(abs(float(cell)) >= 2**53 for cell in filter(NUMBER.fullmatch, cells))
         return Numbers(floats=bool(fraction or huge))
     if words and all(map(GROUPED_NUMBER.fullmatch, words)):
@@ -190,7 +196,8 @@ def _list_of_words(cells: list[str]) -> str | None:
     known = set(cells)
     for cell in cells:
         if (
-            shapes.is_bracketed(cell)
+            shapes.is_bracketed(shapes.without_type_names(cell))
+            or cell.startswith("[[")
             or re.search(r"\S\s*[;|]\s*\S", cell)
             or ("," in cell and any(by_comma[w] > 1 for w in shapes.split_words(cell, ",")))
             or (" " in cell and known.issuperset(cell.split()))
@@ -210,8 +217,14 @@ def _class_scheme(facts: Facts) -> LabelScheme:
     return Words(_sorted_words(cells)) if cells else LabelScheme()
 
 
-def _per_letter_scheme(where: str, items: set[str]) -> LabelScheme:
-    items = {item for item in items if not (NUMBER.fullmatch(item) and float(item) == IGNORE)}
+def _per_letter_scheme(where: str, items: set[str], ignored: list[str]) -> LabelScheme:
+    values = {IGNORE, *(float(item) for item in ignored if NUMBER.fullmatch(item))}
+    unmatched = {item.lower() for item in ignored if item not in items}
+    items = {i for i in items - set(ignored) if not (NUMBER.fullmatch(i) and float(i) in values)}
+    if alike := sorted(item for item in items if item.lower() in unmatched):
+        warn(
+            f"{where}: {alike[0]!r} counts as a class, since `label_ignore` has it in another case."
+        )
     numbers = {item: float(item) for item in sorted(items) if NUMBER.fullmatch(item)}
     for item, number in numbers.items():
         if number < 0 or not number.is_integer():

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import accumulate
 
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.config.datasets import TRAIN, label_column
@@ -24,7 +25,7 @@ class HeaderFields:
         self._infile = infile
         self._several_files = state.several_files
         self._label_column = label_column(state.options)
-        self._labels = LabelCells(state.options["label_type"])
+        self._labels = LabelCells(state.options)
         self._split_column = SplitColumn(infile, state)
         self._names: dict[str, None] = {}  # of the first fields, for a message
         self._has_records = self._has_labels = self._cuts_labelled_records = False
@@ -68,7 +69,8 @@ class HeaderFields:
     def check_whole_file(self) -> None:
         if self._has_records and not self._has_labels:
             raise SeqmillError(
-                f"{self._infile.path}: no header has `{self._label_column}=`. They have: "
+                f"{self._infile.path}: no header has `{self._label_column}=` after its name "
+                "and a space. They have: "
                 f"{comma_list(self._names) or 'only names'}. Name the right field with "
                 "`label_column`."
             )
@@ -97,8 +99,9 @@ def parse_fields(description: str) -> dict[str, str]:
     for key, value in zip(pairs[::2], pairs[1::2], strict=True):
         bracketed, before = before.endswith("["), value
         value = value.removesuffix("[")
-        if bracketed and "]" in value:
-            value = value[: value.rindex("]")]
+        if bracketed:  # up to the bracket that closes the key's
+            depths = accumulate((mark == "[") - (mark == "]") for mark in value)
+            value = value[: next((at for at, depth in enumerate(depths) if depth < 0), None)]
         name = key.lower()
         fields[f"{name}_{len(fields) + 1}" if name in fields else name] = value.strip(" \t;|,")
     return fields

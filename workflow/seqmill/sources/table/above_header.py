@@ -11,7 +11,7 @@ _SEQUENCE = {
     "protein": re.compile(r"[A-Z]{2,}\*?|[a-z]{2,}\*?|[A-Za-z]{25,}\*?|([A-Z] ){4,}[A-Z]"),
     "glycan": re.compile(r"WURCS=.*"),
 }
-SHORTEST_LONE_PROTEIN = 9
+SHORTEST_SURE_PROTEIN = 9
 
 
 def reads_as_data(
@@ -24,20 +24,18 @@ def reads_as_data(
     sequence = cells[column].strip()
     others = [(n, cell.strip()) for n, cell in enumerate(cells) if n != column]
     columns = {n: {row[n].strip() for row in below if n < len(row)} for n, _ in others}
-    if any(
-        cell and columns[n] - {""} and _is_number(cell) not in map(_is_number, columns[n])
-        for n, cell in others
-    ):
+    if any(_form(cell) not in map(_form, columns[n]) for n, cell in others if columns[n]):
         return False
+    recurs = any(cell and cell in columns[n] for n, cell in others)
+    has_digits = any(re.search(r"\d", cell) for _, cell in others)
     if alphabet == "text":
-        alike = any(_is_number(cell) or (cell and cell in columns[n]) for n, cell in others)
-        return bool(sequence) and not _is_number(sequence) and alike
-    if alphabet == "protein" and len(sequence) < SHORTEST_LONE_PROTEIN:  # it may be any word
+        return _form(sequence) == "word" and (recurs or (has_digits and sequence.count(" ") > 1))
+    if alphabet == "protein" and len(sequence) < SHORTEST_SURE_PROTEIN:  # it may be any word
         lower_case = any(row[column].islower() for row in below if column < len(row))
-        if not others or (sequence.islower() and not lower_case):
+        if not (recurs or has_digits) or (sequence.islower() and not lower_case):
             return False
     return bool(_SEQUENCE[alphabet].fullmatch(sequence))
 
 
-def _is_number(cell: str) -> bool:
-    return bool(NUMBER.fullmatch(cell))
+def _form(cell: str) -> str:
+    return "number" if NUMBER.fullmatch(cell) else "word" if cell else "empty"

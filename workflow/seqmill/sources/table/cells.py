@@ -65,6 +65,7 @@ def rows_below_header(
     width = len(header) if options["columns"] else filled_width(header)
     heads = list(map(header_name, header[:width]))
     may_have_comments = options["alphabet"] != "text"
+    may_be_header = bool(options["columns"])
     for line, cells in rows:
         if not (filled := filled_width(cells)):
             continue
@@ -72,16 +73,18 @@ def rows_below_header(
             state.counts["comment_lines"] += 1
             continue
         fault = None
-        if _is_a_header(cells, heads, options):  # of a file that was joined to this one
-            if options["columns"]:
+        is_header = _is_a_header(cells, heads, options)
+        if options["columns"] and (is_header or may_be_header):
+            may_be_header = False
+            if is_header or any(header_name(cells[n]) == name for n, name in named if n < filled):
                 warn(
                     f"{infile.path}, row {line:,} looks like a header, but under `columns` every "
                     "row is data. If the file has a header, leave that key out."
                 )
-            elif list(map(header_name, cells[:filled])) == heads:
+        if is_header and not options["columns"]:  # of a file that was joined to this one
+            if list(map(header_name, cells[:filled])) == heads:
                 continue
-            else:
-                fault = f"this is another header, with other columns. {_KEEP_APART_HINT}"
+            fault = f"this is another header, with other columns. {_KEEP_APART_HINT}"
         elif filled > width:
             fault = (
                 f"the row has {filled} cells, but "

@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from seqmill.base.errors import SeqmillError, count_of
+from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
@@ -22,6 +22,7 @@ from seqmill.sources.table.header import (
 from seqmill.sources.table.quoting import UNQUOTED_HINT, QuoteWatch
 
 SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
@@ -38,7 +39,7 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     lines, options = list(sample.values()), state.options
     sampled = [row for separator in SEPARATORS for row in _parse_sample(lines, separator, options)]
     if options["columns"]:
-        header, header_line = _columns_as_header(infile, sampled, options["columns"]), 0
+        header, header_line = _columns_as_header(infile, sampled, options), 0
     else:
         header = find_header(infile, sampled, options, list(sample).__getitem__)
         header_line = list(sample)[header.lines[-1]]
@@ -53,18 +54,37 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
 
 
 def _columns_as_header(
-    infile: InputFile, sampled: list[SampledRow], columns: list[str]
+    infile: InputFile, sampled: list[SampledRow], options: Settings
 ) -> SampledRow:
-    """Choose the separator that gives the most lines a cell for each of the config's `columns`."""
-    fitting = dict.fromkeys("\t;,|", 0)  # on a tie, commas between semicolons are decimal marks
+    """Choose the separator that gives the most lines a cell for each of the config's `columns`.
+
+    On a tie, it is the one that gives more bare sequences and numbers.
+    """
+    columns = options["columns"]
+    place = (
+        -1
+        if options["alphabet"] in ("text", "glycan")
+        else columns.index(options["sequence_column"])
+    )
+    scores = {separator: [0, 0] for separator in SEPARATORS}
     for row in sampled:
         if filled_width(row.cells) <= len(columns) <= len(row.cells):
-            fitting[row.dialect] += len(row.lines)
-    separator = max(fitting, key=fitting.__getitem__)
-    if not fitting[separator]:
+            scores[row.dialect][0] += len(row.lines)
+            for number, cell in enumerate(map(str.strip, row.cells)):
+                is_bare = (
+                    not set(SEPARATORS) & set(cell) if number == place else _NUMBER.fullmatch(cell)
+                )
+                scores[row.dialect][1] += bool(is_bare)
+    separator, *rivals = (mark for mark, score in scores.items() if score == max(scores.values()))
+    if not scores[separator][0]:
         raise SeqmillError(
             f"{infile.path}: `columns` has {count_of(len(columns), 'name')}, but no separator "
             "gives a row that many cells."
+        )
+    if rivals and separator != "\t":
+        warn(
+            f"{infile.path}: '{separator}' is taken to separate its cells, but '{rivals[0]}' would "
+            "fit `columns` as well. If that is the one, give the file a header, or save it as TSV."
         )
     return SampledRow(separator, range(0), columns)
 

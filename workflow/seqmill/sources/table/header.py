@@ -109,7 +109,8 @@ def _check_rows_above(
     if any(reads_as_data(r.cells[:width], column, below, options["alphabet"]) for r in as_wide):
         raise SeqmillError(
             f"{path}: rows of data stand above the header, at line {line:,}. Move the header to "
-            "the top. If files were joined, keep them apart, and use `columns` for one with none."
+            "the top. If files were joined, keep them apart, and use `columns` for one with none. "
+            "If that is a title, start it with #."
         )
     full = [r for r in as_wide if filled_width(r.cells) == width and not _reads_as_prose(r)]
     if len(above) > MOST_SUBTITLES or len(full) > (width == 1):

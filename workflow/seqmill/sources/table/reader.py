@@ -29,7 +29,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
 def _entries(infile: InputFile, state: ReadState, dropped: set[str]) -> Iterator[Entry]:
     """Yield an entry for each row, and add the names of columns that are left out to `dropped`."""
     special = special_columns(state.options)
-    splits_by_column = bool((state.options["split"] or {}).get("column"))
+    column = (state.options["split"] or {}).get("column")
     for row in table_rows(infile, state):
         sequence, identifier, label = map(row.cells.get, special)
         name = as_text(identifier).strip()
@@ -45,6 +45,6 @@ def _entries(infile: InputFile, state: ReadState, dropped: set[str]) -> Iterator
             sequence,
             metadata,
             label="" if label is None else label,
-            split_fields=row.cells if splits_by_column else None,
+            split_fields=metadata | {column: row.cells.get(column)} if column else None,
             fault=row.fault,
         )
