@@ -26,7 +26,7 @@ def run(bench: Bench) -> list[Table]:
 
     growing = []
     for peer, suffix in ((None, ""), (RELEASE, ", 0.1.0")):
-        for count in SHARD_COUNTS:
+        for count in SHARD_COUNTS[:-1] if peer else SHARD_COUNTS:  # it would double the case's time
             measured = _whole_run(bench, peer, _shards(bench, count))
             remark = f"{measured.details['seconds_a_job']:.3f} s a job"
             growing.append(Row(f"{count:,} shards{suffix}", measured, remark=remark))
