@@ -20,8 +20,15 @@ BASES_A_SHARD = 1000
 def run(bench: Bench) -> list[Table]:
     small = []
     for title, config in (("The example", {}), ("30 outputs", _thirty_outputs())):
-        ours = Row(title, _whole_run(bench, None, config, warm_up=not config))
-        theirs = _whole_run(bench, RELEASE, config, warm_up=not config)
+        runs: dict[str | None, list[Measurement]] = {None: [], RELEASE: []}
+        for repeat in range(1 if config else 5):  # in turns, since the machine's speed drifts
+            for peer, own in runs.items():
+                own.append(_whole_run(bench, peer, config, repeat))
+        # The example comes first, and its first run may compile kernels, which a median hides.
+        mine, theirs = (
+            sorted(own, key=lambda m: m.seconds)[len(own) // 2] for own in runs.values()
+        )
+        ours = Row(title, mine)
         small += [ours, Row(f"{title}, 0.1.0", theirs, against=ours, check=True)]
 
     growing = []
@@ -33,7 +40,8 @@ def run(bench: Bench) -> list[Table]:
     return [
         Table(
             "Small runs, 2 cores",
-            "The whole `seqmill run` command, with kernels already compiled. The 30 outputs are "
+            "The whole `seqmill run` command, with kernels already compiled, and for the "
+            "example the median of five. The 30 outputs are "
             "of the example's DNA, with two splits and an export each. Results are the same if "
             "every file under `records/`, `tokenizers/` and `outputs/` is.",
             small,
@@ -47,13 +55,16 @@ def run(bench: Bench) -> list[Table]:
     ]
 
 
-def _whole_run(bench: Bench, peer: str | None, config: Job, warm_up: bool = False) -> Measurement:
+def _whole_run(bench: Bench, peer: str | None, config: Job, repeat: int = 0) -> Measurement:
     python = peers.python(peer, bench.environments) if peer else Path(sys.executable)
     folder, path = bench.scratch / "overhead", bench.scratch / "overhead.json"
     path.write_text(json.dumps(config | {"outdir": "results"}))
-    job = {"python": python, "config": path, "folder": folder, "label": json.dumps(config)}
-    if warm_up:
-        bench.measure("seqmill_run", job | {"label": "warm-up"}, threads=2, clear=folder, once=True)
+    job = {
+        "python": python,
+        "config": path,
+        "folder": folder,
+        "label": json.dumps([config, repeat]),
+    }
     return bench.measure("seqmill_run", job, threads=2, clear=folder)
 
 

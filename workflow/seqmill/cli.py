@@ -76,9 +76,15 @@ def _init(options: argparse.Namespace) -> int:
 
 
 def _run(options: argparse.Namespace) -> int:
-    from seqmill.wiring.launch import launch
+    from seqmill.wiring import fork_server_process
 
-    return 0 if launch(options.config.expanduser(), options.options) else 1
+    fork_server_process.start()  # so that it loads its libraries while Snakemake loads its own
+    try:
+        from seqmill.wiring.launch import launch
+
+        return 0 if launch(options.config.expanduser(), options.options) else 1
+    finally:
+        fork_server_process.stop()
 
 
 def _show(options: argparse.Namespace) -> int:

@@ -20,13 +20,23 @@ from typing import NoReturn
 from seqmill.base.fork_client import KILLED
 from seqmill.steps import job
 
+LIKELY_STEPS = ("extract", "train", "encode", "report")  # loaded while no job waits
+
 
 def serve(descriptor: int) -> None:
     """Take jobs on this listening socket until standard input closes, as when the run ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with socket.socket(fileno=descriptor) as listener:
-        while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
+        unloaded = list(LIKELY_STEPS)
+        while True:
+            ready, *_ = select.select([sys.stdin, listener], [], [], 0 if unloaded else None)
+            if sys.stdin in ready:
+                break
+            if not ready:
+                with suppress(Exception):  # a job that needs it meets the fault, and reports it
+                    job.warm_up([f"seqmill.steps.{unloaded.pop(0)}"])
+                continue
             with listener.accept()[0] as connection:
                 _start_job(connection)
             with suppress(ChildProcessError):
@@ -46,7 +56,7 @@ def _start_job(connection: socket.socket) -> None:
         return
     os.chdir(folder)
     with suppress(Exception):  # the job meets the same fault, and reports it
-        job.import_modules(arguments)
+        job.warm_up(job.modules_of(arguments))
     if os.fork() == 0:
         os.environ.update(environment)
         _run_job(arguments, connection)

@@ -64,10 +64,14 @@ def run_job(settings: Settings, receipt: Path, **files: Any) -> None:
     write_receipt(receipt, written, said)
 
 
-def import_modules(arguments: list[str]) -> None:
-    """Import all that the job will, for a process that is about to fork."""
-    common, _ = _parse_common(arguments)
-    for module in read_stored(common.settings, None)["modules"]:
+def modules_of(arguments: list[str]) -> list[str]:
+    """Give the modules that the job with this command line will import."""
+    return list(read_stored(_parse_common(arguments)[0].settings, None)["modules"])
+
+
+def warm_up(modules: list[str]) -> None:
+    """Import these modules and what their libraries load on first use, before a fork."""
+    for module in modules:
         import_module(module)
     if kernels := sys.modules.get("seqmill.base.kernels"):
         kernels.load_compiler()

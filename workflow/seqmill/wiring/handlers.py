@@ -1,11 +1,7 @@
 """What a run does once it holds the lock and before its first job, and after its last."""
 
 import os
-import socket
-import subprocess
 import sys
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +11,7 @@ from seqmill.base.files import PARTIAL, write_json
 from seqmill.base.fork_client import ADDRESS_VARIABLE
 from seqmill.config.input_files import files_in_two_splits
 from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring import console, odd_paths
+from seqmill.wiring import console, fork_server_process, odd_paths
 from seqmill.wiring.job_settings import SettingsByJob
 from seqmill.wiring.summary import summary
 
@@ -26,15 +22,11 @@ WRITTEN_FOLDERS = ("records", "words", "downloads", "tokenizers", "outputs", "re
 
 
 class Handlers:
-    def __init__(
-        self, table: SettingsByJob, paths: ResultPaths, workflow: Any, script: list[str]
-    ) -> None:
+    def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
         self._table = table
         self._config = table["manifest"]["config"]
         self._paths = paths
         self._workflow = workflow
-        self._script = script
-        self._fork_server: subprocess.Popen[bytes] | None = None
 
     def on_start(self) -> None:
         try:
@@ -52,8 +44,11 @@ class Handlers:
         os.environ.pop(ADDRESS_VARIABLE, None)  # that of a run which started this one
         if self._workflow.local_exec:
             self._keep_scheduling_cheap()
-            if not self._workflow.deployment_settings.deployment_method:
-                self._start_fork_server()
+        if self._workflow.local_exec and not self._workflow.deployment_settings.deployment_method:
+            fork_server_process.start()
+            fork_server_process.send_jobs_to_it()
+        else:
+            fork_server_process.stop()
 
     def on_success(self) -> None:
         wanted = {str(file) for job in self._workflow.dag.jobs for file in job.output}
@@ -68,8 +63,7 @@ class Handlers:
         console.say(*warnings, "".join(errors[:1]) + more)
 
     def _finish(self) -> list[str]:
-        if self._fork_server:
-            self._fork_server.communicate()
+        fork_server_process.stop()
         return job_messages.finish_collecting(Path(self._paths.logs()))
 
     def _remove_scratch_files(self) -> None:
@@ -89,16 +83,3 @@ class Handlers:
         limiter = scheduler.job_rate_limiter
         if limiter and (limiter.max_jobs, limiter.timespan) == DEFAULT_JOB_RATE:
             scheduler.job_rate_limiter = None
-
-    def _start_fork_server(self) -> None:
-        """Without one, as where a socket cannot be made, each job starts on its own."""
-        with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
-            address = str(Path(tempfile.mkdtemp(prefix="seqmill-"), "jobs"))  # for this user alone
-            listener.bind(address)
-            listener.listen(socket.SOMAXCONN)
-            self._fork_server = subprocess.Popen(
-                [*self._script, "--fork-server", str(listener.fileno())],
-                stdin=subprocess.PIPE,
-                pass_fds=[listener.fileno()],
-            )
-            os.environ[ADDRESS_VARIABLE] = address

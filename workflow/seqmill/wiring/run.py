@@ -45,7 +45,7 @@ class Run:
         self._in_conda = any(method.name == "CONDA" for method in methods)
         python = ["python", "-I"] if self._in_conda else [sys.executable, "-P"]
         self._script = [*python, str(PACKAGE / "run_step.py")]
-        self.handlers = Handlers(table, self.paths, workflow, self._script)
+        self.handlers = Handlers(table, self.paths, workflow)
 
     def command(self, wildcards: Wildcards, input: Any, output: Any) -> str:
         """Give the start of a job's command line.

@@ -1,0 +1,48 @@
+"""Starting and stopping this process's one fork server, which `steps.fork_server` describes."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from seqmill.base.code_hash import PACKAGE
+from seqmill.base.fork_client import ADDRESS_VARIABLE
+
+_running: list[tuple[subprocess.Popen[bytes], Path]] = []  # with its socket
+
+
+def start() -> None:
+    """Start it unless it runs. Where no socket can be made, each job starts on its own."""
+    if _running:
+        return
+    with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
+        address = Path(tempfile.mkdtemp(prefix="seqmill-"), "jobs")  # for this user alone
+        listener.bind(str(address))
+        listener.listen(socket.SOMAXCONN)
+        script = [sys.executable, "-P", str(PACKAGE / "run_step.py")]
+        process = subprocess.Popen(
+            [*script, "--fork-server", str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+        )
+        _running.append((process, address))
+
+
+def send_jobs_to_it() -> None:
+    for _, address in _running:
+        os.environ[ADDRESS_VARIABLE] = str(address)
+
+
+def stop() -> None:
+    """Wait for it if it has had jobs. Else it may still be importing, and is not worth that."""
+    was_used = os.environ.pop(ADDRESS_VARIABLE, None)
+    while _running:
+        process, address = _running.pop()
+        if not was_used:
+            process.kill()
+        process.communicate()
+        shutil.rmtree(address.parent, ignore_errors=True)
