@@ -3,8 +3,11 @@
 import difflib
 import errno
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+
+from seqmill.base.recorder import Recorder
+
+GIVEN_WARNINGS = Recorder[str]()
 
 
 class SeqmillError(ValueError):
@@ -26,22 +29,8 @@ class SeqmillWarning(UserWarning):
     """The category of every warning that seqmill gives."""
 
 
-_recordings: list[list[str]] = []
-
-
-@contextmanager
-def recording_warnings() -> Iterator[list[str]]:
-    """Give a list that also collects each message that `warn` gives within the block."""
-    _recordings.append([])
-    try:
-        yield _recordings[-1]
-    finally:
-        _recordings.pop()
-
-
 def warn(message: str) -> None:
-    for recording in _recordings:
-        recording.append(message)
+    GIVEN_WARNINGS.add([message])
     warnings.warn(message, SeqmillWarning, stacklevel=2)
 
 

@@ -2,16 +2,17 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.recorder import Recorder
 
 PARTIAL = ".partial"
 
-_recordings: list[list[Path]] = []
+WRITTEN_RESULTS = Recorder[Path]()  # `atomic_path` adds each one that it completes
 
 
 @contextmanager
@@ -25,23 +26,7 @@ def atomic_path(path: Path, is_result: bool = True) -> Iterator[Path]:
     finally:
         scratch.unlink(missing_ok=True)
     if is_result and path.suffix != PARTIAL:
-        note_written([path])
-
-
-def note_written(paths: Iterable[Path]) -> None:
-    """Add these files to what `recording_writes` collects, if it is collecting."""
-    if _recordings:
-        _recordings[-1].extend(paths)
-
-
-@contextmanager
-def recording_writes() -> Iterator[list[Path]]:
-    """Give a list that collects each result that `atomic_path` completes within the block."""
-    _recordings.append([])
-    try:
-        yield _recordings[-1]
-    finally:
-        _recordings.pop()
+        WRITTEN_RESULTS.add([path])
 
 
 def write_text(path: Path, text: str) -> None:

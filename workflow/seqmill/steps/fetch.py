@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seqmill.base.files import note_written, read_stored
+from seqmill.base.files import WRITTEN_RESULTS, read_stored
 from seqmill.config.input_files import MAIN_FILES
 from seqmill.config.registry import Settings
 from seqmill.data.result_paths import ResultPaths
@@ -15,6 +15,6 @@ def run(settings: Settings) -> None:
     # A new seqmill must not bring a newer commit of the model.
     complete = source.exists() and any(source.with_name(name).exists() for name in MAIN_FILES)
     if complete and wanted.items() <= read_stored(source, None).items():
-        note_written(source.parent.glob("[!.]*"))
+        WRITTEN_RESULTS.add(source.parent.glob("[!.]*"))
     else:
         fetch(settings["model"], settings["revision"], source.parent)

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.base import job_messages
-from seqmill.base.errors import SeqmillError, SeqmillWarning, describe_os_error, recording_warnings
-from seqmill.base.files import read_stored, recording_writes
+from seqmill.base.errors import GIVEN_WARNINGS, SeqmillError, SeqmillWarning, describe_os_error
+from seqmill.base.files import WRITTEN_RESULTS, read_stored
 from seqmill.base.progress import LOG, QUIET_JOBS_VARIABLE
 from seqmill.config.input_files import require_unchanged
 from seqmill.config.registry import Settings
@@ -57,7 +57,7 @@ def run_job(settings: Settings, receipt: Path, **files: Any) -> None:
     """Call the step that the receipt's path names, and write the receipt."""
     require_unchanged(settings.get("inputs", {}))
     try:
-        with recording_writes() as written, recording_warnings() as said:
+        with WRITTEN_RESULTS.recording() as written, GIVEN_WARNINGS.recording() as said:
             _step_function(receipt)(settings | {"outdir": outdir_of(receipt)}, **files)
     finally:  # a file that changes under its reader also explains an error
         require_unchanged(settings.get("inputs", {}))
