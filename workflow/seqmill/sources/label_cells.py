@@ -15,7 +15,6 @@ from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NUMBER, VECTOR
 from seqmill.sources.base import BadRecord, as_text
 
 LISTS = (list, tuple, np.ndarray)
-_SEPARATOR = re.compile(r"[\s,;|]")
 _NO_LABELS = shapes.MISSING - {"none", "-"}  # those two may be classes
 _DIGITS = bytes(range(48, 58)).ljust(256, b" ")  # from a number below 10 to its digit
 _DECIMAL_COMMA = re.compile(r"\d,\d+[\s;|]+[-+]?\d|\d[\s;|]+[-+]?\d+,\d")
@@ -81,7 +80,7 @@ class LabelCells:
         """Give a string where each item is one character, which is much the quickest."""
         if not isinstance(cell, str):
             return _list_items(cell)
-        if cell.isalnum() or not (shapes.is_bracketed(cell) or _SEPARATOR.search(cell)):
+        if cell.isalnum() or not (shapes.is_bracketed(cell) or shapes.ITEM_SEPARATOR.search(cell)):
             if letters == 1 and cell and not self._compact_seen:
                 self._lone_item = cell if len(cell) > 1 else self._lone_item
                 return [cell]  # as `B-PER` in a file of separated items
@@ -97,7 +96,7 @@ class LabelCells:
             items = bare[:: 1 + len(between)]
             if items.isalnum() and between.join(items) == bare:
                 return items
-        if len(cell) == letters and not _SEPARATOR.search(cell):  # as RNA's `((..))`
+        if len(cell) == letters and not shapes.ITEM_SEPARATOR.search(cell):  # as RNA's `((..))`
             return cell
         return shapes.split_items(cell)
 
@@ -185,7 +184,7 @@ def _list_items(cell: Any) -> str | list[str]:
 @lru_cache(maxsize=4096)
 def _is_vector(cell: str) -> bool:
     """A cell such as `1,234` is left to the dataset as a whole, where it may be one number."""
-    if not (_SEPARATOR.search(cell)):
+    if not shapes.ITEM_SEPARATOR.search(cell):
         return False
     items = shapes.split_items(cell)
     one_number = GROUPED_NUMBER.fullmatch(cell) and not re.fullmatch(r"\d+(,\d{1,2}){2,}", cell)

@@ -20,6 +20,7 @@ WORD_SEPARATORS = ";|, "
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 GROUPED_NUMBER = re.compile(r"[-+]?(\d[\d.]*,[\d.,]+|\d{1,3}([\s'\u2019]\d{3})+([.,]\d+)?)")
+ITEM_SEPARATOR = re.compile(r"[\s,;|]")
 _BETWEEN_ITEMS = re.compile(r"\s*[,;|]\s*|\s+")
 _BRACKET = re.compile(r"[][(){}]")
 _CONTAINER = re.compile(r"(?:array|tensor|set)\((\[.*\])?(?:, \w+=[\w.']+)*\)", re.DOTALL)

@@ -19,7 +19,6 @@ Facts = dict[str, Any]
 MOST_CLASSES = 100_000
 FEWEST_TELLING_LETTERS = 3  # a shorter sequence matches its label's length too often by chance
 _SUMS = ("cells_that_fit", "cells_beside_them")
-_SEPARATOR = re.compile(r"[\s,;|]")
 _RUN = re.compile(r"(.)\1|[\s,;|]|^\d+$")  # a repeat, a separator, or only digits
 
 
@@ -115,7 +114,9 @@ def _note_cells_that_fit(
     fitting = 0
     for index in np.flatnonzero(lengths >= np.maximum(letters, 1)).tolist():
         cell, count = cells[index], int(letters[index])
-        compact = not (_SEPARATOR.search(cell) or ("." in cell and NUMBER.fullmatch(cell)))
+        compact = not (
+            shapes.ITEM_SEPARATOR.search(cell) or ("." in cell and NUMBER.fullmatch(cell))
+        )
         items = len(cell) if compact else len(shapes.split_items(cell))
         if items == count or (items == count + 1 and may_end_in_stop):
             fitting += 1

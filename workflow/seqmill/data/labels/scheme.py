@@ -38,7 +38,7 @@ class Words(LabelScheme):
     """One class a record: the index of its word in `names`, or IGNORE for an empty cell."""
 
     def apply(self, records: Records) -> Records:
-        ids = {folded(name): number for number, name in enumerate(self.names or [])}
+        ids = _ids_by_folded_name(self.names)
         label = np.array([ids.get(folded(cell), IGNORE) for cell in _cells(records)])
         return replace(records, label=downcast(label))
 
@@ -73,7 +73,7 @@ class WordSets(LabelScheme):
     separator: str = ";"
 
     def apply(self, records: Records) -> Records:
-        ids = {folded(name): number for number, name in enumerate(self.names or [])}
+        ids = _ids_by_folded_name(self.names)
         sets = [
             sorted({ids[folded(word)] for word in shapes.split_words(cell, self.separator)})
             for cell in _cells(records)
@@ -134,6 +134,10 @@ def class_names(facts: Facts, configured: list[str] | None) -> list[str] | None:
 def _cells(records: Records) -> list[str]:
     assert records.label_text is not None
     return records.label_text.to_strings()
+
+
+def _ids_by_folded_name(names: list[str] | None) -> dict[str, int]:
+    return {folded(name): number for number, name in enumerate(names or [])}
 
 
 def _sorted_words(words: Iterable[str]) -> list[str]:
