@@ -18,7 +18,7 @@ from seqmill.base import job_messages
 from seqmill.base.progress import QUIET_JOBS_VARIABLE, SECONDS_BETWEEN_LINES
 
 # Of Snakemake's notices, those that a user needs; of its errors, those that only echo a job's.
-_WORTH_SHOWING = re.compile(r"Nothing to be done|Creating conda|Will exit after|Terminating proc")
+_WORTH_SHOWING = re.compile(r"Nothing to be done|Creating conda")
 _ECHOES = re.compile(r"CalledProcessError|Exiting because a job|At least one job did not complete")
 _STOPPING = re.compile(r"Will exit after|Terminating proc")
 _TRACEBACK_LINES = re.compile(r'(?m)^(  File ".*|Traceback.*|\w+ in file ".*", line \d+:)\n?')
@@ -89,8 +89,10 @@ class QuietConsole:
         elif fields["levelno"] >= logging.ERROR:
             self._explained = True
             say(_TRACEBACK_LINES.sub("", text).strip())
+        elif _STOPPING.match(text):
+            self.stopped_by_user = True
+            print(text, file=sys.stderr, flush=True)
         elif fields["levelno"] >= logging.WARNING or _WORTH_SHOWING.match(text):
-            self.stopped_by_user |= bool(_STOPPING.match(text))
             print(text, file=sys.stderr, flush=True)
 
     def _note_failure(self, fields: dict[str, Any]) -> None:
