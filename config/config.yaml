@@ -2,7 +2,17 @@
 outdir: results
 
 datasets:
-  splice: # human genes in windows of 5,400 bases, with a label on each splice site
+  genes: # from a genome and its annotation: human genes, with a label on each splice site
+    format: fasta
+    alphabet: dna
+    path: config/example/genome.fa.gz
+    annotation: config/example/genes.gff3.gz
+    regions: longest_transcripts
+    labels: splice_sites
+    window: 5000
+    flank: 200
+    split: {records: {test: [chr16_right]}}
+  splice: # such windows, from SpliceAI's HDF5 layout
     format: hdf5
     alphabet: dna
     path:
@@ -20,12 +30,14 @@ datasets:
     document: paragraph
 
 tokenizers:
+  dna1k: {type: bpe, vocab_size: 1024, train_on: [genes]}
   k6: {type: kmer, k: 6}
   bpe1k: {type: bpe, vocab_size: 1024, train_on: [splice]}
   wurcs: {type: wurcs_bpe, num_merges: 100, train_on: [glycans]}
   bytes: {type: byte_bpe, vocab_size: 600, train_on: [notes]}
 
 outputs:
+  genes: {dataset: genes, tokenizer: dna1k, max_length: 512}
   splice_k6: {dataset: splice, tokenizer: k6, max_length: 512, export: [conll]}
   splice_bpe: {dataset: splice, tokenizer: bpe1k, max_length: 512, overlap: 64, export: [parquet]}
   glycans: {dataset: glycans, tokenizer: wurcs, export: [pickle]}

@@ -1,4 +1,4 @@
-"""Build the example's splice-site windows from a slice of a chromosome and its genes.
+"""Build the example's genome, annotation and splice-site windows from a slice of a chromosome.
 
     python scripts/build_dna_example.py chr16_slice.fa chr16_slice.gff3 config/example
 
@@ -7,6 +7,8 @@ split whole, and its windows hold no base from outside it, so the splits share n
 """
 
 import argparse
+import gzip
+import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +22,7 @@ LABELLED = 5000
 CONTEXT = 200
 WINDOWS_A_CHUNK = 16
 EVERY_NTH_LOCUS_IS_TEST = 4
+CUT = 170_000  # between two genes
 NONE, ACCEPTOR, DONOR = range(3)
 
 
@@ -27,6 +30,7 @@ NONE, ACCEPTOR, DONOR = range(3)
 class Transcript:
     exons: list[tuple[int, int]]  # 0-based and half-open, ascending
     strand: str
+    name: str
 
     @property
     def start(self) -> int:
@@ -44,16 +48,45 @@ def read_transcripts(gff: Path) -> list[Transcript]:
         if len(fields) == 9 and fields[2] == "exon":
             parent = fields[8].partition("Parent=")[2]
             exons[parent, fields[6]].append((int(fields[3]) - 1, int(fields[4])))
-    return [Transcript(sorted(spans), strand) for (_, strand), spans in exons.items()]
+    return [
+        Transcript(sorted(spans), strand, name.removesuffix(".t"))
+        for (name, strand), spans in exons.items()
+    ]
 
 
-def one_for_each_locus(transcripts: list[Transcript]) -> list[Transcript]:
-    """Of the spliced transcripts that overlap, the one with the most exons."""
+def overlapping(transcripts: list[Transcript]) -> list[list[Transcript]]:
     loci: list[list[Transcript]] = []
     for transcript in sorted(transcripts, key=lambda transcript: transcript.start):
         if not loci or transcript.start >= max(other.end for other in loci[-1]):
             loci.append([])
         loci[-1].append(transcript)
+    return loci
+
+
+def write_genome(folder: Path, chromosome: str, transcripts: list[Transcript]) -> None:
+    """Cut the slice into two records, so that one can be held out."""
+    records = {"chr16_left": chromosome[:CUT], "chr16_right": chromosome[CUT:]}
+    fasta = [
+        line for name, bases in records.items() for line in (f">{name}", *textwrap.wrap(bases, 60))
+    ]
+    gff = ["##gff-version 3"]
+    for number, locus in enumerate(overlapping(transcripts), 1):
+        gene = f"gene{number}"
+        features = [("gene", locus[0].start, max(t.end for t in locus), f"ID={gene}")]
+        for own in locus:
+            features.append(("mRNA", own.start, own.end, f"ID={own.name};Parent={gene}"))
+            features += [("exon", start, end, f"Parent={own.name}") for start, end in own.exons]
+        chrom, shift = ("chr16_left", 0) if locus[0].start < CUT else ("chr16_right", CUT)
+        for kind, start, end, attributes in features:
+            place = f"{start - shift + 1}\t{end - shift}\t.\t{locus[0].strand}"
+            gff.append(f"{chrom}\tRefSeq\t{kind}\t{place}\t.\t{attributes}")
+    for name, lines in (("genome.fa.gz", fasta), ("genes.gff3.gz", gff)):
+        (folder / name).write_bytes(gzip.compress("\n".join([*lines, ""]).encode(), mtime=0))
+
+
+def one_for_each_locus(transcripts: list[Transcript]) -> list[Transcript]:
+    """Of the spliced transcripts that overlap, the one with the most exons."""
+    loci = overlapping(transcripts)
     chosen = [max(locus, key=lambda transcript: len(transcript.exons)) for locus in loci]
     return [transcript for transcript in chosen if len(transcript.exons) > 1]
 
@@ -92,11 +125,13 @@ def main() -> None:
     for name in ("fasta", "gff", "folder"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
-    chromosome = "".join(arguments.fasta.read_text().splitlines()[1:]).upper()
+    chromosome = "".join(arguments.fasta.read_text().splitlines()[1:])
+    transcripts = read_transcripts(arguments.gff)
+    write_genome(arguments.folder, chromosome, transcripts)
     rows: dict[str, list[tuple[str, Array]]] = defaultdict(list)
-    for number, transcript in enumerate(one_for_each_locus(read_transcripts(arguments.gff))):
+    for number, transcript in enumerate(one_for_each_locus(transcripts)):
         split = "test" if number % EVERY_NTH_LOCUS_IS_TEST == 2 else "train"
-        rows[split] += windows(chromosome, transcript)
+        rows[split] += windows(chromosome.upper(), transcript)
     for split, of_split in rows.items():
         write_chunks(arguments.folder / f"splice_{split}.h5", of_split)
 

@@ -54,6 +54,11 @@ $defs:
       A name becomes a folder: use up to 64 letters, digits and "_", with ".", "+" or "-" inside.
   text: {type: string, minLength: 1}
   list: {type: [array, string], items: {$ref: "#/$defs/text"}}
+  texts:
+    type: object
+    minProperties: 1
+    propertyNames: {$ref: "#/$defs/text"}
+    additionalProperties: {$ref: "#/$defs/text"}
   seed: {type: integer, minimum: 0, default: 0}
   names:
     type: [array, string, object]
@@ -69,7 +74,7 @@ $defs:
     additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
 
   dataset:
-    required: [format, alphabet, path]
+    required: [format, alphabet]
     properties:
       format: {type: string}
       alphabet: {type: string, enum: [dna, protein, glycan, text]}
@@ -128,6 +133,38 @@ $defs:
       window: {type: integer, minimum: 1, maximum: 1000000000}
       stride: {type: integer, minimum: 1, maximum: 1000000000000}
       max_unknown: {type: number, minimum: 0, maximum: 1}
+      annotation: {$ref: "#/$defs/text"}
+      where:
+        type: object
+        minProperties: 1
+        propertyNames: {$ref: "#/$defs/text"}
+        additionalProperties: {$ref: "#/$defs/list", minItems: 1}
+      regions:
+        type: [string, object]
+        x-words: [transcripts, longest_transcripts]
+        required: [bed]
+        additionalProperties: false
+        properties:
+          bed: {$ref: "#/$defs/text"}
+          width: {type: integer, minimum: 1, maximum: 1000000000}
+      labels:
+        type: [string, object]
+        x-words: [splice_sites]
+        additionalProperties: false
+        properties:
+          features: {$ref: "#/$defs/list", minItems: 1}
+          bed: {$ref: "#/$defs/texts"}
+          stranded: {type: boolean, default: false}
+          multi: {type: boolean, default: false}
+          per: {type: string, enum: [base, record], default: base}
+          min_overlap: {type: number, minimum: 0, maximum: 1, default: 0.5}
+      flank: {type: integer, minimum: 0, maximum: 100000000, default: 0}
+      strands: {type: string, enum: [one, both], default: one}
+      soft_mask: {type: boolean, default: false}
+      tracks: {$ref: "#/$defs/texts", propertyNames: {$ref: "#/$defs/name"}}
+      variants: {$ref: "#/$defs/text"}
+      aliases: {$ref: "#/$defs/texts", x-case-counts: true}
+      samples: {$ref: "#/$defs/text"}
 
   table:
     allOf: [$ref: "#/$defs/labelled"]

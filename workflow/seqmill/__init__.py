@@ -7,12 +7,13 @@ from types import ModuleType
 TYPE_CHECKING = False  # importing `typing` would add a third to the start of every job
 if TYPE_CHECKING:
     from seqmill.api.batches import to_bases
+    from seqmill.api.bedgraph import write_bedgraph
     from seqmill.api.reader import open_output
     from seqmill.api.tokenizer import Tokenizer
     from seqmill.base.errors import SeqmillError
 
 __version__ = "0.1.0"
-__all__ = ["SeqmillError", "Tokenizer", "open_output", "to_bases"]
+__all__ = ["SeqmillError", "Tokenizer", "open_output", "to_bases", "write_bedgraph"]
 
 # Loaded on first use: Snakemake imports this package in every job, and needs none of these.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "Tokenizer": "api.tokenizer",
     "open_output": "api.reader",
     "to_bases": "api.batches",
+    "write_bedgraph": "api.bedgraph",
 }
 
 

@@ -8,9 +8,11 @@ import numpy.typing as npt
 
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
+from seqmill.data.records import BASE
+from seqmill.data.row_keys import ROW_KEYS
 from seqmill.data.rows import NO_FEATURE
 
-FILLERS = {
+FILLERS: dict[str, float] = {
     "attention_mask": 0,
     "offsets": 0,
     "labels": IGNORE,
@@ -24,12 +26,15 @@ FILLERS = {
 def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:
     """Stack rows into one dict of arrays, each padded at the end to the largest row's shape.
 
-    `input_ids` are padded with `padding_id`, other keys with their value in `FILLERS` or 0. Strings
-    and mappings are gathered in lists.
+    `input_ids` are padded with `padding_id`, other keys with their value in `FILLERS`, and tracks
+    with NaN. Strings and mappings are gathered in lists.
     """
     if not len(rows):
         raise SeqmillError("a batch needs at least one row.")
     fillers = FILLERS | {"input_ids": padding_id}
+    for key in rows[0]:
+        if BASE + key in rows[0] and key not in ROW_KEYS:
+            fillers |= dict.fromkeys((key, BASE + key), np.nan)
     batch: dict[str, Any] = {}
     for key in rows[0]:
         values = [row[key] for row in rows]
@@ -42,7 +47,7 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
     return batch
 
 
-def _pad_and_stack(arrays: list[Array], filler: int) -> Array:
+def _pad_and_stack(arrays: list[Array], filler: float) -> Array:
     shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
     padded = np.full((len(arrays), *shape), filler, np.result_type(*{a.dtype for a in arrays}))
     for number, array in enumerate(arrays):

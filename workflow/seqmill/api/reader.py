@@ -3,11 +3,11 @@
 import operator
 import os
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 from seqmill.api import batches
 from seqmill.base.array_file import ArrayFile
@@ -16,6 +16,9 @@ from seqmill.base.errors import SeqmillError, did_you_mean
 from seqmill.data import indexes
 from seqmill.data.rows import Row, padding_id, read_row
 from seqmill.data.token_shards import Vocabulary, open_shard
+
+if TYPE_CHECKING:
+    import pandas
 
 PREVIEWED_TOKENS = 100_000
 
@@ -73,6 +76,21 @@ class Rows(Sequence[Row]):
         """Pad rows into a batch, with one NumPy array for each key. Text stays a list."""
         return batches.collate(rows, self._padding_id)
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Give a line for each row, with its scalar keys and the fields of its `metadata`.
+
+        A field that has the name of a key goes under `metadata.NAME`.
+        """
+        import pandas  # late, since reading rows needs only NumPy and h5py
+
+        return pandas.DataFrame(map(_scalars, self._read_all()))
+
+    def _read_all(self) -> Iterator[Row]:
+        for path in self._paths:
+            shard = open_shard(path).in_memory()
+            for index in range(shard.header["rows"]):
+                yield read_row(shard, self._vocabulary, index)
+
     def _read(self, position: int, most: int | None) -> Row:
         number = bisect_right(self._firsts, position) - 1
         shard = self._shard(number)
@@ -86,6 +104,12 @@ class Rows(Sequence[Row]):
         if number not in self._opened:
             self._opened[number] = open_shard(self._paths[number])
         return self._opened[number]
+
+
+def _scalars(row: Row) -> dict[str, Any]:
+    own = {key: value for key, value in row.items() if isinstance(value, str | int | float)}
+    fields = row["metadata"].items()
+    return own | {f"metadata.{name}" if name in row else name: value for name, value in fields}
 
 
 def preview(rows: Rows, position: int) -> Row:

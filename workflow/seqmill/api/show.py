@@ -7,6 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from seqmill.api.reader import Rows, preview, token_names
+from seqmill.base.arrays import Array
+from seqmill.data.records import BASE
 from seqmill.data.rows import NO_FEATURE, Row
 from seqmill.wurcs import linkage_types
 
@@ -16,9 +18,21 @@ LONGEST_CELL = 40  # characters
 def excerpt(row: Row, most: int) -> slice:
     """Choose at most `most` tokens to show: around the first label above 0, else from the start."""
     length = len(row["input_ids"])
-    sites = np.flatnonzero(row["labels"] > 0) if "labels" in row else np.arange(0)
+    sites = np.flatnonzero(token_classes(row) > 0)
     start = max(min(int(sites[0]) - most // 2, length - most), 0) if len(sites) else 0
     return slice(start, min(start + most, length))
+
+
+def token_classes(row: Row) -> Array:
+    """Give each token's class: 0 in a row with no labels, and with `multi`, 1 if it has any."""
+    labels: Array = row.get("labels", np.zeros(len(row["input_ids"]), np.int64))
+    return labels.max(axis=1) if labels.ndim > 1 else labels
+
+
+def place(row: Row) -> str:
+    """Write a row's place as a genome browser takes it: 1-based, and with its last base."""
+    name = escape_and_shorten(row["chrom"], 80)
+    return f"{name}:{row['start'] + 1:,}-{row['end']:,} ({row['strand']})"
 
 
 def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
@@ -27,11 +41,17 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
         "token": [escape_and_shorten(name) for name in token_names(rows, row["input_ids"][part])],
         "id": list(map(str, row["input_ids"][part])),
     }
-    if "labels" in row:
+    if "labels" in row and row["labels"].ndim > 1:
+        for name, column in zip(rows.label_names or [], row["labels"][part].T, strict=True):
+            lines[f"label {escape_and_shorten(name)}"] = list(map(str, column))
+    elif "labels" in row:
         names = {n: name for n, name in enumerate(rows.label_names or []) if name != "none" or n}
         lines["label"] = [
             escape_and_shorten(names.get(label, str(label))) for label in row["labels"][part]
         ]
+    for key in row:
+        if BASE + key in row and key != "labels":
+            lines[f"mean {key}"] = [f"{value:.3g}" for value in row[key][part]]
     if "linkage_types" in row:
         lines |= {key: list(map(str, row[key][part])) for key in NO_FEATURE}
         lines["linkage_types"] = [linkage_types.NAMES[n] for n in row["linkage_types"][part]]
@@ -65,6 +85,8 @@ def format_row(rows: Rows, index: int, most: int, width: int) -> str:
     if part.stop - part.start < length:
         title += f" ({part.start:,} to {part.stop - 1:,} shown)"
     lines = [title]
+    if "chrom" in row:
+        lines.append(f"place: {place(row)}")
     if "label" in row:
         lines.append(f"label: {escape_and_shorten(record_label(rows, row), 200)}")
     if row["metadata"]:

@@ -1,5 +1,6 @@
 """Working out from the config which files and splits a dataset has, and which are used."""
 
+import glob
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +16,7 @@ def sources(dataset: Settings) -> dict[str, list[str]]:
 
     Their records go to that split unless the dataset's `split` key moves them.
     """
-    path = dataset["path"]
+    path = dataset["path"] or [glob.escape(sample["path"]) for sample in samples(dataset)]
     by_split = path if isinstance(path, dict) else {TRAIN: path}
     return {
         split: [paths] if isinstance(paths, str) else paths for split, paths in by_split.items()
@@ -27,10 +28,39 @@ def splits(dataset: Settings) -> dict[str, str]:
 
     With `split: {fractions: {test: 0.1}}`, that is `{"train": "train", "test": "train"}`.
     """
-    if not dataset["split"]:
+    if not dataset["split"] and not dataset.get("samples"):
         return {split: split for split in sources(dataset)}
-    named = (dataset["split"][key] or {} for key in ("values", "fractions", "records", "tail"))
-    return dict.fromkeys(chain([TRAIN], *named), TRAIN)
+    named = ((dataset["split"] or {}).get(key) or {} for key in ("fractions", "records", "tail"))
+    stated = stated_splits(dataset)
+    return dict.fromkeys(chain([TRAIN], stated, *named), TRAIN)
+
+
+def stated_splits(dataset: Settings) -> list[str]:
+    """Return the splits that the input itself may name, in `split.column` or a sample sheet."""
+    return list((dataset["split"] or {}).get("values") or dataset.get("sample_splits") or [])
+
+
+def samples(dataset: Settings) -> list[Settings]:
+    """Return the rows of a dataset's sample sheet, as `read_sample_sheet` gives them."""
+    return dataset.get("sample_rows") or []
+
+
+def side_files(dataset: Settings) -> list[str]:
+    """Return the files that are read beside each FASTA of a genome, but for a sample's own."""
+    regions = dataset["regions"] if isinstance(dataset.get("regions"), dict) else {}
+    named = [
+        *map(dataset.get, ("annotation", "variants", "samples")),
+        regions.get("bed"),
+        alias_file(dataset),
+        *((dataset.get("labels") or {}).get("bed") or {}).values(),
+        *(dataset.get("tracks") or {}).values(),
+    ]
+    return list(filter(None, named))
+
+
+def alias_file(dataset: Settings) -> str | None:
+    aliases = dataset.get("aliases") or {}
+    return aliases["file"] if list(aliases) == ["file"] else None
 
 
 def splits_from(dataset: Settings, source: str) -> list[str]:
@@ -69,9 +99,10 @@ def required_columns(dataset: Settings) -> dict[str, str]:
 def sources_to_check(dataset: Settings, split: str) -> list[str]:
     """Return the keys in `sources` that must be extracted before `split` can be checked.
 
-    If the dataset lists record names, that is all of them, since a name may match in any.
+    If the config or another file names records, that is all of them, since a name may match in any.
     """
-    return list(sources(dataset)) if name_lists(dataset) else [splits(dataset)[split]]
+    named = name_lists(dataset) or side_files(dataset)
+    return list(sources(dataset)) if named else [splits(dataset)[split]]
 
 
 def training_splits(config: Settings, tokenizer: Settings) -> list[tuple[str, str]]:

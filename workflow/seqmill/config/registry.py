@@ -50,13 +50,31 @@ class Export(Entry):
     companion_suffix: str | None = None  # of a second file that it writes
 
 
+def source_of(dataset: Settings) -> Source:
+    """Give a dataset's reader. FASTA is streamed, unless a key needs whole chromosomes."""
+    is_genome = dataset.get("strands") == "both" or any(map(dataset.get, GENOME_KEYS))
+    return GENOME if is_genome else SOURCES[dataset["format"]]
+
+
+def genome_labels(dataset: Settings) -> str | None:
+    """Tell what a genome's `labels` mark: `sites`, `stretches`, or each `record`."""
+    if not (labels := dataset.get("labels")):
+        return None
+    if labels["per"] == "record":
+        return "record"
+    return "stretches" if labels["features"] or labels["bed"] else "sites"
+
+
 def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
     chunks = dataset["format"] == "hdf5" and dataset["x"] is None
-    if not chunks and dataset.get("label_type") != "per_letter":
+    placed = genome_labels(dataset) in ("sites", "stretches")
+    if not (chunks or placed or dataset.get("label_type") == "per_letter"):
         return (
-            "needs a label for each base, which HDF5 chunks (X0, Y0, ...) and "
-            "`label_type: per_letter` give."
+            "needs a label for each base, which a genome's `labels`, HDF5 chunks (X0, Y0, ...) "
+            "and `label_type: per_letter` give."
         )
+    if placed and dataset["labels"]["multi"]:
+        return "takes one class a token. Use the `parquet` export."
     if dataset["alphabet"] == "text" and tokenizer["type"] in ("char", "word_bpe"):
         return f"puts a space after each token, and those of {tokenizer['type']} hold spaces."
     return None
@@ -65,7 +83,7 @@ def _needs_base_labels(output: Settings, dataset: Settings, tokenizer: Settings)
 def _needs_letters(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
     if dataset["alphabet"] not in LETTERED:
         return "is for DNA and protein, whose tokens a space can separate."
-    if dataset.get("label_type") == "multi":
+    if dataset.get("label_type") == "multi" or genome_labels(dataset) == "record":
         return "takes one label a record. Use the `parquet` export."
     return None
 
@@ -94,6 +112,11 @@ SOURCES = {
     "text": Source("seqmill.sources.text", ANY),
     "pickle": Source("seqmill.sources.pickled", ANY, "tables"),
 }
+
+GENOME = Source("seqmill.sources.genome.reader", ("dna",), "genome")
+GENOME_KEYS = (
+    *("annotation", "regions", "labels", "flank", "soft_mask", "tracks", "variants", "samples"),
+)
 
 TOKENIZERS = {
     "kmer": TokenizerType(

@@ -1,7 +1,8 @@
 """Applying the JSON Schema: typing values, filling in defaults and wording what is wrong.
 
 A section whose keys depend on its `format` or `type` is a `oneOf`, with that key as its
-`x-chosen-by`. Each choice takes the shared keys through `allOf`.
+`x-chosen-by`. Each choice takes the shared keys through `allOf`. A key that takes a word or a
+mapping lists its words under `x-words`.
 """
 
 import copy
@@ -69,6 +70,8 @@ def resolve(value: Any, schema: Schema, where: str, problems: list[str]) -> Any:
     schema = expanded(schema)
     types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
     value = _coerce_type(value, types)
+    if "x-words" in schema and isinstance(value, str):
+        schema = schema | {"enum": schema["x-words"]}
     if "enum" in schema and isinstance(value, str):
         value = value.strip().lower()
     fault = _violation_message(value, schema, types)
@@ -203,7 +206,7 @@ def _resolve_names(value: Schema, schema: Schema, where: str, problems: list[str
     by_case: dict[str, str] = {}
     for name in value:
         resolve(name, schema["propertyNames"], where, problems)
-        if by_case.setdefault(name.casefold(), name) != name:
+        if by_case.setdefault(name.casefold(), name) != name and "x-case-counts" not in schema:
             problems.append(
                 f"{where}: '{name}' and '{by_case[name.casefold()]}' differ only in case."
             )

@@ -28,17 +28,6 @@ class Alphabet:
         """A `bytes.translate` table that maps each byte to its standard letter, or to INVALID."""
         return bytes(ord(self.letter_of.get(chr(byte), chr(INVALID))) for byte in range(256))
 
-    def changes(self, character: str) -> list[str]:
-        """Name the changes that normalizing this character makes, as the statistics count them.
-
-        In DNA, `u` gives `["lower_case", "U_as_T"]`, and `A` gives `[]`.
-        """
-        upper = character.upper()
-        names = ["lower_case"] if character != upper else []
-        if upper in self.aliases:
-            names.append(f"{upper}_as_{self.aliases[upper]}")
-        return names
-
     def invalid_letter_message(self, byte: int, position: int) -> str:
         """Word the error for a byte that is no letter, with a hint at the likeliest cause."""
         character = chr(byte)

@@ -13,12 +13,44 @@ _DROPPED = {
         "record was over `max_unknown`",
         "records were over `max_unknown`",
     ),
+    "features_on_other_chromosomes": (
+        "feature is on a chromosome that the FASTA lacks",
+        "features are on chromosomes that the FASTA lacks",
+    ),
+    "transcripts_left_out_by_where": (
+        "transcript was left out by `where`",
+        "transcripts were left out by `where`",
+    ),
+    "transcripts_across_the_origin": (
+        "transcript across a circular chromosome's origin was left out",
+        "transcripts across a circular chromosome's origin were left out",
+    ),
+    "alleles_without_bases": (
+        "ALT that is symbolic, a breakend, `*` or `.` was left out",
+        "ALTs that are symbolic, breakends, `*` or `.` were left out",
+    ),
     "comment_lines": ("comment line was left out", "comment lines were left out"),
 }
 _CHANGED = {
     "kmers_joined": (
         "record of overlapping k-mers was read as the sequence that it spells",
         "records of overlapping k-mers were read as the sequences that they spell",
+    ),
+    "transcripts_without_exon_lines": (
+        "transcript has no exon lines, so its other lines stand for them",
+        "transcripts have no exon lines, so their other lines stand for them",
+    ),
+    "donors_that_are_acceptors": (
+        "donor is also an acceptor, and is labelled as that",
+        "donors are also acceptors, and are labelled as that",
+    ),
+    "variants_that_failed_a_filter": (
+        "variant that failed its FILTER was kept",
+        "variants that failed their FILTER were kept",
+    ),
+    "variants_past_the_window": (
+        "variant is longer than its window has room for",
+        "variants are longer than their windows have room for",
     ),
     "spaces_removed": ("record was joined across spaces", "records were joined across spaces"),
     "lower_case": ("letter was read as upper case", "letters were read as upper case"),
@@ -33,3 +65,13 @@ def describe_reading(counts: Mapping[str, int], with_letters: bool = True) -> It
             yield count_of(count, *(_DROPPED | _CHANGED)[key])
         elif with_letters and len(letter) == len(other) == 1:
             yield count_of(count, f"{letter} was read as {other}", f"{letter} were read as {other}")
+
+
+def describe_introns(counts: Mapping[str, int]) -> str:
+    """Say how many distinct introns have the usual ends, or give "" where none was looked at."""
+    introns, usual = counts.get("introns", 0), counts.get("gt_ag_introns", 0)
+    return (
+        f"{usual:,} of {count_of(introns, 'intron')} read GT-AG ({usual / introns:.1%})"
+        if introns
+        else ""
+    )

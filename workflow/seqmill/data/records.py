@@ -1,7 +1,7 @@
 """A batch of records, and the shard that stores one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,13 @@ from seqmill.base.array_file import ArrayFile, ragged_arrays, write_arrays
 from seqmill.base.arrays import Array, Ragged, downcast
 
 FORMAT = "seqmill records"
-VERSION = 1
+VERSION = 2  # only a shard with `extra_tracks` needs it, and any other is written as version 1
+
+# Tracks go by their key in a row, which is BASE and a name.
+BASE = "base_"
+LABELS = "base_labels"
+SOFT_MASK = "base_soft_mask"
+_POSITIONS = ("core", "coordinates", "chrom_length")
 
 
 @dataclass(frozen=True)
@@ -23,12 +29,17 @@ class Records:
     # (n, 2): the part of each record that is its own, as against context that its neighbours
     # hold too. Tokenizers train on this part.
     core: Array
-    base_labels: Ragged | None = None  # as long as `sequence`
+    # Each has a value for each byte of `sequence`. LABELS may have a row of zeros and ones instead.
+    tracks: dict[str, Ragged] = field(default_factory=dict)
     label: Array | None = None
     label_classes: Ragged | None = None  # in place of a `label` of zeros and ones: the ones
     label_text: Ragged | None = None  # a table's cells, until encoding gives them their values
     metadata: Ragged | None = None  # JSON objects
     pickle_keys: Ragged | None = None  # the `repr` of a key that is no string; else empty
+    chrom: Ragged | None = None  # the FASTA record that each was cut from
+    # (n, 3): the start and end in `chrom`, 0-based and half-open, and the strand as 1 or -1.
+    coordinates: Array | None = None
+    chrom_length: Array | None = None  # where `coordinates` may pass the chromosome's ends
 
     @classmethod
     def whole(cls, names: Ragged, sequence: Ragged, **others: Any) -> "Records":
@@ -40,21 +51,38 @@ class Records:
     def join(cls, batches: Sequence["Records"]) -> "Records":
         if len(batches) == 1:
             return batches[0]
-        joined: dict[str, Any] = {}
         if any(batch.metadata is not None for batch in batches):
             batches = [batch.with_metadata() for batch in batches]
-        for name, first in batches[0].columns().items():
-            parts = [getattr(batch, name) for batch in batches]
+        joined, every = {}, [batch.columns() for batch in batches]
+        for name, first in every[0].items():
+            parts = [columns[name] for columns in every]
             joined[name] = Ragged.join(parts) if isinstance(first, Ragged) else np.concat(parts)
-        return cls(**joined)
+        return cls.of_columns(joined)
+
+    @classmethod
+    def of_columns(cls, columns: dict[str, Any]) -> "Records":
+        """The inverse of `columns`."""
+        tracks = {name: column for name, column in columns.items() if name.startswith(BASE)}
+        return cls(tracks=tracks, **{k: v for k, v in columns.items() if k not in tracks})
 
     def __len__(self) -> int:
         return len(self.names)
 
     def columns(self) -> dict[str, Any]:
-        """Return the fields that are not None, by name."""
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        """Return the tracks, and the other fields that are not None, by name."""
+        values: dict[str, Any] = {}
+        for name in (own.name for own in fields(self)):
+            values |= self.tracks if name == "tracks" else {name: getattr(self, name)}
         return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def base_labels(self) -> Ragged | None:
+        return self.tracks.get(LABELS)
+
+    @property
+    def extra_tracks(self) -> list[str]:
+        """The names of the tracks other than one class a base."""
+        return [k for k, track in self.tracks.items() if k != LABELS or track.values.ndim > 1]
 
     def with_metadata(self) -> "Records":
         """Return the records with `{}` as each one's metadata, if they have none."""
@@ -66,27 +94,29 @@ class Records:
         """Return the records for which the boolean mask `wanted` is true."""
         if wanted.all():
             return self
-        chosen: dict[str, Any] = {
-            name: column.select(wanted) if isinstance(column, Ragged) else column[wanted]
-            for name, column in self.columns().items()
-        }
-        return Records(**chosen)
+        return self._cut(lambda ragged: ragged.select(wanted), wanted)
 
     def part(self, start: int, stop: int) -> "Records":
         """Return records `start` up to `stop`, as a slice of a list would."""
-        chosen: dict[str, Any] = {
-            name: column.part(start, stop) if isinstance(column, Ragged) else column[start:stop]
-            for name, column in self.columns().items()
-        }
-        return Records(**chosen)
+        return self._cut(lambda ragged: ragged.part(start, stop), slice(start, stop))
+
+    def _cut(self, cut_ragged: Callable[[Ragged], Ragged], index: Array | slice) -> "Records":
+        return self.of_columns(
+            {
+                name: cut_ragged(column) if isinstance(column, Ragged) else column[index]
+                for name, column in self.columns().items()
+            }
+        )
 
     def within(self, spans: Array) -> "Records":
-        """Trim record i to `spans[i]`, a (start, end), along with its base labels and core."""
+        """Trim record i to `spans[i]`, a (start, end), with its tracks, core and coordinates."""
+        placed = self.coordinates
         return replace(
             self,
             sequence=self.sequence.within(spans),
             core=np.clip(self.core, spans[:, :1], spans[:, 1:]) - spans[:, :1],
-            base_labels=None if self.base_labels is None else self.base_labels.within(spans),
+            tracks={name: track.within(spans) for name, track in self.tracks.items()},
+            coordinates=None if placed is None else coordinates_within(placed, spans),
         )
 
     @property
@@ -96,22 +126,39 @@ class Records:
         return spans
 
 
-def write_records(path: Path, records: Records, alphabet: str) -> None:
+def coordinates_within(coordinates: Array, spans: Array) -> Array:
+    """Give the coordinates of a part of each record. `spans` count from the record's 5' end.
+
+    The first 10 bases of (100, 200, -1) lie at (190, 200, -1).
+    """
+    start, end, strand = coordinates.astype(np.int64).T[:, :, None]
+    return np.hstack((np.where(strand > 0, start + spans, end - spans[:, ::-1]), strand))
+
+
+def stored_arrays(columns: dict[str, Any]) -> dict[str, Array]:
+    """Give the arrays that a shard stores for these `Records.columns`."""
     arrays: dict[str, Array] = {}
-    for name, column in records.columns().items():
+    for name, column in columns.items():
         arrays |= ragged_arrays(name, column) if isinstance(column, Ragged) else {name: column}
-    arrays["core"] = downcast(records.core)
-    write_arrays(path, {"format": FORMAT, "format_version": VERSION, "alphabet": alphabet}, arrays)
+    return arrays | {name: downcast(arrays[name]) for name in _POSITIONS if name in arrays}
+
+
+def write_records(path: Path, records: Records, alphabet: str) -> None:
+    version = VERSION if records.extra_tracks else 1
+    header = {"format": FORMAT, "format_version": version, "alphabet": alphabet}
+    write_arrays(path, header, stored_arrays(records.columns()))
 
 
 def read_records(path: Path) -> Records:
     shard = ArrayFile(path, FORMAT, VERSION)
+    known = {own.name for own in fields(Records)}
     columns: dict[str, Any] = {
-        name: shard.ragged(name) if f"{name}_bounds" in shard else shard.optional(name)
-        for name in (field.name for field in fields(Records))
+        name: shard.ragged(name) if f"{name}_bounds" in shard else shard.read(name)
+        for name in shard.arrays
+        if name in known or (name.startswith(BASE) and f"{name}_bounds" in shard)
     }
-    columns["core"] = columns["core"].astype(np.int64)
-    return Records(**columns)
+    columns |= {name: columns[name].astype(np.int64) for name in _POSITIONS if name in columns}
+    return Records.of_columns(columns)
 
 
 def read_sequence(path: Path) -> Array:

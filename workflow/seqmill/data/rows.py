@@ -8,6 +8,7 @@ import numpy as np
 
 from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import IGNORE, Array
+from seqmill.data.records import BASE, SOFT_MASK
 from seqmill.data.token_shards import Vocabulary
 
 Row = dict[str, Any]
@@ -39,9 +40,9 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     ids = shard.read("input_ids", first, stop).astype(np.int64)
     before, after = len(prefix_ids), len(suffix_ids)
 
-    def pad_for_template(values: Array, filler: int) -> Array:
+    def pad_for_template(values: Array, filler: float, dtype: Any = np.int64) -> Array:
         """Add `filler` at both ends of per-token values, where the special tokens go."""
-        padded = np.full((before + len(values) + after, *values.shape[1:]), filler, np.int64)
+        padded = np.full((before + len(values) + after, *values.shape[1:]), filler, dtype)
         padded[before : before + len(values)] = values
         return padded
 
@@ -57,8 +58,7 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
         starts = start + np.cumsum(steps) - steps
         offsets = np.column_stack((starts, starts + vocabulary.widths[ids]))
     end = int(offsets[-1, 1]) if shortened else end
-    if "origins" in shard:
-        offsets += shard.read("origins", record, record + 1).item()
+    origin = shard.read("origins", record, record + 1).item() if "origins" in shard else 0
     text = read_row_span("sequence") if "sequence" in shard else vocabulary.spell(ids)
 
     input_ids = pad_for_template(ids, 0)
@@ -69,19 +69,26 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
         "truncated": bool(truncated),
         "input_ids": input_ids,
         "attention_mask": np.ones_like(input_ids),
-        "offsets": pad_for_template(offsets, 0),
+        "offsets": pad_for_template(offsets + origin, 0),
         # A row of byte tokens can start or end within a character.
         "sequence": text.tobytes().decode(errors="replace"),
         "metadata": json.loads(shard.item("metadata", record).tobytes())
         if "metadata" in shard
         else {},
     }
+    if "chrom" in shard:
+        row |= _place(shard, record, start, end)
     if "labels" in shard:
-        labels = np.full(len(ids), IGNORE)
-        labelled = slice(first_labelled - first, stop_labelled - first)
-        labels[labelled] = shard.read("labels", first_labelled, stop_labelled)
+        stored = shard.read("labels", first_labelled, stop_labelled)
+        labels = np.full((len(ids), *stored.shape[1:]), IGNORE)
+        labels[first_labelled - first : stop_labelled - first] = stored
         row["labels"] = pad_for_template(labels, IGNORE)
         row["base_labels"] = read_row_span("base_labels").astype(np.int64)
+    for name in shard.header.get("tracks", ()):
+        values, is_mask = read_row_span(name), name == SOFT_MASK
+        means = _token_means(values, offsets - start)
+        row[name.removeprefix(BASE)] = pad_for_template(means, 0 if is_mask else np.nan, np.float32)
+        row[name] = values.astype(np.int64) if is_mask else values
     if "label" in shard:
         row["label"] = _record_label(shard.read("label", record, record + 1)[0])
     if "label_classes" in shard:
@@ -95,6 +102,31 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     if shard.header["anchor"] is not None:
         row["anchor"] = shard.header["anchor"]
     return row if most is None else row | {"length": length}
+
+
+def _place(shard: Arrays, record: int, start: int, end: int) -> Row:
+    """Give the place in the genome of the bases from `start` to `end` of a record."""
+    low, high, strand = shard.read("coordinates", record, record + 1)[0].tolist()
+    place = {
+        "chrom": shard.item("chrom", record).tobytes().decode(),
+        "start": low + start if strand > 0 else high - end,
+        "end": low + end if strand > 0 else high - start,
+        "strand": "+" if strand > 0 else "-",
+    }
+    if "chrom_length" in shard:
+        place["chrom_length"] = shard.read("chrom_length", record, record + 1).item()
+    return place
+
+
+def _token_means(values: Array, spans: Array) -> Array:
+    """Average the values that are not NaN in each (start, end). With none, that gives NaN."""
+    known = ~np.isnan(values)
+    terms = np.zeros((2, len(values) + 1))
+    terms[:, :-1] = np.where(known, values, 0), known
+    sums, counts = np.add.reduceat(terms, spans.ravel(), axis=1)[:, ::2]
+    filled = (counts > 0) & (spans[:, 1] > spans[:, 0])
+    means: Array = np.divide(sums, counts, out=np.full(len(spans), np.nan), where=filled)
+    return means
 
 
 def _distance_matrices(flat: Array, residue_ids: Array) -> Row:

@@ -17,6 +17,7 @@ MOST_LISTED_CLASSES = 1000
 _ONLY_WHERE_COUNTED = (
     "special_tokens_as_text",
     "records_without_label",
+    "labelled_bases",
     "labelled_records_in_several_rows",
 )
 

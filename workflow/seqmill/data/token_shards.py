@@ -14,7 +14,7 @@ from seqmill.data import indexes
 from seqmill.data.tokens import Tokens
 
 FORMAT = "seqmill tokens"
-VERSION = 2  # only a shard with `label_classes` needs it, and any other is written as version 1
+VERSION = 3  # a shard is written in the lowest version that holds it
 
 
 @dataclass(frozen=True)

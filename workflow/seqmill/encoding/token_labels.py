@@ -51,12 +51,34 @@ def label_tokens(
     return labelled
 
 
-def count_bases(base_labels: Array, classes: int, lowest: int) -> Array:
-    """Count the bases of each class, leaving the counts of those below `lowest` at zero."""
+def label_tokens_by_class(
+    tokens: Tokens, base_labels: Ragged, rows: RowTable, rule: str
+) -> TokenLabels:
+    """As `label_tokens`, where a base has a 0 or 1 for each class. Each is decided on its own."""
+    each = [
+        label_tokens(tokens, Ragged(column.copy(), base_labels.bounds), rows, rule, 2)
+        for column in base_labels.values.T
+    ]
+    return TokenLabels(
+        np.column_stack([own.labels for own in each]),
+        each[0].has_label,
+        np.array([own.tokens[1] for own in each]),
+        np.array([own.sites_kept[1] for own in each]),
+    )
+
+
+@kernel
+def count_bases(base_labels: Array, classes: int) -> Array:
+    """Count the bases of each class."""
     counts = np.zeros(classes, np.int64)
-    for start in range(0, len(base_labels), 1 << 20):
-        block = base_labels[start : start + (1 << 20)]
-        counts += np.bincount(block[block >= lowest], minlength=classes)
+    for start in range(0, len(base_labels), 64):
+        block = base_labels[start : start + 64]
+        differences = 0
+        for index in range(len(block)):  # classes come in long runs, and this loop is vectorized
+            differences |= block[index] ^ block[0]
+        for label in block if differences else block[:1]:
+            if label >= 0:
+                counts[label] += 1 if differences else len(block)
     return counts
 
 

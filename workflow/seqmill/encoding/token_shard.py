@@ -12,27 +12,32 @@ from seqmill.base.kernels import kernel
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
-from seqmill.data.records import Records
+from seqmill.data.records import LABELS, Records, stored_arrays
 from seqmill.data.statistics import MOST_LISTED_CLASSES
-from seqmill.data.token_shards import FORMAT, VERSION, RowTable
+from seqmill.data.token_shards import FORMAT, RowTable
 from seqmill.data.tokens import Tokens
 from seqmill.encoding.glycan_features import feature_arrays
 from seqmill.encoding.row_windows import cut_rows, only_unknown
-from seqmill.encoding.token_labels import count_bases, label_tokens
+from seqmill.encoding.token_labels import (
+    TokenLabels,
+    count_bases,
+    label_tokens,
+    label_tokens_by_class,
+)
 from seqmill.tokenizers.model import Model
 
 
-def trim_context(records: Records, context: int | None) -> tuple[Records, Array | None]:
-    """Trim records to their core and at most `context` bases on each side of it.
+def trim_context(records: Records, context: int | None, flank: int) -> tuple[Records, Array | None]:
+    """Trim the context on each side of the records to at most `context` bases.
 
-    Also returns where each now starts in the untrimmed record. With `context` None, nothing is
-    trimmed and that is None too.
+    It is the `flank` or, with none, what lies outside the core. Also returns where each record now
+    starts in the untrimmed one. With `context` None, nothing is trimmed and that is None too.
     """
     if context is None:
         return records, None
-    spans = np.clip(
-        records.core + np.array([-context, context]), 0, records.sequence.lengths[:, None]
-    )
+    lengths = records.sequence.lengths[:, None]
+    own = lengths * np.array([0, 1]) + np.array([flank, -flank]) if flank else records.core
+    spans = np.clip(own + np.array([-context, context]), 0, lengths)
     return records.within(spans), spans[:, 0]
 
 
@@ -43,7 +48,7 @@ def build_shard(
 
     Returns the shard, and the records (trimmed to `context`) and tokens that went into it.
     """
-    records, origins = trim_context(source, output["context"])
+    records, origins = trim_context(source, output["context"], output.get("flank", 0))
     tokens = model.encode(records.sequence)
     template = model.template if output["add_special_tokens"] else ([], [])
     added = sum(map(len, template))
@@ -67,19 +72,20 @@ def build_shard(
     if output["drop_empty"] and letters:
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
-        stretches = isinstance(scheme, PerLetter) and scheme.named
+        placed = output.get("genome_labels")
+        stretches = placed == "stretches" or (isinstance(scheme, PerLetter) and scheme.named)
         usual = "first" if model.overlapping else "majority" if stretches else "any"
         rule = output["label_rule"] or usual
-        classes = int(source.base_labels.values.max(initial=0)) + 1
-        labelled = label_tokens(tokens, records.base_labels, rows, rule, classes)
+        labelled, bases = _label(tokens, records.base_labels, source.base_labels.values, rows, rule)
         arrays["labels"] = labelled.labels
         if output["drop_empty"]:
             rows = rows.select(labelled.has_label)
-        counts = count_bases(source.base_labels.values, classes, 0 if stretches else 1).tolist()
-        if stretches:
-            tally["bases"] = counts
-        else:
-            tally |= {"sites": counts, "sites_kept": labelled.sites_kept.tolist()}
+        if stretches or placed:
+            tally["bases"] = bases
+        if not stretches:
+            tally |= {"sites": [0, *bases[1:]], "sites_kept": labelled.sites_kept.tolist()}
+        if labelled.labels.ndim > 1:
+            tally["labelled_bases"] = int((source.base_labels.values[:, 0] >= 0).sum())
         tally["labelled_tokens"] = labelled.tokens.tolist()
 
     tally |= _multi_label_tally(records, rows, scheme)
@@ -99,8 +105,22 @@ def build_shard(
         "tally": tally,
     }
     if isinstance(scheme, WordSets):
-        header |= {"format_version": VERSION, "classes": len(scheme.names or [])}
+        header |= {"format_version": 2, "classes": len(scheme.names or [])}
+    if records.extra_tracks:
+        header |= {"format_version": 3, "tracks": [k for k in records.tracks if k != LABELS]}
     return Arrays(header, arrays), records, tokens
+
+
+def _label(
+    tokens: Tokens, base_labels: Ragged, untrimmed: Array, rows: RowTable, rule: str
+) -> tuple[TokenLabels, list[int]]:
+    """Give the tokens' labels, and how many bases each class had before `context` trimmed any."""
+    if untrimmed.ndim > 1:
+        bases = np.count_nonzero(untrimmed == 1, axis=0)
+        return label_tokens_by_class(tokens, base_labels, rows, rule), bases.tolist()
+    classes = int(untrimmed.max(initial=0)) + 1
+    labelled = label_tokens(tokens, base_labels, rows, rule, classes)
+    return labelled, count_bases(untrimmed, classes).tolist()
 
 
 def _multi_label_tally(records: Records, rows: RowTable, scheme: LabelScheme | None) -> Settings:
@@ -151,15 +171,10 @@ def _capacity(output: Settings, added: int) -> int | None:
 
 
 def _record_arrays(records: Records, model: Model) -> dict[str, Array]:
-    arrays = (
-        ragged_arrays("names", records.names)
-        | ragged_arrays("sequence", records.sequence if model.spellings is None else None)
-        | ragged_arrays("base_labels", records.base_labels)
-        | ragged_arrays("label_classes", records.label_classes)
-        | ragged_arrays("metadata", records.metadata)
-        | ragged_arrays("pickle_keys", records.pickle_keys)
-    )
-    return arrays if records.label is None else arrays | {"label": records.label}
+    left_out = {"core", "label_text"} | (set() if model.spellings is None else {"sequence"})
+    columns = {k: column for k, column in records.columns().items() if k not in left_out}
+    # `label` comes last, as it always has, so that the same rows give the same bytes.
+    return stored_arrays(dict(sorted(columns.items(), key=lambda item: item[0] == "label")))
 
 
 def _token_arrays(tokens: Tokens, model: Model) -> dict[str, Array]:

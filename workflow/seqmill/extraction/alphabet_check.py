@@ -40,7 +40,9 @@ def _with_standard_letters(batch: Batch, letters: Alphabet) -> Batch:
         while found >= 0:
             record = int(np.searchsorted(raw.bounds, start + found, "right")) - 1
             position = start + found - int(raw.bounds[record])
-            position += int(batch.windows.starts[record]) if batch.windows else 0
+            if batch.records.coordinates is not None:
+                low, high, strand = batch.records.coordinates[record].tolist()
+                position = low + position if strand > 0 else high - 1 - position
             faults.setdefault(
                 record, letters.invalid_letter_message(int(raw.values[start + found]), position)
             )
@@ -63,16 +65,16 @@ def count_changes(raw: Array, clean: Array, spans: Array, letters: Alphabet) -> 
     `raw` and `clean` are the same bytes before and after it.
     """
     changes: Counter[str] = Counter()
-    if not len(spans):
-        return changes
-    gaps = np.flatnonzero(spans[1:, 0] != spans[:-1, 1])
-    starts, ends = spans[np.r_[0, gaps + 1], 0], spans[np.r_[gaps, -1], 1]
     changed = np.zeros(256, np.int64)
-    for run_start, run_end in zip(starts.tolist(), ends.tolist(), strict=True):
-        for start in range(run_start, run_end, LARGEST_BATCH):
-            block = slice(start, min(start + LARGEST_BATCH, run_end))
-            if (differs := raw[block] != clean[block]).any():
-                changed += np.bincount(raw[block][differs], minlength=256)
+    for start in range(0, len(raw), LARGEST_BATCH):  # a record may be a whole chromosome
+        before, after = raw[start : start + LARGEST_BATCH], clean[start : start + LARGEST_BATCH]
+        if np.array_equal(before, after):
+            continue
+        edges = np.r_[0, np.clip(spans.ravel() - start, 0, len(before)), len(before)]
+        inside = np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+        changes["lower_case"] += int(np.count_nonzero((before >= ord("a")) & inside))
+        upper = before & np.uint8(0xDF)
+        changed += np.bincount(upper[(upper != after) & inside], minlength=256)
     for byte in np.flatnonzero(changed).tolist():
-        changes.update(dict.fromkeys(letters.changes(chr(byte)), int(changed[byte])))
-    return changes
+        changes[f"{chr(byte)}_as_{letters.aliases[chr(byte)]}"] += int(changed[byte])
+    return +changes

@@ -47,8 +47,9 @@ class RecordFilter:
         if self._letters:
             # Overlapping windows hold each letter of their record once in their cores.
             spans = records.core_spans if batch.windows else records.sequence.spans
+            spans = spans[kept & ~_reversed_copies(batch)]
             self._state.counts += count_changes(
-                raw.records.sequence.values, records.sequence.values, spans[kept], self._letters
+                raw.records.sequence.values, records.sequence.values, spans, self._letters
             )
         if records.label_text is not None:
             self._note_labels(batch, records.label_text, kept)
@@ -81,6 +82,7 @@ class RecordFilter:
             if kept[index]:
                 self._state.reject(self._infile, batch.place(index), batch.faults[index])
                 kept[index] = False
+        kept = _whole_runs(kept, batch)
         sequence = batch.records.sequence
         empty = sequence.lengths == 0
         self._count("empty_records", kept & empty)
@@ -88,6 +90,7 @@ class RecordFilter:
         most_unknown = self._state.options.get("max_unknown")
         if self._letters and most_unknown is not None:
             over = unknown_shares(sequence, self._letters) > most_unknown
+            over = ~_whole_runs(~over, batch)
             self._count("records_over_max_unknown", kept & over)
             kept &= ~over
         return kept
@@ -101,12 +104,30 @@ class RecordFilter:
         Also returns a mask of the first kept window of each longer record.
         """
         core, firsts = records.core.copy(), np.zeros_like(kept)
-        if kept.any():
-            numbers, starts = windows.numbers[kept], windows.starts[kept]
-            ends = starts + records.sequence.lengths[kept]
+        forward = kept & (np.arange(len(kept)) % 2 == 0) if windows.both_strands else kept
+        lengths = records.sequence.lengths
+        if forward.any():
+            numbers, starts = windows.numbers[forward], windows.starts[forward]
+            ends = starts + lengths[forward] - 2 * windows.flank
             last_number, last_end = self._last_window
-            firsts[kept] = numbers != np.r_[last_number, numbers[:-1]]
+            firsts[forward] = numbers != np.r_[last_number, numbers[:-1]]
             repeated = np.maximum(np.r_[last_end, ends[:-1]] - starts, 0)
-            core[kept, 0] = np.where(firsts[kept], 0, repeated)
+            core[forward, 0] = windows.flank + np.where(firsts[forward], 0, repeated)
+            core[forward, 1] = lengths[forward] - windows.flank
             self._last_window = (int(numbers[-1]), int(ends[-1]))
+        if windows.both_strands:
+            core[1::2] = lengths[::2, None] - core[::2, ::-1]
         return replace(records, core=core), firsts
+
+
+def _reversed_copies(batch: Batch) -> Array:
+    """Mark the records that `strands: both` has added."""
+    both = batch.windows is not None and batch.windows.both_strands
+    copies: Array = (np.arange(len(batch.records)) % 2 == 1) & both
+    return copies
+
+
+def _whole_runs(kept: Array, batch: Batch) -> Array:
+    """Unmark the records that go together with one that is not marked, as a `ref` and its `alt`."""
+    size = batch.windows.together if batch.windows else 1
+    return np.repeat(kept.reshape(-1, size).all(axis=1), size)

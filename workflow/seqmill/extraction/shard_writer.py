@@ -42,6 +42,11 @@ class ShardWriter:
         overhead += 0 if records.metadata is None else records.metadata.bounds
         if records.label_text is not None:  # the overhead of a record covers a short label
             overhead += bounds_of(np.maximum(records.label_text.lengths - RECORD_OVERHEAD, 0))
+        if records.chrom_length is not None:  # a genome may have hundreds of tracks or classes
+            width = sum(records.tracks[name].values[:1].nbytes for name in records.extra_tracks)
+            overhead += records.sequence.bounds * width
+            if records.label is not None:
+                overhead += np.arange(len(records) + 1) * records.label[:1].nbytes
         sizes = np.stack((records.sequence.bounds, overhead))
         start = 0
         while start < len(records):

@@ -43,10 +43,15 @@ class Splitter:
             wanted &= ~self.patterns["exclude"].match(_names(batch))
         return wanted
 
+    def wants(self, name: str) -> bool:
+        """As `wanted`, for one name. Every list notes a match, even if no record comes of it."""
+        found = {key: patterns.match([name])[0] for key, patterns in self.patterns.items()}
+        return bool(found.get("include", True) and not found.get("exclude", False))
+
     def assign(self, batch: Batch) -> dict[str, Array]:
         """Return, for each split, a mask of the batch's records that go to it."""
         masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
-        if batch.splits is not None:  # `fractions` then divide only what the file calls `train`
+        if batch.splits is not None:  # `split` then divides only what the file calls `train`
             stated = np.array([split or self.source for split in batch.splits])
             masks = {name: mask & (stated == self.source) for name, mask in masks.items()}
             for name in sorted(set(stated.tolist()) - {self.source}):

@@ -30,6 +30,7 @@ class Sample:
     """An excerpt of one row, which the report shows as an example of its output."""
 
     id: str
+    place: str | None
     label: str | None
     part: slice
     length: int
@@ -88,11 +89,12 @@ def _sample_row(folder: Path, split: str) -> Sample:
     part = show.excerpt(row, SAMPLE_TOKENS)
     return Sample(
         show.escape_and_shorten(row["id"], 120),
+        show.place(row) if "chrom" in row else None,
         show.record_label(rows, row) if "label" in row else None,
         part,
         row["length"],
         show.token_lines(rows, row, part),
-        row["labels"][part].tolist() if "labels" in row else [0] * (part.stop - part.start),
+        show.token_classes(row)[part].tolist(),
     )
 
 

@@ -39,6 +39,9 @@ class Windows:
     numbers: Array  # of the longer records, within the file
     starts: Array
     digests: list[bytes] | None  # the longer records' SHA-256, where `fractions` needs it
+    flank: int = 0  # bases of context on each side of a window
+    both_strands: bool = False  # whether every second window is the one before, reversed
+    together: int = 1  # each run of this many windows is kept or left out as a whole
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ class ReadState:
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # such as the number of classes
+    # For a source that must know before it cuts a FASTA record: whether the config keeps it.
+    wants: Callable[[str], bool] = lambda name: True
+    chromosome_names: dict[str, Any] = field(default_factory=dict)  # see `chromosome_names.py`
+    cache: dict[str, Any] = field(default_factory=dict)  # what the job's files share
 
     def uncounted(self) -> "ReadState":
         """Give a state for a second reading, whose counts and bad records reach no one."""

@@ -6,7 +6,7 @@ from seqmill.base.array_file import write_arrays
 from seqmill.base.errors import RecordError, SeqmillError
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.labels.scheme import scheme_of_dataset
+from seqmill.data.labels.scheme import Numbers, scheme_of_dataset
 from seqmill.data.records import read_records
 from seqmill.encoding.reference_check import check_sample
 from seqmill.encoding.token_shard import build_shard
@@ -24,6 +24,8 @@ def run(
     scheme = scheme_of_dataset(settings["dataset"], labels, settings["label_ignore"])
     if source.label_text is not None:
         source = scheme.apply(source)
+    if settings["genome_labels"] == "record" and source.label is not None:
+        scheme = Numbers(length=source.label.shape[1], binary=True)
     try:
         built, encoded, tokens = build_shard(source, model, settings, scheme)
     except RecordError as error:

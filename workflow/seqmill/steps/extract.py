@@ -11,7 +11,7 @@ from pathlib import Path
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import write_json
 from seqmill.base.progress import Progress
-from seqmill.config.registry import SOURCES, Settings
+from seqmill.config.registry import Settings, source_of
 from seqmill.data import indexes
 from seqmill.data.labels.facts import merged_facts
 from seqmill.extraction.overlap_check import OverlapSample
@@ -30,7 +30,7 @@ def run(settings: Settings) -> None:
 
 def _own_parts(settings: Settings) -> dict[int, list[InputFile]]:
     files = [InputFile(**file) for file in settings["files"]]
-    source = SOURCES[settings["options"]["format"]]
+    source = source_of(settings["options"])
     if not source.divisible:
         return {settings["job"]: files}
     parts = source.load().divide(files, settings["options"], settings["shard_size"])
@@ -44,17 +44,18 @@ def _extract_part(
 ) -> None:
     options, shard_size = settings["options"], settings["shard_size"]
     folder = Path(settings["outdir"], "records", settings["dataset"])
+    splitter = Splitter(options, settings["source"])
     state = ReadState(
         options,
         min(shard_size, LARGEST_BATCH),
         progress,
         settings["source"],
         settings["several_files"],
+        wants=splitter.wants,
     )
     by_hash = (options["split"] or {}).get("fractions") and options["alphabet"] == "dna"
     sample = OverlapSample() if by_hash else None
-    splitter = Splitter(options, settings["source"])
-    source = SOURCES[options["format"]].load()
+    source = source_of(options).load()
     whole_records: Counter[str] = Counter()
 
     with ExitStack() as pending:
@@ -67,6 +68,8 @@ def _extract_part(
             for batch in source.read(infile, state):
                 for split, records in record_filter.apply(batch):
                     writers[split].add(records)
+                    del records
+                del batch  # or a chromosome would be held while the next one is read
             whole_records += record_filter.whole_records
         for writer in writers.values():
             writer.flush()
@@ -88,5 +91,6 @@ def _extract_part(
             "matched": {key: sorted(names.matched) for key, names in splitter.patterns.items()},
             "skipped": state.skipped,
             "facts": merged_facts([state.facts]),
-        },
+        }
+        | ({"chromosome_names": state.chromosome_names} if state.chromosome_names else {}),
     )

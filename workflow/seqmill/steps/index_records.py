@@ -6,13 +6,14 @@ from typing import Any
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
 from seqmill.base.files import read_stored, write_text
-from seqmill.config.datasets import TRAIN, name_lists
+from seqmill.config.datasets import TRAIN, name_lists, stated_splits
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.labels.facts import merged_facts
 from seqmill.data.receipts import extracted_parts
 from seqmill.extraction.record_names import listed_names
 from seqmill.extraction.repeated_names import repeated_names
+from seqmill.sources.chromosome_names import check_names
 
 Part = dict[str, Any]  # the content of a file in `parts/`
 
@@ -37,6 +38,13 @@ def run(settings: Settings, index: Path) -> None:
     if skipped:
         counts["skipped_records"] = len(skipped)
 
+    named = [part.get("chromosome_names", {}) for parts in every.values() for part in parts]
+    unmatched, warnings = check_names(f"datasets.{settings['name']}", named)
+    if source == min(every):  # it is about all sources, and counts once
+        counts += Counter(features_on_other_chromosomes=unmatched)
+        for warning in warnings if split == source else ():
+            warn(warning)
+
     paths = comma_list(settings["patterns"])
     if not any(any(part["shards"].values()) for part in parts) and not (
         counts["excluded_records"] and len(every) > 1
@@ -48,7 +56,9 @@ def run(settings: Settings, index: Path) -> None:
         )
     if split == source:
         _list_skipped(settings, skipped, index.with_name("skipped.txt"))
-        if settings["several_files"] and settings["options"]["format"] not in ("hdf5", "text"):
+        options = settings["options"]
+        names_differ = options["format"] not in ("hdf5", "text") and not options.get("samples")
+        if settings["several_files"] and names_differ:
             _warn_of_repeated_names(settings, parts, index.parents[1])
     _warn_of_size(settings, parts, bool(shards))
 
@@ -105,7 +115,7 @@ def _warn_of_repeated_names(settings: Settings, parts: list[Part], folder: Path)
 def _warn_of_size(settings: Settings, parts: list[Part], has_records: bool) -> None:
     name, split, options = settings["name"], settings["split"], settings["options"]
     shares = (options["split"] or {}).get("fractions") or {}
-    stated = (options["split"] or {}).get("values") or {}
+    stated = stated_splits(options)
     fraction = None if split in stated else shares.get(split)
     records = sum((Counter(part["whole_records"]) for part in parts), Counter[str]())
     # With `split.column`, `fractions` divide only `train`.
@@ -117,8 +127,9 @@ def _warn_of_size(settings: Settings, parts: list[Part], has_records: bool) -> N
             f"datasets.{name}: too few distinct records to meet `fractions`: the split '{split}' "
             f"asks for {fraction * 100:g}% and got {records[split]:,} of {total:,}. A record goes "
             "to one split whole, so for a few long ones, name them under `split.records`."
-            + " To hold out the end of a text, use `split.tail`."
-            * (options["format"] == "text")
+            + " To hold out the end of a text, use `split.tail`." * (options["format"] == "text")
+            + " So do regions that overlap."
+            * bool(options.get("regions") or options.get("variants"))
         )
     elif not has_records:
         warn(f"datasets.{name}: the split '{split}' has no records.")

@@ -9,6 +9,7 @@ from seqmill.base.code_hash import PACKAGE
 from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.config.registry import Settings
+from seqmill.data.reading import describe_introns
 from seqmill.report import findings, results
 from seqmill.report.plots import compression, row_lengths, vocabulary_use
 
@@ -51,6 +52,7 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
     page = templates.get_template("page.html").render(
         format=format,
         count_of=count_of,
+        describe_introns=describe_introns,
         findings=findings.findings(extractions, outputs, duplicates, trainings),
         outputs=outputs,
         duplicates=duplicates,

@@ -15,7 +15,7 @@ from typing import Any
 from seqmill.base.code_hash import PACKAGE, code_hash
 from seqmill.config import datasets
 from seqmill.config.input_files import matching_files, signature, tokenizer_files
-from seqmill.config.registry import EXPORTS, SOURCES, TOKENIZERS, Settings
+from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings, genome_labels, source_of
 from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 
 VERSION = 1
@@ -69,7 +69,7 @@ class JobSettings:
         # Extraction checks how many classes have names, but renaming or ignoring one must not
         # run it again.
         classes = dataset.get("label_names")
-        options = _without(dataset, "path", "label_names", "label_ignore")
+        options = _without(dataset, "path", "sample_rows", "label_names", "label_ignore")
         options["named_classes"] = classes and len(classes)
         sources = datasets.sources(dataset)
         jobs = {source: self._add_extraction(name, source, options) for source in sources}
@@ -91,19 +91,19 @@ class JobSettings:
     def _add_extraction(self, name: str, source: str, options: Settings) -> int:
         """Divide one `path` of a dataset among jobs, and give their number."""
         dataset, shard_size = self._config["datasets"][name], self._config["shard_size"]
-        reader = SOURCES[dataset["format"]]
-        files = _describe(matching_files(datasets.sources(dataset)[source]))
+        reader = source_of(dataset)
+        files = _input_files(dataset, source)
         shared = {"dataset": name, "source": source, "options": options, "shard_size": shard_size}
-        name_files = datasets.name_files(dataset)
+        beside = datasets.name_files(dataset) + datasets.side_files(dataset)
         shared["several_files"] = len(files) > 1
         shared["splits"] = datasets.splits_from(dataset, source)
         if reader.divisible:
             share = max(FILE_BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)
             count = math.ceil(sum(file["size"] for file in files) / share) or 1
-            jobs = [{"jobs": count, **self._reading(files, name_files)}] * count
+            jobs = [{"jobs": count, **self._reading(files, beside)}] * count
         else:
             groups = _group_small_files(files, shard_size)
-            jobs = [self._reading(group, name_files) for group in groups]
+            jobs = [self._reading(group, beside) for group in groups]
         for job, own in enumerate(jobs):
             self._add(("extract", name, source, str(job)), reader.module, job=job, **shared, **own)
         return len(jobs)
@@ -125,8 +125,13 @@ class JobSettings:
         dataset, rows = self._config["datasets"][output["dataset"]], _without(output, "export")
         modules = _modules(self._config["tokenizers"][output["tokenizer"]])
         ignored = {"label_ignore": dataset.get("label_ignore") or []}
-        self._add(("encode", name), *modules, alphabet=dataset["alphabet"], **ignored, **rows)
-        classes = dataset.get("label_names")
+        of_dataset = {
+            "alphabet": dataset["alphabet"],
+            "flank": dataset.get("flank", 0),
+            "genome_labels": genome_labels(dataset),
+        }
+        self._add(("encode", name), *modules, **of_dataset, **ignored, **rows)
+        classes = dataset.get("label_names") or (dataset.get("labels") or {}).get("classes")
         self._add(("index_tokens", name), dataset=output["dataset"], label_names=classes, **ignored)
         splits = sorted(datasets.splits(dataset))
         self._add(("stats", name), name=name, splits=splits, **rows)
@@ -153,11 +158,10 @@ class JobSettings:
         )
         self._add(("manifest",), config=config, inputs=self._signatures(list(self._inputs)))
 
-    def _reading(self, files: list[Settings], name_files: list[str]) -> Settings:
-        return {
-            "files": files,
-            "inputs": self._signatures([*(file["path"] for file in files), *name_files]),
-        }
+    def _reading(self, files: list[Settings], beside: list[str]) -> Settings:
+        own = (file["where"]["annotation"] for file in files if "where" in file)
+        read = [*(file["path"] for file in files), *filter(None, own), *beside]
+        return {"files": files, "inputs": self._signatures(read)}
 
     def _signatures(self, files: Iterable[str]) -> dict[str, str]:
         """Give the `inputs` of an entry. Its jobs stop if one of these changes during the run."""
@@ -169,6 +173,14 @@ class JobSettings:
         modules = (f"seqmill.steps.{entry[0]}", *modules)
         own = {"format_version": VERSION, "modules": modules, "code": code_hash(*modules)}
         self.table[",".join(entry)] = settings | own
+
+
+def _input_files(dataset: Settings, source: str) -> list[Settings]:
+    """Give the fields of an `InputFile` for each file of a source. A sample's has its row."""
+    if not (samples := datasets.samples(dataset)):
+        return _describe(matching_files(datasets.sources(dataset)[source]))
+    files = _describe([sample["path"] for sample in samples])
+    return [file | {"where": sample} for file, sample in zip(files, samples, strict=True)]
 
 
 def _describe(paths: list[str]) -> list[Settings]:

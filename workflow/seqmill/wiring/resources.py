@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from seqmill.config.registry import LONGEST_PARQUET_ROW, TOKENIZERS, Settings
+from seqmill.config.registry import GENOME, LONGEST_PARQUET_ROW, TOKENIZERS, Settings, source_of
 from seqmill.wiring.inputs import Wildcards, read_index
 from seqmill.wiring.job_settings import SettingsByJob, entry_name
 
@@ -85,7 +85,10 @@ class Resources:
             return Demand(6 * min(share, self._config["shard_size"]), share)
         symbols = UNPACKED * size
         longest = 0 if dataset.get("window") else LONGEST_CHROMOSOME
-        return Demand(4 * min(symbols, 2 * self._config["shard_size"] + longest), symbols)
+        held = 4 * min(symbols, 2 * self._config["shard_size"] + longest)
+        if source_of(dataset) is not GENOME:
+            return Demand(held, symbols)
+        return _genome_demand(dataset, settings, symbols, held)
 
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
         """This is the request. `steps/train.py` lowers it to the limits in force."""
@@ -146,6 +149,23 @@ class Resources:
         outputs = self._config["outputs"].values()
         copies = 2 + sum(1 + 3 * len(output["export"]) for output in outputs)
         return Demand(0, copies * sum(shard["symbols"] for shard in _listed(input.records)) / 10)
+
+
+def _genome_demand(dataset: Settings, job: Settings, symbols: int, of_plain_fasta: int) -> Demand:
+    """A genome's job also holds a chromosome, tracks, and what it keeps of the other files."""
+    labels = dataset["labels"] or {}
+    classes = len(labels["classes"]) if labels.get("multi") else bool(labels)
+    # A shard's tracks are bounded, but not those of a whole chromosome.
+    tracks = 1 if dataset["window"] else classes + 4 * len(dataset["tracks"] or {})
+    strands = 2 if dataset["strands"] == "both" else 1
+    others = set(job["inputs"]) - {file["path"] for file in job["files"]}
+    text = sum(
+        Path(path).stat().st_size * (4 * UNPACKED if path.endswith(("z", "zst", "bz2")) else 1)
+        for path in others
+        if not path.lower().endswith((".bw", ".bigwig"))
+    )
+    held = 300e6 + 2 * min(symbols, LONGEST_CHROMOSOME) + text
+    return Demand(held + of_plain_fasta * strands * (1 + tracks / 2), symbols * strands + text)
 
 
 def _listed(index_paths: list[str]) -> list[Settings]:

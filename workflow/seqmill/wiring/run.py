@@ -17,7 +17,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_json
 from seqmill.config import datasets
 from seqmill.config.load import load_config
-from seqmill.config.registry import EXPORTS, SOURCES, Settings
+from seqmill.config.registry import EXPORTS, Settings, source_of
 from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 from seqmill.wiring import odd_paths
 from seqmill.wiring.handlers import FROZEN_TABLE_VARIABLE, Handlers
@@ -72,7 +72,7 @@ class Run:
         return str(ROOT / "envs" / f"{name}.yaml")
 
     def source_environment(self, wildcards: Wildcards) -> str:
-        source = SOURCES[self.config["datasets"][wildcards.dataset]["format"]]
+        source = source_of(self.config["datasets"][wildcards.dataset])
         return self.environment(source.environment)
 
     def export_environment(self, wildcards: Wildcards) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from seqmill.base.files import read_stored
 from seqmill.config.registry import Settings
-from seqmill.data.reading import describe_reading
+from seqmill.data.reading import describe_introns, describe_reading
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import stops_on_error
 
@@ -54,6 +54,8 @@ def _output(path: Path, exports: list[str]) -> list[str]:
     ]
     if notes := list(describe_reading(stats["reading"], with_letters=False)):
         lines.append(f"    {'; '.join(notes)}")
+    if introns := describe_introns(stats["reading"]):
+        lines.append(f"    {introns}")
     if total.get("sites"):
         kept = (f"{name} {s['kept']:,} of {s['source']:,}" for name, s in total["sites"].items())
         lines.append(f"    sites kept: {', '.join(kept)}")

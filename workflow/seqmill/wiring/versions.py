@@ -1,6 +1,7 @@
 """The versions of what a run uses, for its manifest."""
 
 import platform
+import re
 from importlib import metadata
 
 import yaml
@@ -12,7 +13,9 @@ from seqmill.base.bundle import ROOT
 def pinned() -> dict[str, str]:
     """Every package that a conda environment names."""
     specs = (yaml.safe_load(path.read_bytes()) for path in sorted((ROOT / "envs").glob("*.yaml")))
-    pins = (pin.split("=") for spec in specs for pin in spec["dependencies"])
+    entries = (entry for spec in specs for entry in spec["dependencies"] if entry != "pip")
+    listed = (entry["pip"] if isinstance(entry, dict) else [entry] for entry in entries)
+    pins = (re.split("=+", pin) for own in listed for pin in own)
     return dict(sorted((name.removesuffix("-base").replace("_", "-"), v) for name, v in pins))
 
 

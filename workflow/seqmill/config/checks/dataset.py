@@ -6,7 +6,15 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
-from seqmill.config.datasets import TRAIN, label_column, name_files, required_columns, sources
+from seqmill.config.checks.genome import check_genome
+from seqmill.config.datasets import (
+    TRAIN,
+    label_column,
+    name_files,
+    required_columns,
+    side_files,
+    sources,
+)
 from seqmill.config.input_files import files_of, refuse_lfs_pointer
 from seqmill.config.registry import SOURCES, Settings
 from seqmill.data.alphabets import ALPHABETS
@@ -23,7 +31,11 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
             dataset[key] = dataset[key].strip().lower()
     if dataset.get("encoding"):
         yield from _check_encoding(dataset)
-    if dataset["path"]:
+    if dataset["format"] == "fasta":
+        yield from check_genome(dataset, written)
+    if written.get("path") is None and written.get("samples") is None:
+        yield "`path` is missing."
+    if dataset["path"] or dataset.get("samples"):
         yield from _check_paths(dataset)
     if dataset["split"]:
         yield from _check_split(dataset, written["split"])
@@ -49,7 +61,7 @@ def _check_encoding(dataset: Settings) -> Iterator[str]:
 
 def _check_paths(dataset: Settings) -> Iterator[str]:
     patterns = [pattern for own in sources(dataset).values() for pattern in own or []]
-    for pattern in (*patterns, *map(glob.escape, name_files(dataset))):
+    for pattern in (*patterns, *map(glob.escape, name_files(dataset) + side_files(dataset))):
         try:
             for file in files_of(pattern):
                 refuse_lfs_pointer(file)

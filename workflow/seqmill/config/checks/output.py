@@ -21,8 +21,11 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
     yield from _check_row_length(output, written, tokenizer)
     if not dataset:
         return
-    if output["context"] is not None and dataset["format"] != "hdf5":
-        yield f"`context` is for HDF5 windows, and the dataset '{output['dataset']}' has none."
+    if output["context"] is not None and dataset["format"] != "hdf5" and not dataset.get("flank"):
+        yield (
+            f"`context` is for HDF5 windows and for `flank`, and the dataset '{output['dataset']}' "
+            "has neither."
+        )
     if not tokenizer:
         return
     suits = TOKENIZERS[tokenizer["type"]].alphabets

@@ -15,9 +15,9 @@ from seqmill.data import indexes
 from seqmill.data.labels import cells as shapes
 from seqmill.data.labels.cells import GROUPED_NUMBER, NUMBER, WORD_SEPARATORS, folded
 from seqmill.data.labels.facts import MOST_CLASSES, Facts, merged_facts
-from seqmill.data.records import Records
+from seqmill.data.labels.names import SPLICE_CLASSES
+from seqmill.data.records import LABELS, Records
 
-SPLICE_CLASSES = ["none", "acceptor", "donor"]  # the order of SpliceAI and OpenSpliceAI
 MOST_LETTER_CLASSES = 10_000
 _NO_LABELS = "If they are no labels, set `label_column: ''`."
 
@@ -101,7 +101,7 @@ class PerLetter(LabelScheme):
         for index in np.flatnonzero(~compact & (cells.lengths > 0)).tolist():
             items = shapes.letter_items(cells[index].tobytes().decode())
             labels[bounds[index] : bounds[index + 1]] = [ids.get(item, IGNORE) for item in items]
-        return replace(records, base_labels=Ragged(labels, bounds))
+        return replace(records, tracks=records.tracks | {LABELS: Ragged(labels, bounds)})
 
 
 def scheme_of_dataset(name: str, index_paths: Iterable[Path], ignored: list[str]) -> LabelScheme:

@@ -2,30 +2,26 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from seqmill.base.arrays import Ragged
-from seqmill.base.errors import SeqmillError, count_of, warn
-from seqmill.base.progress import Progress
+from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
-from seqmill.sources import streams
 from seqmill.sources.base import (
-    LARGEST_BATCH,
     LONGEST_RECORD,
     Batch,
     InputFile,
     ReadState,
     Windows,
 )
-from seqmill.sources.fasta import parser
-from seqmill.sources.fasta.header_fields import HeaderFields
+from seqmill.sources.fasta.header_fields import parse_fields
 from seqmill.sources.fasta.parser import Header
-
-REMEMBERED_NAMES = 200_000
+from seqmill.sources.fasta.record_fields import RecordFields
+from seqmill.sources.fasta.record_stream import checked_records, record_name, records_of
 
 
 @dataclass
@@ -53,44 +49,29 @@ class _BatchBuilder:
     def batch(self, file_name: str, windowed: bool, digests: list[bytes] | None) -> Batch:
         sequence = Ragged(np.frombuffer(self.letters, np.uint8), np.array(self.ends))
         headers = self.headers
-        origins = [header.name or f"{file_name}:{header.line}" for header in headers]
+        origins = [record_name(header, file_name) for header in headers]
 
         def place(index: int) -> str:
             record = f"record '{origins[index]}' (line {headers[index].line:,})"
             return f"{record}, window {names[index]}" if windowed else record
 
+        starts, chrom = np.array(self.starts), Ragged.of_strings(origins)
+        coordinates = np.column_stack((starts, starts + sequence.lengths, np.ones_like(starts)))
+        records = Records.whole(chrom, sequence, chrom=chrom, coordinates=coordinates)
         if not windowed:
-            return Batch(Records.whole(Ragged.of_strings(origins), sequence), place)
+            return Batch(records, place)
         names = [
-            f"{origin}:{start}-{start + length}"
-            for origin, start, length in zip(
-                origins, self.starts, sequence.lengths.tolist(), strict=True
-            )
+            f"{origin}:{start}-{end}"
+            for origin, (start, end, _) in zip(origins, coordinates.tolist(), strict=True)
         ]
         numbers = [header.number for header in headers]
         windows = Windows(
             origins,
             np.array(numbers),
-            np.array(self.starts),
+            starts,
             None if digests is None else [digests[number - 1] for number in numbers],
         )
-        return Batch(Records.whole(Ragged.of_strings(names), sequence), place, windows=windows)
-
-
-@dataclass
-class _Names:
-    """Finds repeated names. It remembers only the first ones, so that memory has a bound."""
-
-    seen: set[str] = field(default_factory=set)
-    repeats: int = 0
-    example: str = ""
-
-    def note(self, name: str) -> None:
-        if name in self.seen:
-            self.repeats += 1
-            self.example = self.example or name
-        elif name and len(self.seen) < REMEMBERED_NAMES:
-            self.seen.add(name)
+        return Batch(replace(records, names=Ragged.of_strings(names)), place, windows=windows)
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
@@ -100,16 +81,16 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     by_hash = window and options["split"] and options["split"]["fractions"]
     digests = _digests(infile, options) if by_hash else None
 
-    builder, names, fields = _BatchBuilder(), _Names(), HeaderFields(infile, state)
+    builder, fields = _BatchBuilder(), RecordFields(infile, state, "header")
 
     def finish(builder: _BatchBuilder) -> Batch:
-        return fields.add_to(builder.batch(infile.name, bool(window), digests), builder.headers)
+        batch = builder.batch(infile.name, bool(window), digests)
+        if not (fields.are_needed or any(header.description for header in builder.headers)):
+            return batch
+        return fields.add_to(batch, builder.headers, lambda own: parse_fields(own.description))
 
-    mid_line = None
-    for header, pieces in _records(infile, options, state.progress):
+    for header, pieces in checked_records(infile, state):
         cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
-        names.note(header.name)
-        mid_line = mid_line or (header if header.mid_line else None)
         for start, letters in cuts:
             if not builder.add(header, start, letters):
                 raise SeqmillError(
@@ -122,41 +103,12 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     if builder.headers:
         yield finish(builder)
     fields.check_whole_file()
-    if mid_line:
-        warn(
-            f"{infile.path}, line {mid_line.line:,}: a '>' after letters starts the record "
-            f"'{mid_line.name[:60]}'. That is right only if files were joined there."
-        )
-    if names.repeats:
-        state.counts["repeated_names"] += names.repeats
-        warn(
-            f"{infile.path}: {count_of(names.repeats, 'record repeats', 'records repeat')} an "
-            f"earlier one's name, such as '{names.example}'. All are kept, so their rows' ids "
-            "repeat too."
-        )
-
-
-def _records(
-    infile: InputFile, options: Settings, progress: Progress | None
-) -> Iterator[tuple[Header, Iterator[bytes]]]:
-    blocks = streams.blocks(infile, LARGEST_BATCH // 2, progress)
-    for header, pieces in parser.parse(infile.path, blocks):
-        yield header, _without_stop(pieces) if options["alphabet"] == "protein" else pieces
-
-
-def _without_stop(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Drop the `*` that ends a translated protein."""
-    last = b""
-    for piece in filter(None, pieces):
-        yield last
-        last = piece
-    yield last.removesuffix(b"*")
 
 
 def _digests(infile: InputFile, options: Settings) -> list[bytes]:
     table = ALPHABETS[options["alphabet"]].table
     digests = []
-    for _, pieces in _records(infile, options, None):
+    for _, pieces in records_of(infile, options, None):
         digest = hashlib.sha256()
         for piece in pieces:
             digest.update(piece.translate(table))

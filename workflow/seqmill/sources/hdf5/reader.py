@@ -12,7 +12,7 @@ from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
-from seqmill.data.records import Records
+from seqmill.data.records import LABELS, Records
 from seqmill.sources.base import LONGEST_RECORD, Batch, InputFile, ReadState
 from seqmill.sources.hdf5 import onehot
 from seqmill.sources.hdf5.layout import Chunk, find_chunks, open_hdf5, require_plausible_size
@@ -193,7 +193,7 @@ def _with_base_labels(
         starts = records.sequence.bounds[:-1] + context
         for row in np.flatnonzero(fits).tolist():
             labels[starts[row] : starts[row] + labelled] = classes[row]
-    return replace(records, core=core, base_labels=Ragged(labels, records.sequence.bounds))
+    return replace(records, core=core, tracks={LABELS: Ragged(labels, records.sequence.bounds)})
 
 
 def _refuse_leaking_split(infile: InputFile, records: Records, options: Settings) -> None:

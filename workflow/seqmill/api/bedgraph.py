@@ -1,0 +1,187 @@
+"""Writing values for rows' tokens or bases back onto the genome."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from seqmill.api.batches import to_bases
+from seqmill.base.arrays import IGNORE, Array
+from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.files import atomic_path
+
+TILE = 1 << 20  # bases that are averaged at a time
+
+Row = Mapping[str, Any]
+Piece = tuple[int, Array, Array]  # a start within its tile, then runs' values and lengths
+
+
+def write_bedgraph(
+    path: str | os.PathLike[str],
+    rows: Iterable[Row],
+    values: Iterable[npt.ArrayLike],
+    per: str | None = None,
+) -> None:
+    """Write a sorted bedGraph from one array for each row, with a value a token or a base.
+
+    -100, NaN and bases past a chromosome's ends are skipped, and overlaps are then averaged.
+    `per` is "token" or "base". It is needed only where the arrays' lengths do not tell.
+    """
+    target = Path(path).expanduser()
+    if target.suffix.lower() in (".gz", ".bw", ".bigwig"):
+        raise SeqmillError(f"{path}: this writes plain bedGraph, so name the file .bedgraph.")
+    if per not in (None, "token", "base"):
+        raise SeqmillError(f'`per` is "token" or "base", not {per!r}.')
+    rows = rows if isinstance(rows, Sequence) else list(rows)
+    arrays = [np.asarray(own) for own in values]
+    if len(arrays) != len(rows):
+        raise SeqmillError(f"there are {len(rows):,} rows, but values for {len(arrays):,}.")
+    for number, array in enumerate(arrays):
+        if array.ndim != 1 or array.dtype.kind not in "biuf":
+            raise SeqmillError(
+                f"row {number:,} needs one number a token or a base, but its values have the shape "
+                f"{array.shape} and the type {array.dtype}. Of several classes, write one a file."
+            )
+    kinds = [per] * len(rows) if per else _kinds(rows, arrays)
+
+    tiles: dict[tuple[str, int], list[Piece]] = defaultdict(list)
+    for row, array, kind in zip(_of_one_genome(rows), arrays, kinds, strict=True):
+        for tile, piece in _pieces(row, _on_bases(row, array, kind)):
+            tiles[row["chrom"], tile].append(piece)
+    digits = 7 if all(a.dtype.kind == "f" and a.itemsize <= 4 for a in arrays) else 15
+    with (
+        atomic_path(target, is_result=False) as scratch,
+        scratch.open("w", encoding="utf-8") as file,
+    ):
+        for chrom, start, end, value in _joined(_averaged_runs(tiles)):
+            file.write(f"{chrom}\t{start}\t{end}\t{value:.{digits}g}\n")
+
+
+def _kinds(rows: Sequence[Row], arrays: list[Array]) -> list[str]:
+    """Tell for each array whether it has a value a token or a base, from its length.
+
+    A longer one is padded, as in a batch, and is read like a row that fills that length.
+    """
+    fitting = [_fitting_kinds(row, array) for row, array in zip(rows, arrays, strict=True)]
+    certain: dict[int, set[str]] = defaultdict(set)
+    for kinds, array in zip(fitting, arrays, strict=True):
+        certain[len(array)] |= kinds if len(kinds) == 1 else set()
+    usual = set().union(*certain.values())
+    decided = []
+    for number, (kinds, array) in enumerate(zip(fitting, arrays, strict=True)):
+        if len(kinds) != 1:
+            kinds = usual if kinds else certain[len(array)]
+        if len(kinds) != 1:
+            row = rows[number]
+            raise SeqmillError(
+                f"row {number:,} has {len(row['offsets']):,} tokens and {len(row['sequence']):,} "
+                f"bases, and there are {len(array):,} values for it. If they are right, say which "
+                'they are for, with per="token" or per="base".'
+            )
+        decided.append(min(kinds))
+    return decided
+
+
+def _fitting_kinds(row: Row, array: Array) -> set[str]:
+    """Overlapping 3-mers and their two special tokens are as many as their bases."""
+    sizes = {"token": len(row["offsets"]), "base": len(row["sequence"])}
+    kinds = {kind for kind, size in sizes.items() if size == len(array)}
+    if len(kinds) < 2:
+        return kinds
+    if np.array_equal(_on_bases(row, array, "token"), array, equal_nan=True):
+        return {"token"}  # it makes no difference
+    own = {
+        "base" if key.startswith("base_") else "token"
+        for key, value in row.items()
+        if isinstance(value, np.ndarray) and np.array_equal(value, array, equal_nan=True)
+    }
+    return own or kinds
+
+
+def _of_one_genome(rows: Iterable[Row]) -> Iterator[Row]:
+    samples, indels = set(), 0
+    for row in rows:
+        if "chrom" not in row:
+            raise SeqmillError(
+                f"the row '{row.get('id')}' has no place in a genome. Those from FASTA have one."
+            )
+        fields = row.get("metadata", {}) if "chrom_length" in row else {}
+        samples.add(fields.get("sample"))
+        if len(samples) > 1:
+            raise SeqmillError(
+                f"the rows are of several samples ({comma_list(sorted(map(str, samples)))}), and "
+                "a bedGraph is of one genome. Write a file for each."
+            )
+        if fields.get("allele") == "alt":
+            indels += len(set(map(len, fields.get("variant", "").split(":")[-2:]))) > 1
+        yield row
+    if indels:
+        warn(
+            f"{indels:,} of the rows are `alt` alleles of insertions or deletions. Their values "
+            "are written at the positions of the `ref`, so those past the variant are shifted."
+        )
+
+
+def _on_bases(row: Row, array: Array, kind: str | None) -> Array:
+    if kind == "token":
+        return to_bases(row, array)
+    if len(array) < len(row["sequence"]):
+        raise SeqmillError(
+            f"the row '{row['id']}' has {len(row['sequence']):,} bases, but {len(array):,} values."
+        )
+    return array[: len(row["sequence"])]
+
+
+def _pieces(row: Row, on_bases: Array) -> Iterator[tuple[int, Piece]]:
+    """Cut a row's values at the tiles' edges, in the order of the + strand."""
+    forward = on_bases[::-1] if row["strand"] == "-" else on_bases
+    start, end = max(row["start"], 0), min(row["end"], row.get("chrom_length", row["end"]))
+    for tile in range(start // TILE, -(-end // TILE)) if start < end else ():
+        low, high = max(start, tile * TILE), min(end, (tile + 1) * TILE)
+        part = forward[low - row["start"] : high - row["start"]].astype(np.float64)
+        part[np.isnan(part)] = IGNORE
+        firsts = _run_starts(part)
+        lengths = np.diff(firsts, append=len(part)).astype(np.int32)
+        yield tile, (low - tile * TILE, part[firsts], lengths)
+
+
+def _run_starts(values: Array) -> Array:
+    return np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+
+
+def _averaged_runs(
+    tiles: dict[tuple[str, int], list[Piece]],
+) -> Iterator[tuple[str, int, int, float]]:
+    for (chrom, tile), pieces in sorted(tiles.items()):
+        low = min(start for start, _, _ in pieces)
+        high = max(start + int(lengths.sum()) for start, _, lengths in pieces)
+        sums, counts = np.zeros((2, high - low))
+        for start, run_values, lengths in pieces:
+            part = np.repeat(run_values, lengths)
+            known, span = part != IGNORE, slice(start - low, start - low + len(part))
+            sums[span] += np.where(known, part, 0)
+            counts[span] += known
+        means = np.divide(sums, counts, out=np.full(len(sums), float(IGNORE)), where=counts > 0)
+        firsts = _run_starts(means)
+        edges = (np.r_[firsts, len(means)] + tile * TILE + low).tolist()
+        for start, end, mean in zip(edges, edges[1:], means[firsts].tolist(), strict=False):
+            if mean != IGNORE:
+                yield chrom, start, end, mean
+
+
+def _joined(runs: Iterator[tuple[str, int, int, float]]) -> Iterator[tuple[str, int, int, float]]:
+    """Join the runs that only a tile's edge has parted."""
+    last = next(runs, None)
+    if last is None:
+        return
+    for chrom, start, end, value in runs:
+        if (chrom, start, value) == (last[0], last[2], last[3]):
+            start = last[1]
+        else:
+            yield last
+        last = (chrom, start, end, value)
+    yield last

@@ -1,0 +1,100 @@
+"""Whether the chromosome names of an annotation, BED, track or VCF are those of the FASTA.
+
+A genome may lie in several files that separate jobs read. So each job keeps a JSON object of notes
+for each other file, and `check_names` judges them together.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from seqmill.base.errors import SeqmillError, comma_list, count_of
+
+SHOWN_NAMES = 5
+MOST_WARNINGS = 10
+
+Notes = dict[str, Any]
+
+
+def new_notes(file_name: str, features: dict[str, int], covers_genome: bool) -> Notes:
+    """`features` has their number by chromosome. An annotation `covers_genome`; a VCF need not."""
+    return {
+        "file": file_name,
+        "features": features,
+        "covers_genome": covers_genome,
+        "matched": {},  # how many FASTA records have each of the file's names
+        "unmatched": 0,  # FASTA records that the file lacks
+        "examples": [],  # of those
+    }
+
+
+def note_records(notes: Notes, kept: list[str], left_out: list[str]) -> None:
+    """Add the names of FASTA records. Those that the config leaves out need no features."""
+    features, matched = notes["features"], notes["matched"]
+    for name in filter(features.__contains__, (*kept, *left_out)):
+        matched[name] = matched.get(name, 0) + 1
+    lacking = [name for name in kept if name not in features]
+    notes["unmatched"] += len(lacking)
+    notes["examples"] = (notes["examples"] + lacking)[:SHOWN_NAMES]
+
+
+def check_names(where: str, parts: list[dict[str, Notes]]) -> tuple[int, list[str]]:
+    """Give the number of features on chromosomes that no FASTA has, and the warnings to give.
+
+    Raises if a file shares no name with the FASTA.
+    """
+    by_file: dict[str, list[Notes]] = {}
+    for part in parts:
+        for key, notes in part.items():
+            by_file.setdefault(key, []).append(notes)
+    lost, warnings = 0, list[str]()
+    for key, every in by_file.items():
+        matched = sum((Counter(notes["matched"]) for notes in every), Counter[str]())
+        only_there = {name: n for name, n in every[0]["features"].items() if name not in matched}
+        lost += sum(only_there.values())
+        title = f"{where}: {every[0]['file']} ({key})"
+        warnings += _judge(title, every, matched, only_there)
+    if len(warnings) > MOST_WARNINGS:
+        rest = len(warnings) - MOST_WARNINGS
+        warnings[MOST_WARNINGS:] = [f"{where}: {rest:,} more such warnings are not shown."]
+    return lost, warnings
+
+
+def _judge(
+    title: str, every: list[Notes], matched: Counter[str], only_there: dict[str, int]
+) -> Iterator[str]:
+    lacking = sum(notes["unmatched"] for notes in every)
+    examples = [name for notes in every for name in notes["examples"]][:SHOWN_NAMES]
+    in_fasta = _listed(examples, lacking)
+    in_file = _listed(list(only_there)[:SHOWN_NAMES], len(only_there))
+    if not every[0]["features"]:
+        yield f"{title} is empty."
+    elif not matched and lacking:
+        raise SeqmillError(
+            f"{title} and the FASTA share no chromosome name. It has {in_file}, and the FASTA has "
+            f"{in_fasta}. Map its names to the FASTA's with `aliases`."
+        )
+    elif only_there:
+        lost = count_of(sum(only_there.values()), "feature is", "features are")
+        yield (
+            f"{title}: {lost} left out, on {count_of(len(only_there), 'chromosome')} that the "
+            f"FASTA lacks: {in_file}."
+            + f" It has nothing on the FASTA's {in_fasta}." * bool(lacking)
+            + " If those are other names for the same, map them with `aliases`."
+        )
+    elif lacking and every[0]["covers_genome"]:
+        yield (
+            f"{title} has nothing on {count_of(lacking, 'record')} of the FASTA: {in_fasta}. To "
+            "leave them out, use `include` or `exclude`."
+        )
+    if repeated := [name for name, count in matched.items() if count > 1]:
+        yield (
+            f"{title}: several FASTA files have a record {comma_list(repeated, SHOWN_NAMES)}, "
+            "and each gets the same features. For several genomes, give each its own `annotation` "
+            "under `samples`, or its own dataset."
+        )
+
+
+def _listed(names: list[str], total: int) -> str:
+    more = f" and {total - len(names):,} more" if total > len(names) else ""
+    return ", ".join(repr(name[:60]) for name in names) + more

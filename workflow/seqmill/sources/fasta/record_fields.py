@@ -1,0 +1,92 @@
+"""The metadata of records from FASTA, and a label or a split among that."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.config.datasets import TRAIN, label_column
+from seqmill.sources.base import BadRecord, Batch, InputFile, ReadState
+from seqmill.sources.entries import name_the_file, strict_json, text_column
+from seqmill.sources.label_cells import LabelCells, UndecidedLabel
+from seqmill.sources.split_column import SplitColumn
+
+LISTED_FIELDS = 30
+
+Owner = TypeVar("Owner")
+
+
+class RecordFields:
+    """Serves one file. `kind` is what messages call the owners of fields, such as "header"."""
+
+    def __init__(self, infile: InputFile, state: ReadState, kind: str) -> None:
+        self._kind = kind
+        self._infile = infile
+        self._several_files = state.several_files
+        self._label_column = label_column(state.options)
+        self._labels = LabelCells(state.options)
+        self._split_column = SplitColumn(infile, state)
+        self._names: dict[str, None] = {}  # of the first fields, for a message
+        self._has_records = self._has_labels = self._cuts_labelled_records = False
+
+    @property
+    def are_needed(self) -> bool:
+        """Whether `add_to` has work to do even for records with no fields."""
+        return bool(self._several_files or self._label_column or self._split_column.name)
+
+    def add_to(
+        self, batch: Batch, owners: Sequence[Owner], fields_of: Callable[[Owner], dict[str, Any]]
+    ) -> Batch:
+        """Give the batch with metadata, labels and splits. Record i has the fields of owner i."""
+        rows: list[tuple[str, str, str]] = []
+        faults: dict[int, str] = {}
+        for index, owner in enumerate(owners):
+            if index and owner == owners[index - 1] and index - 1 not in faults:  # a window
+                rows.append(rows[-1])
+                continue
+            fields, label, split = fields_of(owner), "", None
+            try:
+                if len(sequence := batch.records.sequence[index]):
+                    split = self._split_column.split_of(fields)
+                    label = self._label(fields, len(sequence)) if self._label_column else ""
+            except BadRecord as error:
+                faults[index] = str(error)
+            except UndecidedLabel as error:
+                raise SeqmillError(f"{self._infile.path}, {batch.place(index)}: {error}") from None
+            if self._several_files:
+                name_the_file(fields, self._infile)
+            rows.append((strict_json(fields), label, split or TRAIN))
+        metadata, labels, splits = zip(*rows, strict=True)
+        label_text = text_column(labels) if self._label_column else None
+        self._cuts_labelled_records |= bool(
+            label_text and batch.windows and batch.windows.starts.any()
+        )
+        return replace(
+            batch,
+            records=replace(batch.records, metadata=text_column(metadata), label_text=label_text),
+            faults=faults,
+            splits=list(splits) if self._split_column.name else None,
+            label_type=self._labels.label_type,
+        )
+
+    def check_whole_file(self) -> None:
+        if self._has_records and not self._has_labels:
+            wanted = "=` after its name and a space" if self._kind == "header" else "`"
+            raise SeqmillError(
+                f"{self._infile.path}: no {self._kind} has `{self._label_column}{wanted}. "
+                "They have: "
+                f"{comma_list(self._names) or 'only names'}. Name the right field with "
+                "`label_column`."
+            )
+        if self._cuts_labelled_records:
+            warn(f"{self._infile.path}: each of a record's windows has the whole record's label.")
+        self._split_column.warn_of_unused_split()
+
+    def _label(self, fields: dict[str, Any], letters: int) -> str:
+        self._has_records = True
+        self._has_labels |= self._label_column in fields
+        if len(self._names) < LISTED_FIELDS:
+            self._names |= dict.fromkeys(fields)
+        # Only a label for each letter needs the sequence, and then only its length.
+        stand_in = bytes(letters if self._labels.label_type == "per_letter" else 1)
+        return self._labels.stored(fields.get(self._label_column), stand_in)

@@ -1,0 +1,29 @@
+"""The source for a FASTA dataset with any of a genome's keys."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from seqmill.sources.base import Batch, InputFile, ReadState
+from seqmill.sources.fasta.record_fields import RecordFields
+from seqmill.sources.genome.batch_builder import BatchBuilder, bytes_a_base
+from seqmill.sources.genome.chromosomes import read_chromosomes
+from seqmill.sources.genome.side_files import side_files_of
+from seqmill.sources.genome.windows import cut_windows
+
+
+def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+    options, files = state.options, side_files_of(infile, state)
+    fields = RecordFields(infile, state, "sample" if infile.where else files.regions.kind)
+    batch_size = state.batch_size // -(-bytes_a_base(options) // 8)
+    counts: Counter[str] = Counter()
+    regions_before = 0
+    for chromosomes in read_chromosomes(infile, state, unique=bool(files.by_key)):
+        counts += files.check(chromosomes, state)
+        regions = files.regions.on(chromosomes, state)
+        builder = BatchBuilder(infile, options, files, chromosomes, regions, regions_before)
+        for windows in cut_windows(regions, options, batch_size):
+            yield builder.build(windows, fields)
+        regions_before += len(regions.start)
+        del chromosomes, regions, builder  # before the next chromosome is read
+    fields.check_whole_file()
+    files.finish(infile, counts, state)

@@ -1,0 +1,146 @@
+"""The files that a genome's keys name, read once for all of a job's FASTA files."""
+
+from collections import Counter
+from pathlib import Path
+
+from seqmill.base.errors import SeqmillError, count_of, warn
+from seqmill.config.datasets import alias_file
+from seqmill.config.registry import Settings, genome_labels
+from seqmill.sources.base import InputFile, ReadState
+from seqmill.sources.chromosome_names import new_notes, note_records
+from seqmill.sources.genome import regions
+from seqmill.sources.genome.annotation import Annotation
+from seqmill.sources.genome.bed import read_bed
+from seqmill.sources.genome.chromosomes import Chromosomes
+from seqmill.sources.genome.intervals import IntervalFile
+from seqmill.sources.genome.labels import LabelClass, splice_classes
+from seqmill.sources.genome.splice_check import SpliceCheck
+from seqmill.sources.genome.tab_files import line_chunks, matches, without_comments
+from seqmill.sources.genome.tracks import open_track
+from seqmill.sources.genome.vcf import Vcf
+
+RegionKind = (
+    regions.WholeRecords | regions.TranscriptRegions | regions.BedRegions | regions.VariantRegions
+)
+
+
+def side_files_of(infile: InputFile, state: ReadState) -> "SideFiles":
+    """Give the files that go with a FASTA. They are read again only for another annotation."""
+    annotation, sample = infile.where.get("annotation"), infile.where.get("name")
+    key = f"`annotation` of '{sample}'" if annotation else "`annotation`"
+    if key not in state.cache:
+        state.cache.clear()
+        state.cache[key] = SideFiles(state.options, key, annotation or state.options["annotation"])
+    files: SideFiles = state.cache[key]
+    return files
+
+
+class SideFiles:
+    """Gives a dataset's `regions`, the `classes` of its labels in their order, and its `tracks`."""
+
+    def __init__(self, options: Settings, annotation_key: str, annotation: str | None) -> None:
+        self._options = options
+        self._aliases = _read_aliases(options)
+        self.by_key: dict[str, IntervalFile] = {}  # by what messages call each
+        self._annotation = None
+        if annotation:
+            self._annotation = Annotation(annotation, self._aliases, options["where"])
+            self.by_key[annotation_key] = self._annotation.file
+        has_sites = genome_labels(options) == "sites"
+        self._uses_transcripts = has_sites or isinstance(options["regions"], str)
+        if self._annotation and self._uses_transcripts:
+            self._annotation.check_transcripts()
+        self._splice_check = (
+            SpliceCheck(self._annotation) if self._annotation and has_sites else None
+        )
+        self.regions = self._read_regions()
+        self.classes = self._read_classes() if options["labels"] else []
+        paths = sorted((options["tracks"] or {}).items())
+        self.tracks = {name: open_track(path, self._aliases) for name, path in paths}
+        self.by_key |= {f"`tracks.{name}`": track.file for name, track in self.tracks.items()}
+
+    def check(self, chromosomes: Chromosomes, state: ReadState) -> Counter[str]:
+        """Refuse features past these chromosomes' ends, note their names, and give counts."""
+        annotation = self._annotation
+        for key, file in self.by_key.items():
+            if key not in state.chromosome_names:
+                covers = key.startswith(("`annotation", "`tracks"))
+                state.chromosome_names[key] = new_notes(
+                    Path(file.path).name, file.features(), covers
+                )
+            note_records(state.chromosome_names[key], chromosomes.names, chromosomes.left_out)
+        labelling = {own.file for own in self.classes} | (
+            {annotation.file} if annotation else set()
+        )
+        for file in filter(labelling.__contains__, self.by_key.values()):
+            file.require_within(chromosomes)
+        for track in self.tracks.values():
+            track.require_within(chromosomes)
+        counts = (
+            annotation.counts_on(annotation.file.codes_of(chromosomes)) if annotation else Counter()
+        )
+        if not self._uses_transcripts:  # their features still label both sides of the origin
+            del counts["transcripts_across_the_origin"]
+        return counts + (
+            self._splice_check.counts_on(chromosomes) if self._splice_check else Counter()
+        )
+
+    def finish(self, infile: InputFile, counts: Counter[str], state: ReadState) -> None:
+        """Take the counts of a whole FASTA file, and warn of what they show."""
+        options, on_minus = self._options, counts.pop("minus_introns", 0)
+        if self._splice_check:
+            self._splice_check.warn_if_few(counts, infile.path)
+        if on_minus and options["strands"] != "both" and not options["regions"]:
+            warn(
+                f"{infile.path}: the sites of {count_of(on_minus, 'intron')} on the - strand label "
+                "nothing, since all records are of the + strand. Set `strands: both`, or `regions`."
+            )
+        state.counts += counts
+
+    def _read_regions(self) -> RegionKind:
+        chosen = self._options["regions"]
+        if self._options["variants"]:
+            vcf = Vcf(self._options["variants"], self._aliases)
+            self.by_key["`variants`"] = vcf.file
+            return regions.VariantRegions(vcf, self._options["window"])
+        if isinstance(chosen, dict):
+            bed = self.by_key["`regions`"] = read_bed(chosen["bed"], self._aliases, as_regions=True)
+            return regions.BedRegions(bed, chosen["width"])
+        if chosen and self._annotation:
+            return regions.TranscriptRegions(self._annotation, chosen == "longest_transcripts")
+        return regions.WholeRecords()
+
+    def _read_classes(self) -> list[LabelClass]:
+        labels, annotation = self._options["labels"], self._annotation
+        if annotation and self._splice_check:
+            return splice_classes(annotation, isinstance(self._options["regions"], str))
+        classes = []
+        for name in labels["classes"]:
+            if name in (labels["bed"] or {}):
+                file = read_bed(labels["bed"][name], self._aliases, as_regions=False)
+                self.by_key[f"`labels.bed.{name}`"] = file
+                classes.append(LabelClass.of_features(file, file.table, labels["stranded"]))
+            elif annotation and name in (labels["features"] or []):
+                table = annotation.features(name)
+                classes.append(LabelClass.of_features(annotation.file, table, labels["stranded"]))
+        return classes
+
+
+def _read_aliases(options: Settings) -> dict[str, str]:
+    if not (path := alias_file(options)):
+        return dict(options["aliases"] or {})
+    aliases: dict[str, str] = {}
+    for lines in map(without_comments, line_chunks(path)):
+        lines.refuse(
+            ~matches(lines.text, r"^\s*[^\s,;]+[\s,;]+[^\s,;]+[\s,;]*$"),
+            lambda _: "a line has two columns: a name in the other files, then the FASTA's.",
+        )
+        for number, text in zip(lines.numbers.tolist(), lines.text.to_pylist(), strict=True):
+            other, name = (
+                word.strip('"') for word in text.replace(",", " ").replace(";", " ").split()
+            )
+            if aliases.setdefault(other, name) != name:
+                raise SeqmillError(
+                    f"{path}, line {number:,}: '{other}' is already '{aliases[other]}'."
+                )
+    return aliases

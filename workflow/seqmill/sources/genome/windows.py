@@ -1,0 +1,76 @@
+"""Cutting regions into windows, with their flanks, `alt` alleles and reverse complements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from seqmill.base.arrays import Array, bounds_of
+from seqmill.config.registry import Settings
+from seqmill.data.records import coordinates_within
+from seqmill.sources.genome.regions import Regions
+
+WINDOW_OVERHEAD = 100  # bases that a window counts for in a batch, besides its own
+
+
+@dataclass(frozen=True)
+class GenomeWindows:
+    """A batch of windows, each of which becomes a record."""
+
+    region: Array  # ascending
+    span: Array  # (n, 2): from the region's 5' end, without flanks
+    coordinates: Array  # as in `Records`, with flanks
+    is_alt: Array
+    is_reversed: Array  # whether `strands: both` added it
+    together: int  # how many records each cut has given
+
+    @property
+    def lengths(self) -> Array:
+        lengths: Array = self.coordinates[:, 1] - self.coordinates[:, 0]
+        return lengths
+
+
+def window_counts(lengths: Array, window: int, stride: int) -> Array:
+    """Count the windows of records of these lengths. The one that reaches the end is the last."""
+    whole = np.where(lengths >= window, (lengths - window) // stride + 1, 0)
+    reached = np.where(whole > 0, (whole - 1) * stride + window, 0)
+    counts: Array = whole + ((np.maximum(whole * stride, reached) < lengths) | (lengths == 0))
+    return counts
+
+
+def cut_windows(regions: Regions, options: Settings, batch_size: int) -> Iterator[GenomeWindows]:
+    """Yield the regions' windows in order, in batches of about `batch_size` bases."""
+    lengths, flank = regions.end - regions.start, options["flank"]
+    window = options["window"] or int(lengths.max(initial=1)) or 1
+    stride = options["stride"] or window
+    alleles, strands = 1 + (regions.alt is not None), 1 + (options["strands"] == "both")
+    counts = window_counts(lengths, window, stride)
+    sizes = (np.minimum(lengths, window) + 2 * flank + WINDOW_OVERHEAD) * alleles * strands
+    firsts = bounds_of(counts)
+    for numbers in _batches(counts, sizes, batch_size):
+        numbers = np.repeat(numbers, alleles * strands)
+        region = np.searchsorted(firsts, numbers, "right") - 1
+        offset = (numbers - firsts[region]) * stride
+        span = np.column_stack((offset, np.minimum(offset + window, lengths[region])))
+        whole = np.column_stack(
+            (regions.start[region], regions.end[region], regions.strand[region])
+        )
+        flanks = np.outer(lengths[region] > 0, (-flank, flank))  # an empty record stays empty
+        coordinates = coordinates_within(whole, span + flanks)
+        copy = np.arange(len(numbers))
+        is_reversed = copy % strands == 1
+        coordinates[is_reversed, 2] *= -1
+        is_alt = copy // strands % alleles == 1
+        yield GenomeWindows(region, span, coordinates, is_alt, is_reversed, alleles * strands)
+
+
+def _batches(counts: Array, sizes: Array, batch_size: int) -> Iterator[Array]:
+    """Yield all windows' numbers in batches. Region i has `counts[i]` windows of `sizes[i]`."""
+    firsts, before = bounds_of(counts), bounds_of(counts * sizes)
+    start = 0
+    while start < firsts[-1]:
+        region = np.searchsorted(firsts, start, "right") - 1
+        full = before[region] + (start - firsts[region]) * sizes[region] + batch_size
+        last = min(int(np.searchsorted(before, full, "right")), len(counts)) - 1
+        stop = int(min(firsts[last] + (full - before[last]) // sizes[last], firsts[-1]))
+        yield np.arange(start, start := max(stop, start + 1))
