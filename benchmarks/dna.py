@@ -12,6 +12,8 @@ WINDOW = 10_000
 LINE = 60
 CHANGED = 0.01  # the share of bases that a copy draws anew
 ACGT = np.frombuffer(b"ACGT", np.uint8)
+# Relative lengths, much like a human's: the longest is 250 Mb of 3.1 Gb.
+CHROMOSOME_SHARES = [254, *range(203, 48, -7)]
 READINGS = bytes.maketrans(b"URYSWKMBDHV", b"T" + b"N" * 10)
 
 
@@ -49,6 +51,10 @@ def pieces(records: Iterable[bytes]) -> Iterator[bytes]:
 
 def random_bases(length: int, seed: int = 0) -> bytes:
     return np.random.default_rng(seed).choice(ACGT, length).tobytes()
+
+
+def chromosome_lengths(megabases: float) -> list[int]:
+    return [int(megabases * 1e6 * share / sum(CHROMOSOME_SHARES)) for share in CHROMOSOME_SHARES]
 
 
 def repeated(source: bytes, lengths: Iterable[int], seed: int = 0) -> Iterator[bytes]:

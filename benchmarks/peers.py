@@ -17,6 +17,7 @@ REQUIREMENTS = {
     "sentencepiece 0.2.3": ["sentencepiece==0.2.3"],
     "datatrove 0.10.1": ["datatrove==0.10.1", "tokenizers==0.23.3", "orjson", NUMPY],
     "seqmill 0.1.0": [f"seqmill@git+{REPOSITORY.as_uri()}@1335ebd", f"--constraint={LOCK}"],
+    "OpenSpliceAI 0.0.7": ["openspliceai==0.0.7"],
     "glypy 1.0.17": ["glypy==1.0.17"],
 }
 

@@ -21,7 +21,7 @@ class Run:
     dataset: Job
     tokenizer: Job
     output: Job
-    tiny_input: Path  # of the same kind as the dataset's, for warming up
+    tiny_input: Path | Job  # for warming up: a file like the dataset's, or keys that name several
 
     @property
     def outdir(self) -> Path:
@@ -32,9 +32,11 @@ class Run:
         return self.outdir / "tokenizers" / NAME / "tokenizer.json"
 
     def config(self, tiny: bool = False) -> Job:
+        small = self.tiny_input
+        small = small if isinstance(small, dict) else {"path": str(small)}
         return {
             "outdir": f"{self.outdir}-tiny" if tiny else str(self.outdir),
-            "datasets": {NAME: self.dataset | ({"path": str(self.tiny_input)} if tiny else {})},
+            "datasets": {NAME: self.dataset | (small if tiny else {})},
             "tokenizers": {NAME: self.tokenizer},
             "outputs": {NAME: {"dataset": NAME, "tokenizer": NAME, **self.output}},
         }
@@ -55,13 +57,16 @@ class Run:
         )
 
     def snakemake(self, *arguments: str | Path) -> Measurement:
+        job = {"command": self.command(*arguments)}
+        return self.bench.measure("command", job, threads=2, clear=self.outdir)
+
+    def command(self, *arguments: str | Path) -> list[str | Path]:
         self.prepare(*STEPS, tiny=True)  # compiles the kernels
         config = self.bench.scratch / f"{self.name}.json"
         config.write_text(json.dumps(self.config()))
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
         command += ["--snakefile", ROOT / "Snakefile", "--configfile", config]
-        command += ["--directory", self.bench.scratch]
-        return self.bench.measure("command", {"command": command}, threads=2, clear=self.outdir)
+        return [*command, "--directory", self.bench.scratch]
 
 
 def dna_bpe(

@@ -11,7 +11,8 @@ import shutil
 import pytest
 import yaml
 
-from helpers import random_dna, residue_table, seqmill_run, snakemake, stats_of
+from genome_files import bigwig, feature, tabbed, written
+from helpers import residue_table, seqmill_run, snakemake, stats_of
 from seqmill import cli
 from seqmill.config import registry, schema
 from shared_data import REPOSITORY
@@ -51,8 +52,7 @@ def write_inputs(folder):
     """The files that the manual's configs name."""
     for split in ("train", "test"):
         shutil.copy(EXAMPLE / f"splice_{split}.h5", folder / f"{split}.h5")
-    genome = "".join(f">chr{n}\n{random_dna(30_000, n)}\n" for n in (1, 2))
-    (folder / "genome.fa.gz").write_bytes(gzip.compress(genome.encode()))
+    write_genome(folder)
     with (EXAMPLE / "glycans.tsv").open() as tsv, (folder / "glycans.csv").open("w") as table:
         rows = list(csv.reader(tsv, delimiter="\t"))
         csv.writer(table).writerows(rows)
@@ -62,10 +62,54 @@ def write_inputs(folder):
     shutil.copy(EXAMPLE / "notes.txt", folder / "books")
 
 
-@pytest.mark.parametrize("text", [b for b in blocks("yaml") if "datasets:" in b.values[0]])
-def test_configs(tmp_path, text):
+def write_genome(folder):
+    """The example's genome as chr1 and chr2, and made-up files of the other kinds."""
+
+    def renamed(name):
+        text = gzip.decompress((EXAMPLE / name).read_bytes()).decode()
+        return text.replace("chr16_left", "chr1").replace("chr16_right", "chr2")
+
+    genome, genes = renamed("genome.fa.gz"), renamed("genes.gff3.gz")
+    entries = (entry.splitlines() for entry in genome.split(">")[1:])
+    letters = {lines[0].split()[0]: "".join(lines[1:]) for lines in entries}
+    places = [(name, at) for name in letters for at in range(500, len(letters[name]) - 500, 3000)]
+    variants = (
+        (c, at + 1, ".", letters[c][at], "GG", ".", ".", "CLNSIG=Benign") for c, at in places
+    )
+    packed = {
+        "genome.fa.gz": genome,
+        "genes.gff3.gz": genes + tabbed(feature("CDS", 50, 80, "ID=c")),
+        "clinvar.vcf.gz": tabbed(*variants),
+    }
+    for name, text in packed.items():
+        written(folder, name, gzip.compress(text.encode()))
+    peaks = ((c, at, at + 300, ".", 0, ".", 1, -1, -1, 120) for c, at in places)
+    written(folder, "atac.narrowPeak", tabbed(*peaks))
+    for step, name in enumerate(("ctcf.bed", "h3k27ac.bed"), 2):
+        written(folder, name, tabbed(*((c, at, at + 200) for c, at in places[::step])))
+    lengths = {name[3:]: len(own) for name, own in letters.items()}
+    bigwig(folder / "rna.bw", lengths, [(c[3:], at, at + 100, 2.0) for c, at in places])
+    shutil.copy(folder / "genome.fa.gz", folder / "other.fa.gz")
+    sheet = "a,genome.fa.gz,genes.gff3.gz,train,x\nb,other.fa.gz,genes.gff3.gz,test,y\n"
+    written(folder, "species.csv", f"name,path,annotation,split,clade\n{sheet}")
+
+
+def configs_by_page():
+    """A page's configs run as one, which saves starting Snakemake for each."""
+    pages = {}
+    for block in blocks("yaml"):
+        if "datasets" in (config := yaml.safe_load(block.values[0])):
+            merged = pages.setdefault(block.id.partition(":")[0], {})
+            for key, value in config.items():
+                earlier = merged.get(key, {})
+                merged[key] = earlier | value if isinstance(value, dict) else value
+                assert key == "outdir" or earlier.items() <= merged[key].items(), block.id
+    return [pytest.param(config, id=page) for page, config in pages.items()]
+
+
+@pytest.mark.parametrize("config", configs_by_page())
+def test_configs(tmp_path, config):
     write_inputs(tmp_path)
-    config = yaml.safe_load(text)
     seqmill_run(tmp_path, config)
     results = tmp_path / config.get("outdir", "results")
     for name in config["outputs"]:
@@ -104,7 +148,7 @@ def defined(section, prefix=""):
         default = str(own.get("default", ""))
         default = default.lower() if own["type"] == "boolean" else default
         keys[prefix + key] = "required" if key in section.get("required", []) else default
-        if "properties" in own and own["type"] == "object":
+        if "properties" in own and (own["type"] == "object" or "x-words" in own):
             keys |= defined(own, f"{key}.")
     return keys
 
@@ -122,6 +166,7 @@ def test_every_key_is_documented_with_its_default():
                 pages["Every BPE type"] if "bpe" in name else {}
             )
             keys |= pages["Labels of `table` and `fasta`"] if name in ("table", "fasta") else {}
+            keys |= pages["Genomes"] if name == "fasta" else {}
             keys = {k: "" if v == "by type" else v for k, v in keys.items()}
             assert keys | pages[f"{title} `{name}`"] == defined(choice)
     formats = (REPOSITORY / "docs/formats.md").read_text()

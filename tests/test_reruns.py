@@ -327,6 +327,8 @@ def test_environments_pin_the_versions_of_the_lock_file():
         spec = yaml.safe_load(path.read_text())
         assert spec["channels"] == ["conda-forge"]
         assert spec["dependencies"][0] == "python=3.12"
-        for name, version in (pin.split("=") for pin in spec["dependencies"][1:]):
-            name = name.removesuffix("-base").replace("_", "-")
-            assert locked[name] == version == pinned()[name], (path.name, name)
+    libraries = {name: version for name, version in pinned().items() if name != "python"}
+    assert {"numpy", "pandas", "pybigtools"} < set(libraries)
+    assert libraries == {name: locked[name] for name in libraries}
+    pins = {word for path in (REPOSITORY / "envs").iterdir() for word in path.read_text().split()}
+    assert sum("=" in word for word in pins) == len(pinned())  # none has two versions

@@ -15,8 +15,9 @@ CASES = [
     "repeats",
     "reading",
     "genome",
+    "annotation",
     "glycans",
     "text",
     "labels",
 ]
-ON_REQUEST = {"genome", "labels", "overhead"}
+ON_REQUEST = {"annotation", "genome", "labels", "overhead"}

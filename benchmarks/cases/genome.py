@@ -8,12 +8,10 @@ from report import Row, Table
 from runs import ROOT, dna_bpe
 
 NEEDS = ["fasta"]
-# Relative lengths, much like a human's: the longest is 250 Mb of 3.1 Gb.
-SHARES = [254, *range(203, 48, -7)]
 
 
 def run(bench: Bench) -> list[Table]:
-    lengths = [int(bench.options.genome_mb * 1e6 * share / sum(SHARES)) for share in SHARES]
+    lengths = dna.chromosome_lengths(bench.options.genome_mb)
     source = b"".join(dna.read_fasta(bench.options.fasta))
     fasta = dna.write_fasta(bench.scratch / "genome.fa", dna.repeated(source, lengths))
     ours = dna_bpe(bench, "genome", fasta, whole=True)

@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+import yaml
+
 import dna
 import peers
 from measuring import Bench, Job, Measurement
@@ -19,9 +21,14 @@ BASES_A_SHARD = 1000
 
 def run(bench: Bench) -> list[Table]:
     small = []
-    for title, config in (("The example", {}), ("30 outputs", _thirty_outputs())):
+    for title, config in (
+        ("The example", _example_of_the_release()),
+        ("30 outputs", _thirty_outputs()),
+    ):
         runs: dict[str | None, list[Measurement]] = {None: [], RELEASE: []}
-        for repeat in range(1 if config else 5):  # in turns, since the machine's speed drifts
+        for repeat in range(
+            5 if title == "The example" else 1
+        ):  # in turns, since the machine's speed drifts
             for peer, own in runs.items():
                 own.append(_whole_run(bench, peer, config, repeat))
         # The example comes first, and its first run may compile kernels, which a median hides.
@@ -41,7 +48,7 @@ def run(bench: Bench) -> list[Table]:
         Table(
             "Small runs, 2 cores",
             "The whole `seqmill run` command, with kernels already compiled, and for the "
-            "example the median of five. The 30 outputs are "
+            "example, less its genome, the median of five. The 30 outputs are "
             "of the example's DNA, with two splits and an export each. Results are the same if "
             "every file under `records/`, `tokenizers/` and `outputs/` is.",
             small,
@@ -66,6 +73,16 @@ def _whole_run(bench: Bench, peer: str | None, config: Job, repeat: int = 0) -> 
         "label": json.dumps([config, repeat]),
     }
     return bench.measure("seqmill_run", job, threads=2, clear=folder)
+
+
+def _example_of_the_release() -> Job:
+    """Give the example without its genome, which 0.1.0 cannot read."""
+    config: Job = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+    del config["datasets"]["genes"], config["tokenizers"]["dna1k"], config["outputs"]["genes"]
+    for dataset in config["datasets"].values():
+        paths = dataset["path"] if isinstance(dataset["path"], dict) else {"train": dataset["path"]}
+        dataset["path"] = {split: str(ROOT / path) for split, path in paths.items()}
+    return config
 
 
 def _thirty_outputs() -> Job:

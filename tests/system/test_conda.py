@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from helpers import plain, rows_of, run, snakemake, stats_of
-from seqmill.config.registry import EXPORTS, SOURCES, TOKENIZERS
+from seqmill.config.registry import EXPORTS, GENOME, SOURCES, TOKENIZERS
 from shared_data import REPOSITORY
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
 EXTRACTING = ["extract", "index_records"]
 STEPS = {
     "extract": EXTRACTING,
+    "genome": EXTRACTING,
     "tables": [*EXTRACTING, "export"],
     "tokenize": ["count", "train", "fetch", "encode", "index_tokens", "stats", "export"],
     "report": ["report", "cleanup", "manifest"],
@@ -64,9 +65,8 @@ def test_an_environment_imports_its_steps_with_nothing_from_the_host(in_conda, n
     (prefix,) = (
         spec.with_suffix("") for spec in specs if yaml.safe_load(spec.read_text()) == wanted
     )
-    entries = [
-        entry for entry in (*SOURCES.values(), *EXPORTS.values()) if entry.environment == name
-    ]
+    every = (*SOURCES.values(), GENOME, *EXPORTS.values())
+    entries = [entry for entry in every if entry.environment == name]
     entries += TOKENIZERS.values() if name == "tokenize" else []
     modules = ["seqmill.steps.job", *(f"seqmill.steps.{step}" for step in STEPS[name])]
     modules += [*(entry.module for entry in entries), *LATE_IMPORTS.get(name, [])]
