@@ -24,6 +24,7 @@ WINDOWS_A_CHUNK = 16
 EVERY_NTH_LOCUS_IS_TEST = 4
 CUT = 170_000  # between two genes
 NONE, ACCEPTOR, DONOR = range(3)
+BIOTYPE = "gene_biotype=protein_coding"  # as for all of the slice's genes
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def write_genome(folder: Path, chromosome: str, transcripts: list[Transcript]) -
     gff = ["##gff-version 3"]
     for number, locus in enumerate(overlapping(transcripts), 1):
         gene = f"gene{number}"
-        features = [("gene", locus[0].start, max(t.end for t in locus), f"ID={gene}")]
+        features = [("gene", locus[0].start, max(t.end for t in locus), f"ID={gene};{BIOTYPE}")]
         for own in locus:
             features.append(("mRNA", own.start, own.end, f"ID={own.name};Parent={gene}"))
             features += [("exon", start, end, f"Parent={own.name}") for start, end in own.exons]

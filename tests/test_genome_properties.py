@@ -50,7 +50,7 @@ class Case:
         self.window = draws.choice([None, 7, 30, 100])
         self.stride = self.window and draws.choice([self.window, 5, 41])
         self.flank, self.both = draws.choice([0, 3, 70]), draws.random() < 0.5
-        self.width = draws.choice([None, 1, 20, 33])
+        self.width = draws.choice([None, 4, 20, 33])
         self.track = [
             (chrom, start, start + draws.randint(1, 9), draws.randint(-8, 8) / 4)
             for chrom in ("1", "chr2")

@@ -1,20 +1,26 @@
-"""A command that makes labelled windows, with its result in the form of OpenSpliceAI's."""
+"""seqmill's extraction of labelled windows, with its result in the form of OpenSpliceAI's."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-import seqmill
-from sides import command as any_command
+from seqmill.data import indexes
+from seqmill.data.records import LABELS, read_records
+from sides.seqmill_steps import Stages
 
 
-def run(command: list[str], output: str) -> dict[str, int]:
-    return any_command.run(command)
+def run(config: dict[str, Any]) -> None:
+    Stages(config, 1).extract()
 
 
-def result(command: list[str], output: str) -> Iterator[bytes]:
+def result(config: dict[str, Any]) -> Iterator[bytes]:
     windows = []
-    for row in seqmill.open_output(output):
-        (labelled,) = (row["base_labels"] >= 0).nonzero()
-        own = slice(labelled[0], labelled[-1] + 1)
-        classes = row["base_labels"][own].astype("i1")
-        windows.append(row["sequence"][own].encode() + classes.tobytes())
+    (index,) = Path(config["outdir"]).glob(f"records/*/train/{indexes.NAME}")
+    for records in map(read_records, indexes.shard_paths(index)):
+        for letters, labels in zip(
+            records.sequence.within(records.core).to_bytes(),
+            records.tracks[LABELS].within(records.core).to_bytes(),
+            strict=True,
+        ):
+            windows.append(letters + labels)
     yield from sorted(windows)
