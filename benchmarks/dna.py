@@ -30,7 +30,11 @@ def write_fasta(path: Path, records: Iterable[bytes]) -> Path:
     with path.open("wb") as stream:
         for number, record in enumerate(records, 1):
             stream.write(b">chr%d\n" % number)
-            stream.writelines(line + b"\n" for line in cut([record], LINE))
+            whole = len(record) // LINE * LINE
+            lines = np.full((whole // LINE, LINE + 1), ord("\n"), np.uint8)
+            lines[:, :LINE] = np.frombuffer(record, np.uint8, whole).reshape(-1, LINE)
+            stream.write(lines.data)
+            stream.write(record[whole:] + b"\n" * (whole < len(record)))
     return path
 
 

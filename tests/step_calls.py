@@ -35,9 +35,18 @@ class Steps:
         run_job(json.loads(as_text(self.table[entry])), receipt, **files)
 
     def extract(self):
+        paths = ResultPaths(str(self.results))
+        if "assign_groups,d" in self.table:
+            jobs = range(self.table["assign_groups,d"]["jobs"])
+            counts = [Path(paths.group_counts("d", str(job))) for job in jobs]
+            for job in jobs:
+                self.call(f"count_groups,d,{job}", counts=counts[job])
+            self.call("assign_groups,d", counts=counts, splits=Path(paths.group_splits("d")))
         for entry in self.table:
             if entry.startswith("extract,"):
                 self.call(entry)
+        if "leakage,d" in self.table:
+            self.call("leakage,d", figures=Path(paths.leakage("d")))
         for split, index in self.records.items():
             self.call(f"index_records,d,{split}", index=index)
 

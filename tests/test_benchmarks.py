@@ -9,6 +9,7 @@ import pytest
 
 import bench
 import dna
+import markov_genome
 from cases import conll
 from measuring import Bench, Measurement
 from report import Row
@@ -61,6 +62,16 @@ def test_generated_input_follows_its_seed() -> None:
     original, copy = dna.cut([b"".join(first)], len(source))
     assert original == source != copy
     assert copy.startswith(b"N" * 500)
+
+
+def test_the_markov_genome_has_its_sources_make_up_and_is_no_copy() -> None:
+    source = dna.random_bases(8_000_000).replace(b"CG", b"CA")
+    lengths = [len(source) + 10, 40_001]
+    first, again = (list(markov_genome.records(source, lengths)) for _ in range(2))
+    assert first == again and [len(record) for record in first] == lengths
+    assert first[0].startswith(source) and set(first[1]) == set(b"ACGT")
+    assert first[1][:100] not in source
+    assert first[1].count(b"CG") < 0.8 * first[1].count(b"CA")
 
 
 def test_a_case_without_its_input_is_left_out(

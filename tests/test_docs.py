@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from genome_files import bigwig, feature, tabbed, written
-from helpers import residue_table, seqmill_run, snakemake, stats_of
+from helpers import fasta, random_dna, residue_table, seqmill_run, snakemake, stats_of
 from seqmill import cli
 from seqmill.config import registry, schema
 from shared_data import REPOSITORY
@@ -58,6 +58,10 @@ def write_inputs(folder):
         csv.writer(table).writerows(rows)
     (folder / "sequences.pkl").write_bytes(pickle.dumps({r[0]: {"wurcs": r[1]} for r in rows[1:]}))
     residue_table(folder / "residues.csv")
+    proteins = {f"p{n}": random_dna(90, n, "ACDEFGHIKLMNPQRSTVWY") for n in range(20)}
+    fasta(folder, proteins, "proteins.fa")
+    written(folder, "proteins.tsv", tabbed(("id", "sequence"), *proteins.items()))
+    written(folder, "families_cluster.tsv", tabbed(*((name, name) for name in proteins)))
     (folder / "books").mkdir()
     shutil.copy(EXAMPLE / "notes.txt", folder / "books")
 

@@ -16,8 +16,9 @@ CASES = [
     "reading",
     "genome",
     "annotation",
+    "leakage",
     "glycans",
     "text",
     "labels",
 ]
-ON_REQUEST = {"annotation", "genome", "labels", "overhead"}
+ON_REQUEST = {"annotation", "genome", "labels", "leakage", "overhead"}

@@ -26,7 +26,8 @@ def _beside_the_peer(bench: Bench) -> Table:
     files, size = _write_genome(bench, "tenth", bench.options.genome_mb / 10)
     keys = {"regions": "longest_transcripts", "flank": 5000}
     ours = _run(bench, "tenth", files | keys)
-    job, warm_up = {"config": ours.config()}, {"config": ours.config(tiny=True)}
+    job: Job = {"config": ours.config()}
+    warm_up = {"config": ours.config(tiny=True)}
     timed = bench.measure("seqmill_windows", job, threads=2, warm_up=warm_up, clear=ours.outdir)
     mine, whole = Row("seqmill's extraction", timed), ours.snakemake()
     job = {"fasta": files["path"], "annotation": files["annotation"], "out": bench.scratch / "peer"}

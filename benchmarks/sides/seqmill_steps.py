@@ -32,6 +32,9 @@ class Stages:
         self._call("extract")
         self._call("index_records", index=self._records)
 
+    def leakage(self) -> None:
+        self._call("leakage", figures=Path(self._paths.leakage(self._name)))
+
     def train(self) -> None:
         kind = self._config["tokenizers"][self._name]["type"]
         for shard in indexes.shard_paths(self._records):

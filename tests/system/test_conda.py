@@ -11,12 +11,12 @@ from shared_data import REPOSITORY
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
 
-EXTRACTING = ["extract", "index_records"]
+EXTRACTING = ["count_groups", "extract", "index_records"]
 STEPS = {
-    "extract": EXTRACTING,
+    "extract": [*EXTRACTING, "assign_groups"],
     "genome": EXTRACTING,
     "tables": [*EXTRACTING, "export"],
-    "tokenize": ["count", "train", "fetch", "encode", "index_tokens", "stats", "export"],
+    "tokenize": ["leakage", "count", "train", "fetch", "encode", "index_tokens", "stats", "export"],
     "report": ["report", "cleanup", "manifest"],
 }
 LATE_IMPORTS = {

@@ -49,6 +49,7 @@ rule index_tokens:
 
 rule stats:
     input:
+        inputs.leakage,
         splits=inputs.token_indexes,
         receipts=inputs.token_index_receipts,
         settings=settings_for("stats"),

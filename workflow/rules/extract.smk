@@ -4,7 +4,8 @@
 # How many shards a file gives shows only as it is read, so the receipt stands for them.
 rule extract:
     input:
-        inputs.source_files,
+        inputs.files_read_by("extract"),
+        inputs.group_splits,
         settings=settings_for("extract"),
     output:
         receipt=paths.receipt("extract"),
@@ -24,7 +25,8 @@ rule extract:
 
 checkpoint index_records:
     input:
-        inputs.extractions,
+        inputs.extractions_for("index_records"),
+        inputs.dropped_leaks,
         settings=settings_for("index_records"),
     output:
         listing=paths.record_index(),

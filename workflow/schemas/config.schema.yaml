@@ -104,6 +104,19 @@ $defs:
             propertyNames: {$ref: "#/$defs/name"}
             additionalProperties: {type: [array, string], items: {type: string}, minItems: 1}
           tail: {$ref: "#/$defs/shares"}
+          groups:
+            type: object
+            additionalProperties: false
+            properties:
+              column: {$ref: "#/$defs/text"}
+              file: {$ref: "#/$defs/text"}
+      leakage:
+        type: [string, object]
+        x-words: [report, drop, ignore]
+        additionalProperties: false
+        properties:
+          action: {type: string, enum: [report, drop, ignore], default: report}
+          threshold: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.5}
       include: {$ref: "#/$defs/names", minItems: 1}
       exclude: {$ref: "#/$defs/names"}
       on_error: {type: string, enum: [fail, skip], default: fail}

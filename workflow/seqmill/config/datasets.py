@@ -81,6 +81,35 @@ def name_files(dataset: Settings) -> list[str]:
     return [str(Path(names["file"]).expanduser()) for names in lists if names["file"]]
 
 
+def groups(dataset: Settings) -> Settings:
+    """Return `split.groups`, with its `column` or its `file`, or an empty mapping."""
+    return (dataset["split"] or {}).get("groups") or {}
+
+
+def split_columns(dataset: Settings) -> dict[str, str]:
+    """Return the columns or header fields that decide a record's split, by config key."""
+    columns = {"split.column": (dataset["split"] or {}).get("column")}
+    columns["split.groups.column"] = groups(dataset).get("column")
+    return {key: name for key, name in columns.items() if name}
+
+
+def held_out(dataset: Settings) -> list[str]:
+    """Return the splits beside `train`, or none if there is no `train` to leak from."""
+    every = splits(dataset)
+    return sorted(every.keys() - {TRAIN}) if TRAIN in every else []
+
+
+def measured_splits(dataset: Settings) -> list[str]:
+    """Return the splits whose leakage is measured."""
+    is_wanted = dataset["alphabet"] == "dna" and dataset["leakage"]["action"] != "ignore"
+    return held_out(dataset) if is_wanted else []
+
+
+def staged_splits(dataset: Settings) -> list[str]:
+    """Return the splits whose records wait in `staged/` until those that leak are dropped."""
+    return measured_splits(dataset) if dataset["leakage"]["action"] == "drop" else []
+
+
 def label_column(dataset: Settings) -> str:
     """Return the column or header field that may hold labels, or "" for none."""
     default = "label" if dataset["format"] == "table" else ""
@@ -92,8 +121,7 @@ def required_columns(dataset: Settings) -> dict[str, str]:
     columns = {key: dataset[key] for key in ("sequence_column", "id_column", "label_column")}
     if dataset["label_type"]:
         columns["label_column"] = label_column(dataset)
-    columns["split.column"] = (dataset["split"] or {}).get("column")
-    return {key: name for key, name in columns.items() if name}
+    return {key: name for key, name in columns.items() if name} | split_columns(dataset)
 
 
 def sources_to_check(dataset: Settings, split: str) -> list[str]:

@@ -166,8 +166,13 @@ def read_sequence(path: Path) -> Array:
     return ArrayFile(path, FORMAT, VERSION).read("sequence")
 
 
-def read_names(path: Path) -> Ragged:
-    return ArrayFile(path, FORMAT, VERSION).ragged("names")
+def read_column(path: Path, name: str) -> Ragged:
+    """Read only one of a shard's ragged columns, such as `names`."""
+    return ArrayFile(path, FORMAT, VERSION).ragged(name)
+
+
+def read_lengths(path: Path) -> Array:
+    return np.diff(ArrayFile(path, FORMAT, VERSION).read("sequence_bounds").astype(np.int64))
 
 
 def read_core_spans(path: Path) -> Array:

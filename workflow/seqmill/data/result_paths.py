@@ -6,7 +6,10 @@ from dataclasses import dataclass
 # by its step and their values, as ("encode", "splice_bpe", "train", "00000-00003").
 JOB_WILDCARDS = {
     "settings": ("entry",),
+    "count_groups": ("dataset", "job"),
+    "assign_groups": ("dataset",),
     "extract": ("dataset", "source", "job"),
+    "leakage": ("dataset",),
     "index_records": ("dataset", "split"),
     "count": ("type", "dataset", "split", "shard"),
     "fetch": ("tokenizer",),
@@ -27,6 +30,15 @@ class ResultPaths:
 
     def settings(self, entry: str = "{entry}") -> str:
         return self._at("settings", f"{entry}.json")
+
+    def group_counts(self, dataset: str = "{dataset}", job: str = "{job}") -> str:
+        return self._at("groups", dataset, f"counts-{job}.h5")
+
+    def group_splits(self, dataset: str = "{dataset}") -> str:
+        return self._at("groups", dataset, "splits.h5")
+
+    def leakage(self, dataset: str = "{dataset}") -> str:
+        return self._at("leakage", f"{dataset}.json")
 
     def record_shard(
         self, dataset: str = "{dataset}", split: str = "{split}", shard: str = "{shard}"

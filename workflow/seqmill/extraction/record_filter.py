@@ -37,10 +37,14 @@ class RecordFilter:
         self._letters = ALPHABETS.get(state.options["alphabet"])
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
+    def clean(self, raw: Batch) -> tuple[Batch, Array]:
+        """Give the batch with its letters normalized, and a mask of the records to keep."""
+        batch = normalize_batch(raw, self._state.options["alphabet"])
+        return batch, self._keep_mask(batch)
+
     def apply(self, raw: Batch) -> Iterator[tuple[str, Records]]:
         """Yield (split, its kept records) for one batch, and add to the job's counts."""
-        batch = normalize_batch(raw, self._state.options["alphabet"])
-        kept = self._keep_mask(batch)
+        batch, kept = self.clean(raw)
         records, whole = batch.records, kept
         if batch.windows:
             records, whole = self._with_cores(records, batch.windows, kept)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.data.records import read_names
+from seqmill.data.records import read_column
 
 MOST_COMPARED = 4_000_000  # of more names, a share is compared, which their hash chooses
 
@@ -29,7 +29,7 @@ def repeated_names(shards: list[Path], records: int, windowed: bool) -> tuple[in
 
 def _record_names(shard: Path, windowed: bool) -> list[bytes]:
     """Of windows such as `chr1:0-1000`, the one at 0 stands for its record."""
-    names = read_names(shard).to_bytes()
+    names = read_column(shard, "names").to_bytes()
     if not windowed:
         return names
     parts = (name.rpartition(b":") for name in names)

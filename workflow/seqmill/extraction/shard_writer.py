@@ -67,11 +67,14 @@ class ShardWriter:
         name = f"{self._part}-{len(self.shards):05d}.h5"
         scratch = self._pending.enter_context(atomic_path(self._folder / name))
         write_records(scratch, records, self._alphabet)
-        self.shards.append(
-            {
-                "file": name,
-                "records": len(records),
-                "symbols": len(records.sequence.values),
-                "training_symbols": int(np.diff(records.core).sum()),
-            }
-        )
+        self.shards.append(shard_entry(name, records))
+
+
+def shard_entry(name: str, records: Records) -> dict[str, Any]:
+    """Give what an index lists of a shard."""
+    return {
+        "file": name,
+        "records": len(records),
+        "symbols": len(records.sequence.values),
+        "training_symbols": int(np.diff(records.core).sum()),
+    }

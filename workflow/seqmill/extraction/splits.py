@@ -10,6 +10,7 @@ from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.config.datasets import name_lists
 from seqmill.config.registry import Settings
+from seqmill.extraction.groups.keys import KeySplits
 from seqmill.extraction.record_names import NamePatterns
 from seqmill.sources.base import Batch
 
@@ -21,9 +22,10 @@ class Splitter:
     takes.
     """
 
-    def __init__(self, options: Settings, source: str) -> None:
+    def __init__(self, options: Settings, source: str, by_group: KeySplits | None = None) -> None:
         split = options["split"] or {}
         self.source = source
+        self._by_group = by_group
         self.patterns = {
             key: NamePatterns(patterns) for key, patterns in name_lists(options).items()
         }
@@ -50,7 +52,10 @@ class Splitter:
 
     def assign(self, batch: Batch) -> dict[str, Array]:
         """Return, for each split, a mask of the batch's records that go to it."""
-        masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
+        if self._by_group:
+            masks = self._by_group.masks(batch)
+        else:
+            masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
         if batch.splits is not None:  # `split` then divides only what the file calls `train`
             stated = np.array([split or self.source for split in batch.splits])
             masks = {name: mask & (stated == self.source) for name, mask in masks.items()}

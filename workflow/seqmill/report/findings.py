@@ -4,12 +4,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from seqmill.base.errors import count_of
+from seqmill.data.leakage import Figures, K
 from seqmill.data.reading import describe_reading
 from seqmill.data.statistics import LONG_ROW
 from seqmill.report.results import Duplicates, Extraction, Output, Training
 
 MOST_UNKNOWN = 0.01
 LEAST_VOCABULARY_USED = 0.5
+_HOMOLOGY = (
+    "Protein homology between the splits was not measured, and no `split.groups` are given, so "
+    "they may leak. Cluster the proteins with MMseqs2, and split by its file."
+)
 
 
 class Finding(NamedTuple):
@@ -25,6 +30,8 @@ def findings(
     extractions: dict[str, Extraction],
     outputs: list[Output],
     duplicates: dict[str, list[Duplicates]],
+    leakages: dict[str, dict[str, Figures]],
+    unmeasured: list[str],
     trainings: list[Training],
 ) -> list[Finding]:
     """List the problems of all datasets, outputs and tokenizers, with the serious ones first."""
@@ -34,6 +41,10 @@ def findings(
         for pair in pairs
         if pair.shared
     ]
+    for name, by_split in leakages.items():
+        for split, figures in by_split.items():
+            found += [Finding(s, "dataset", name, t) for s, t in _leakage_findings(split, figures)]
+    found += [Finding(False, "dataset", name, _HOMOLOGY) for name in unmeasured]
     for output in outputs:
         found += [
             Finding(serious, "output", output.name, text)
@@ -56,6 +67,22 @@ def _leak_message(pair: Duplicates) -> str:
         f"{count_of(pair.shared, 'sequence is', 'sequences are')} in both {pair.splits[0]} and "
         f"{pair.splits[1]}, which makes a model look better than it is."
     )
+
+
+def _leakage_findings(split: str, figures: Figures) -> Iterator[tuple[bool, str]]:
+    if figures["leaked"] and not figures["dropped"]:
+        yield (
+            figures["near_copies"] > 0,
+            f"{figures['leaked'] / figures['measured']:.1%} of the records in {split} leak from "
+            f"train, and {figures['near_copies'] / figures['measured']:.1%} are near-copies. "
+            "Repeats count too. `leakage: drop` leaves such records out.",
+        )
+    if short := figures["unmeasurable"]:
+        yield (
+            False,
+            f"Leakage cannot be measured for {count_of(short, 'record')} in {split}, with no "
+            f"{K} known bases in a row or with all of them masked.",
+        )
 
 
 def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from seqmill.base.arrays import Array
+from seqmill.data.leakage import NEAR_COPY, Figures
 from seqmill.report.results import Output, Training
 
 BLUE, ORANGE, GREY = "#0b6e99", "#c2570c", "#59636e"
@@ -73,6 +74,21 @@ def compression(training: Training) -> str:
     axes.plot(training.sizes[-1], training.symbols_per_token[-1], "o", color=BLUE)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.grid(axis="y", color="#e6e8eb")
+    return _svg(axes)
+
+
+@mpl.rc_context(STYLE)
+def found_shares(split: str, figures: Figures) -> str:
+    """Draw a histogram of how much of each held-out record `train` has, with the threshold."""
+    axes = _axes(f"Leakage in {split}", "% of a record's bases found in train", "records")
+    width = 100 / len(figures["histogram"])
+    starts = np.arange(len(figures["histogram"])) * width
+    colours = [ORANGE if start >= 100 * NEAR_COPY else BLUE for start in starts]
+    axes.bar(starts + width / 2, figures["histogram"], 0.9 * width, color=colours)
+    axes.set_title("near-copies", loc="right", color=ORANGE, weight="normal")
+    axes.axvline(100 * figures["threshold"], color=GREY, linestyle="--")
+    axes.set_xlim(0, 100)
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     return _svg(axes)
 
 

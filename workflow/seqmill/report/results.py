@@ -107,9 +107,17 @@ class Extraction:
 
 
 def read_extraction(
-    outdir: Path, dataset: str, splits: list[str], jobs: dict[str, int], outputs: list[Output]
+    outdir: Path,
+    dataset: str,
+    splits: list[str],
+    jobs: dict[str, int],
+    other_steps: list[str],
+    outputs: list[Output],
 ) -> Extraction:
-    """`jobs` has the number of extraction jobs for each key of the dataset's `path`."""
+    """`jobs` has the number of extraction jobs for each key of the dataset's `path`.
+
+    `other_steps` have run once for the dataset, and may have warnings too.
+    """
     paths = ResultPaths(str(outdir))
     listed = [indexes.read_index(Path(paths.record_index(dataset, split))) for split in splits]
     by_source = {index["source"]: Counter[str](index["reading"]) for index in listed}
@@ -118,6 +126,7 @@ def read_extraction(
         for source in by_source
         for job in range(jobs[source])
     ]
+    receipts += [paths.receipt(step, dataset=dataset) for step in other_steps]
     receipts += [paths.receipt("index_records", dataset=dataset, split=split) for split in splits]
     # These jobs give the warnings about what the labels mean.
     own = (output.name for output in outputs if output.stats["dataset"] == dataset)

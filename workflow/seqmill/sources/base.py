@@ -42,6 +42,7 @@ class Windows:
     flank: int = 0  # bases of context on each side of a window
     both_strands: bool = False  # whether every second window is the one before, reversed
     together: int = 1  # each run of this many windows is kept or left out as a whole
+    regions: list[str] | None = None  # the names of the transcripts or the like that were cut
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class Batch:
     windows: Windows | None = None
     splits: list[str] | None = None  # of each record, where the file itself decides them
     label_type: str | None = None  # of `records.label_text`
+    groups: list[str] | None = None  # of each record, from `split.groups.column`
 
 
 @dataclass

@@ -82,6 +82,7 @@ class _Stored(NamedTuple):
     metadata: str
     label: str
     split: str | None
+    group: str
 
 
 class _Converter:
@@ -98,23 +99,25 @@ class _Converter:
 
     def convert(self, entry: Entry) -> _Stored:
         """What is wrong with the entry becomes its `fault`."""
-        sequence, label, split = b"", "", None
+        sequence, label, split, group = b"", "", None, ""
         if self._labels.label_type is None and isinstance(entry.label, LISTS):
             self._choose_label_type()
         try:
             sequence, stop_dropped = self._sequence(entry.sequence, self._spacing)
             if sequence and not entry.fault:
-                split = self.split_column.split_of(entry.split_fields or entry.metadata)
+                fields = entry.split_fields or entry.metadata
+                split = self.split_column.split_of(fields)
+                group = self.split_column.group_of(fields)
                 if entry.label is not None:
                     label = self._labels.stored(entry.label, sequence, stop_dropped)
         except BadRecord as error:
             entry.fault = entry.fault or str(error)
         except UndecidedLabel as error:
             raise SeqmillError(f"{self._infile.path}, {entry.place}: {error}") from None
-        return _Stored(entry, sequence, strict_json(entry.metadata), label, split)
+        return _Stored(entry, sequence, strict_json(entry.metadata), label, split, group)
 
     def batch(self, gathered: list[_Stored]) -> Batch:
-        entries, sequences, metadata, labels, splits = zip(*gathered, strict=True)
+        entries, sequences, metadata, labels, splits, groups = zip(*gathered, strict=True)
         records = Records.whole(
             text_column(entry.name for entry in entries),
             Ragged.of_bytes(sequences),
@@ -129,6 +132,7 @@ class _Converter:
             faults={index: entry.fault for index, entry in enumerate(entries) if entry.fault},
             splits=list(splits) if self.split_column.name else None,
             label_type=self._labels.label_type,
+            groups=list(groups) if self.split_column.group_name else None,
         )
 
     def _sequence(self, value: Any, spacing: SpacedSequences) -> tuple[bytes, bool]:

@@ -1,10 +1,10 @@
-"""A column, or a field of a header, that says which split each record belongs to."""
+"""The columns, or fields of a header, that say which split or group a record belongs to."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from seqmill.base.errors import comma_list, warn
-from seqmill.config.datasets import TRAIN
+from seqmill.config.datasets import TRAIN, groups
 from seqmill.data.labels.cells import MISSING
 from seqmill.sources.base import BadRecord, InputFile, ReadState, as_text
 
@@ -22,6 +22,7 @@ class SplitColumn:
         self._infile = infile
         self._source = state.source
         self.name: str | None = split.get("column")
+        self.group_name: str | None = groups(state.options).get("column")
         listed = split["values"].items() if self.name else ()
         self._split_of: dict[str, str] = {
             _key(value): name for name, values in listed for value in values
@@ -43,6 +44,18 @@ class SplitColumn:
                 f"{comma_list(map(repr, self._split_of))}."
             )
         return split
+
+    def group_of(self, fields: Mapping[str, Any]) -> str:
+        """Give a record's group, or "" without `split.groups.column`. Raises `BadRecord`."""
+        if not self.group_name:
+            return ""
+        if not (group := _key(as_text(fields.get(self.group_name)))):
+            others = f" It has: {comma_list(fields)}." * (self.group_name not in fields)
+            raise BadRecord(
+                f"`{self.group_name}` is empty or missing, so this record has no group."
+                + others * bool(fields)
+            )
+        return group
 
     def warn_of_unused_split(self) -> None:
         for name, seen in self._watched.items():

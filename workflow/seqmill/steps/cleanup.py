@@ -10,7 +10,8 @@ from pathlib import Path
 
 from seqmill.config.registry import EXPORTS, Settings
 from seqmill.data import indexes
-from seqmill.data.receipts import extracted_parts
+from seqmill.data.leakage import DROPPED_LIST
+from seqmill.data.receipts import extracted_parts, read_receipt
 
 _EXPORTED_FILE = re.compile(r"(?P<split>.+?)(-\d{5}\.parquet|\.(txt|tsv|bin|idx|json|pkl))")
 
@@ -22,6 +23,8 @@ def run(settings: Settings) -> None:
             _remove_other_splits(folder, splits)
     for name, split in settings["extracted"]:
         _clean_records(outdir, name, split, settings["extraction_jobs"][name].get(split, 0))
+    for name in {name for name, _ in settings["extracted"]}:
+        _clean_staged(outdir, name, settings["staged"][name])
     for name, (dataset, exports) in settings["outputs"].items():
         _clean_output(outdir / "outputs" / name, settings["splits"][dataset], exports)
 
@@ -33,6 +36,18 @@ def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int)
         _remove_others(copy.glob("*.h5"), shards)
     parts = extracted_parts(outdir, dataset, split, extraction_jobs)
     _remove_others(folder.glob("parts/*.json"), parts)
+
+
+def _clean_staged(outdir: Path, dataset: str, staged: list[str]) -> None:
+    """Remove what `leakage: drop` made for splits, or from shards, that are no longer staged."""
+    for listing in outdir.glob(f"records/{dataset}/*/{DROPPED_LIST}"):
+        if listing.parent.name not in staged:
+            listing.unlink()
+    _remove_other_splits(outdir / "staged" / dataset, staged)
+    receipts = outdir.glob(f"receipts/extract/{dataset},*.json") if staged else ()
+    written = {file for receipt in receipts for file in read_receipt(receipt)}
+    for shard in set(outdir.glob(f"staged/{dataset}/*/*.h5")) - written:
+        shard.unlink()
 
 
 def _clean_output(folder: Path, splits: list[str], exports: list[str]) -> None:

@@ -8,60 +8,50 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.errors import warn
 from seqmill.base.files import write_json
 from seqmill.base.progress import Progress
+from seqmill.config.datasets import groups
 from seqmill.config.registry import Settings, source_of
 from seqmill.data import indexes
 from seqmill.data.labels.facts import merged_facts
+from seqmill.data.parts import extracted_folder
+from seqmill.data.result_paths import ResultPaths
+from seqmill.extraction.groups.keys import KeySplits
+from seqmill.extraction.job_input import new_state, own_parts
 from seqmill.extraction.overlap_check import OverlapSample
 from seqmill.extraction.record_filter import RecordFilter
 from seqmill.extraction.shard_writer import ShardWriter
 from seqmill.extraction.splits import Splitter
-from seqmill.sources.base import LARGEST_BATCH, InputFile, ReadState
+from seqmill.sources.base import InputFile
 
 
 def run(settings: Settings) -> None:
-    parts = _own_parts(settings)
-    progress = Progress("bytes of input", sum(f.size for part in parts.values() for f in part))
+    parts, progress = own_parts(settings)
+    by_group = None
+    if groups(settings["options"]):
+        path = ResultPaths(str(settings["outdir"])).group_splits(settings["dataset"])
+        by_group = KeySplits.read(Path(path))
     for number, infiles in parts.items():
-        _extract_part(settings, f"{number:05d}", infiles, progress)
-
-
-def _own_parts(settings: Settings) -> dict[int, list[InputFile]]:
-    files = [InputFile(**file) for file in settings["files"]]
-    source = source_of(settings["options"])
-    if not source.divisible:
-        return {settings["job"]: files}
-    parts = source.load().divide(files, settings["options"], settings["shard_size"])
-    if not parts:
-        raise SeqmillError(f"{comma_list(file.path for file in files)}: there are no records.")
-    return dict(list(enumerate(parts))[settings["job"] :: settings["jobs"]])
+        splitter = Splitter(settings["options"], settings["source"], by_group)
+        _extract_part(settings, f"{number:05d}", infiles, splitter, progress)
 
 
 def _extract_part(
-    settings: Settings, part: str, infiles: list[InputFile], progress: Progress
+    settings: Settings, part: str, infiles: list[InputFile], splitter: Splitter, progress: Progress
 ) -> None:
-    options, shard_size = settings["options"], settings["shard_size"]
-    folder = Path(settings["outdir"], "records", settings["dataset"])
-    splitter = Splitter(options, settings["source"])
-    state = ReadState(
-        options,
-        min(shard_size, LARGEST_BATCH),
-        progress,
-        settings["source"],
-        settings["several_files"],
-        wants=splitter.wants,
-    )
-    by_hash = (options["split"] or {}).get("fractions") and options["alphabet"] == "dna"
-    sample = OverlapSample() if by_hash else None
+    options, shard_size, name = settings["options"], settings["shard_size"], settings["dataset"]
+    state = new_state(settings, splitter, progress)
+    by_hash = (options["split"] or {}).get("fractions") and not groups(options)
+    sample = OverlapSample() if by_hash and options["alphabet"] == "dna" else None
     source = source_of(options).load()
     whole_records: Counter[str] = Counter()
 
     with ExitStack() as pending:
         writers = {
-            split: ShardWriter(folder / split, part, options["alphabet"], shard_size, pending)
+            split: ShardWriter(folder, part, options["alphabet"], shard_size, pending)
             for split in settings["splits"]
+            for folder in [extracted_folder(settings["outdir"], name, split, options["staged"])]
         }
         for infile in infiles:
             record_filter = RecordFilter(infile, state, splitter, sample)
@@ -76,13 +66,12 @@ def _extract_part(
 
     if sample and sample.overlaps():
         warn(
-            f"datasets.{settings['dataset']}: the records are windows that overlap, and "
-            "`fractions` "
-            "puts neighbours on both sides of the split, so the test set will leak. Give one file "
-            "for each split instead, with no chromosome in two."
+            f"datasets.{name}: the records are windows that overlap, and `fractions` puts "
+            "neighbours on both sides of the split, so the test set will leak. Give one file for "
+            "each split instead, with no chromosome in two, or set `split.groups`."
         )
     write_json(
-        folder / settings["source"] / "parts" / f"{part}.json",
+        Path(settings["outdir"], "records", name, settings["source"], "parts", f"{part}.json"),
         {
             "format_version": indexes.VERSION,
             "shards": {split: writer.shards for split, writer in writers.items()},

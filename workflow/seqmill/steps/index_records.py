@@ -2,20 +2,18 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
-from seqmill.base.files import read_stored, write_text
-from seqmill.config.datasets import TRAIN, name_lists, stated_splits
+from seqmill.base.files import write_text
+from seqmill.config.datasets import TRAIN, groups, name_lists, stated_splits
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.labels.facts import merged_facts
-from seqmill.data.receipts import extracted_parts
+from seqmill.data.leakage import read_leakage
+from seqmill.data.parts import Part, extracted_folder, extracted_shards, read_parts
 from seqmill.extraction.record_names import listed_names
 from seqmill.extraction.repeated_names import repeated_names
 from seqmill.sources.chromosome_names import check_names
-
-Part = dict[str, Any]  # the content of a file in `parts/`
 
 FEWEST_RECORDS = 5  # that a fraction must amount to, for chance to come near it
 
@@ -23,16 +21,12 @@ FEWEST_RECORDS = 5  # that a fraction must amount to, for chance to come near it
 def run(settings: Settings, index: Path) -> None:
     source, split = settings["source"], settings["split"]
     # The split's own source, and the others where a name in the config may match there instead.
-    every = {
-        name: [
-            read_stored(path, indexes.VERSION, "shards")
-            for path in extracted_parts(settings["outdir"], settings["name"], name, jobs)
-        ]
-        for name, jobs in settings["extraction_jobs"].items()
-    }
+    every = read_parts(settings["outdir"], settings["name"], settings["extraction_jobs"])
     _require_matches(settings, [part for parts in every.values() for part in parts])
     parts = every[source]
-    shards = [shard for part in parts for shard in part["shards"][split]]
+    shards = extracted_shards(every, split)
+    if split in settings["options"]["staged"]:
+        shards = read_leakage(settings["outdir"], settings["name"])["shards"][split]
     counts = sum((Counter(part["counts"]) for part in parts), Counter[str]())
     skipped = [line for part in parts for line in part["skipped"]]
     if skipped:
@@ -59,7 +53,7 @@ def run(settings: Settings, index: Path) -> None:
         options = settings["options"]
         names_differ = options["format"] not in ("hdf5", "text") and not options.get("samples")
         if settings["several_files"] and names_differ:
-            _warn_of_repeated_names(settings, parts, index.parents[1])
+            _warn_of_repeated_names(settings, parts)
     _warn_of_size(settings, parts, bool(shards))
 
     indexes.write_index(
@@ -97,10 +91,11 @@ def _list_skipped(settings: Settings, skipped: list[str], path: Path) -> None:
     )
 
 
-def _warn_of_repeated_names(settings: Settings, parts: list[Part], folder: Path) -> None:
+def _warn_of_repeated_names(settings: Settings, parts: list[Part]) -> None:
     listed = [(split, s) for part in parts for split, own in part["shards"].items() for s in own]
+    outdir, name, staged = settings["outdir"], settings["name"], settings["options"]["staged"]
     count, example = repeated_names(
-        [folder / split / shard["file"] for split, shard in listed],
+        [extracted_folder(outdir, name, split, staged) / shard["file"] for split, shard in listed],
         sum(shard["records"] for _, shard in listed),
         windowed=bool(settings["options"].get("window")),
     )
@@ -116,7 +111,7 @@ def _warn_of_size(settings: Settings, parts: list[Part], has_records: bool) -> N
     name, split, options = settings["name"], settings["split"], settings["options"]
     shares = (options["split"] or {}).get("fractions") or {}
     stated = stated_splits(options)
-    fraction = None if split in stated else shares.get(split)
+    fraction = None if split in stated or groups(options) else shares.get(split)
     records = sum((Counter(part["whole_records"]) for part in parts), Counter[str]())
     # With `split.column`, `fractions` divide only `train`.
     total = sum(n for own, n in records.items() if own == TRAIN or own not in stated)

@@ -9,9 +9,10 @@ from seqmill.base.code_hash import PACKAGE
 from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.config.registry import Settings
+from seqmill.data.leakage import describe_baseline, describe_leakage
 from seqmill.data.reading import describe_introns
 from seqmill.report import findings, results
-from seqmill.report.plots import compression, row_lengths, vocabulary_use
+from seqmill.report.plots import compression, found_shares, row_lengths, vocabulary_use
 
 
 def run(settings: Settings, report: Path, plots: Path) -> None:
@@ -25,10 +26,20 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
     extracted: dict[str, list[str]] = {}
     for name, split in settings["extracted"]:
         extracted.setdefault(name, []).append(split)
+    jobs, other_steps = settings["extraction_jobs"], settings["other_steps"]
     extractions = {
-        name: results.read_extraction(outdir, name, own, settings["extraction_jobs"][name], outputs)
+        name: results.read_extraction(outdir, name, own, jobs[name], other_steps[name], outputs)
         for name, own in extracted.items()
     }
+    leakages = {
+        output.stats["dataset"]: {
+            split: figures["leakage"]
+            for split, figures in output.stats["splits"].items()
+            if figures.get("leakage", {}).get("measured")
+        }
+        for output in outputs
+    }
+    unmeasured = [name for name in settings["unmeasured"] if name in splits]
     trainings = [
         results.read_training(outdir / "tokenizers" / name, tokenizer)
         for name, tokenizer in settings["bpe"]
@@ -39,6 +50,9 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         if output.stats["total"]["rows"]:
             drawn[f"outputs/{output.name}/row_lengths"] = row_lengths(output)
             drawn[f"outputs/{output.name}/vocabulary_use"] = vocabulary_use(output)
+    for name, by_split in leakages.items():
+        for split, figures in by_split.items():
+            drawn[f"datasets/{name}/leakage_{split}"] = found_shares(split, figures)
     plots.mkdir(parents=True, exist_ok=True)
     for name, svg in drawn.items():
         write_text(plots / f"{name}.svg", svg)
@@ -53,7 +67,12 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         format=format,
         count_of=count_of,
         describe_introns=describe_introns,
-        findings=findings.findings(extractions, outputs, duplicates, trainings),
+        describe_leakage=describe_leakage,
+        describe_baseline=describe_baseline,
+        findings=findings.findings(
+            extractions, outputs, duplicates, leakages, unmeasured, trainings
+        ),
+        leakages=leakages,
         outputs=outputs,
         duplicates=duplicates,
         trainings=trainings,

@@ -7,6 +7,7 @@ from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.files import write_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes, statistics
+from seqmill.data.leakage import read_leakage
 from seqmill.data.statistics import LONG_ROW, Totals
 
 
@@ -23,6 +24,9 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     figures = {split: tally.figures(label_names) for split, tally in tallies.items()}
     for split, of_split in figures.items():
         _warn(settings, split, of_split)
+    if settings["has_leakage"]:
+        for split, own in read_leakage(settings["outdir"], settings["dataset"])["figures"].items():
+            figures[split]["leakage"] = own
     write_json(
         stats,
         {

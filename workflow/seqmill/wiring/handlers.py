@@ -18,7 +18,10 @@ from seqmill.wiring.summary import summary
 FROZEN_TABLE_VARIABLE = "SEQMILL_SETTINGS"
 DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
 CANDIDATES_A_CORE = 4
-WRITTEN_FOLDERS = ("records", "words", "downloads", "tokenizers", "outputs", "receipts")
+WRITTEN_FOLDERS = (
+    *("groups", "staged", "leakage", "records", "words"),
+    *("downloads", "tokenizers", "outputs", "receipts"),
+)
 
 
 class Handlers:

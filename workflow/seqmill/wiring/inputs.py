@@ -71,17 +71,46 @@ class Inputs:
         """Give the exports whose suffix is known only once the records are."""
         return self._exports(named_by_data=True)
 
-    def source_files(self, wildcards: Wildcards) -> list[str]:
-        files = self._table[entry_name("extract", wildcards)]["inputs"]
-        return list(filter(snakemake_can_spell, files))  # the job's settings track the others too
+    def files_read_by(self, step: str) -> Callable[[Wildcards], list[str]]:
+        """Give the input function for the user's files that a step reads."""
 
-    def extractions(self, wildcards: Wildcards) -> list[str]:
-        settings = self._table[entry_name("index_records", wildcards)]
-        return [
-            self._paths.receipt("extract", dataset=wildcards.dataset, source=source, job=str(job))
-            for source, jobs in settings["extraction_jobs"].items()
-            for job in range(jobs)
-        ]
+        def files(wildcards: Wildcards) -> list[str]:
+            every = self._table[entry_name(step, wildcards)]["inputs"]
+            return list(filter(snakemake_can_spell, every))  # the job's settings track the others
+
+        return files
+
+    def group_counts(self, wildcards: Wildcards) -> list[str]:
+        jobs = self._table[entry_name("assign_groups", wildcards)]["jobs"]
+        return [self._paths.group_counts(wildcards.dataset, str(job)) for job in range(jobs)]
+
+    def group_splits(self, wildcards: Wildcards) -> list[str]:
+        has_groups = entry_name("assign_groups", wildcards) in self._table
+        return [self._paths.group_splits(wildcards.dataset)] * has_groups
+
+    def extractions_for(self, step: str) -> Callable[[Wildcards], list[str]]:
+        """Give the input function for the receipts of the extraction jobs that a step builds on."""
+
+        def receipts(wildcards: Wildcards) -> list[str]:
+            return [
+                self._paths.receipt("extract", dataset=wildcards.dataset, source=source, job=str(n))
+                for source, jobs in self._table[entry_name(step, wildcards)][
+                    "extraction_jobs"
+                ].items()
+                for n in range(jobs)
+            ]
+
+        return receipts
+
+    def dropped_leaks(self, wildcards: Wildcards) -> list[str]:
+        name = wildcards.dataset
+        if wildcards.split not in datasets.staged_splits(self._config["datasets"][name]):
+            return []
+        return [self._paths.leakage(name), self._paths.receipt("leakage", dataset=name)]
+
+    def leakage(self, wildcards: Wildcards) -> list[str]:
+        name = self._dataset(wildcards)
+        return [self._paths.leakage(name)] * (f"leakage,{name}" in self._table)
 
     def training_indexes(self, wildcards: Wildcards) -> list[str]:
         return list(starmap(self._paths.record_index, self._training_splits(wildcards)))

@@ -69,11 +69,13 @@ class JobSettings:
         # Extraction checks how many classes have names, but renaming or ignoring one must not
         # run it again.
         classes = dataset.get("label_names")
-        options = _without(dataset, "path", "sample_rows", "label_names", "label_ignore")
+        options = _without(dataset, "path", "sample_rows", "label_names", "label_ignore", "leakage")
         options["named_classes"] = classes and len(classes)
+        options["staged"] = datasets.staged_splits(dataset)
         sources = datasets.sources(dataset)
         jobs = {source: self._add_extraction(name, source, options) for source in sources}
         self._extraction_jobs[name] = jobs
+        self._add_groups_and_leakage(name, dataset)
         for split, source in datasets.splits(dataset).items():
             together = datasets.sources_to_check(dataset, split)
             self._add(
@@ -86,6 +88,33 @@ class JobSettings:
                 split=split,
                 several_files=self.table[f"extract,{name},{source},0"]["several_files"],
                 inputs=self._signatures(datasets.name_files(dataset)),
+            )
+
+    def _add_groups_and_leakage(self, name: str, dataset: Settings) -> None:
+        jobs = self._extraction_jobs[name]
+        if groups := datasets.groups(dataset):
+            self._add(
+                ("assign_groups", name),
+                name=name,
+                jobs=jobs[datasets.TRAIN],
+                file=groups["file"],
+                inputs=self._signatures(filter(None, [groups["file"]])),
+                **{key: dataset["split"][key] for key in ("fractions", "seed")},
+            )
+        if splits := datasets.measured_splits(dataset):
+            alleles, strands = (
+                1 + bool(dataset.get("variants")),
+                1 + (dataset.get("strands") == "both"),
+            )
+            self._add(
+                ("leakage", name),
+                name=name,
+                extraction_jobs=jobs,
+                splits=splits,
+                staged=datasets.staged_splits(dataset),
+                threshold=dataset["leakage"]["threshold"],
+                soft_mask=bool(dataset.get("soft_mask")),
+                together=alleles * strands,
             )
 
     def _add_extraction(self, name: str, source: str, options: Settings) -> int:
@@ -106,6 +135,8 @@ class JobSettings:
             jobs = [self._reading(group, beside) for group in groups]
         for job, own in enumerate(jobs):
             self._add(("extract", name, source, str(job)), reader.module, job=job, **shared, **own)
+            if datasets.groups(dataset):
+                self._add(("count_groups", name, str(job)), reader.module, job=job, **shared, **own)
         return len(jobs)
 
     def _add_tokenizer(self, name: str, tokenizer: Settings) -> None:
@@ -133,8 +164,11 @@ class JobSettings:
         self._add(("encode", name), *modules, **of_dataset, **ignored, **rows)
         classes = dataset.get("label_names") or (dataset.get("labels") or {}).get("classes")
         self._add(("index_tokens", name), dataset=output["dataset"], label_names=classes, **ignored)
-        splits = sorted(datasets.splits(dataset))
-        self._add(("stats", name), name=name, splits=splits, **rows)
+        splits, has_leakage = (
+            sorted(datasets.splits(dataset)),
+            bool(datasets.measured_splits(dataset)),
+        )
+        self._add(("stats", name), name=name, splits=splits, has_leakage=has_leakage, **rows)
         for export in output["export"]:
             module = EXPORTS[export].module
             self._add(("export", name, export), module, name=name, export=export, **rows)
@@ -147,6 +181,8 @@ class JobSettings:
             bpe=[pair for pair in config["tokenizers"].items() if "vocab_size" in pair[1]],
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
+            other_steps={name: self._other_steps(name) for name in config["datasets"]},
+            unmeasured=[name for name, own in config["datasets"].items() if _is_unmeasured(own)],
             page=signature(str(PACKAGE / "report/page.html")),
         )
         self._add(
@@ -154,9 +190,16 @@ class JobSettings:
             splits={name: sorted(datasets.splits(d)) for name, d in config["datasets"].items()},
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
+            staged={name: datasets.staged_splits(d) for name, d in config["datasets"].items()},
             outputs={name: (o["dataset"], o["export"]) for name, o in config["outputs"].items()},
         )
         self._add(("manifest",), config=config, inputs=self._signatures(list(self._inputs)))
+
+    def _other_steps(self, name: str) -> list[str]:
+        """Give the steps that run once for a dataset, on the way to the splits that are used."""
+        dataset, used = self._config["datasets"][name], datasets.extracted(self._config)
+        drops = any((name, split) in used for split in datasets.staged_splits(dataset))
+        return ["assign_groups"] * bool(datasets.groups(dataset)) + ["leakage"] * drops
 
     def _reading(self, files: list[Settings], beside: list[str]) -> Settings:
         own = (file["where"]["annotation"] for file in files if "where" in file)
@@ -173,6 +216,12 @@ class JobSettings:
         modules = (f"seqmill.steps.{entry[0]}", *modules)
         own = {"format_version": VERSION, "modules": modules, "code": code_hash(*modules)}
         self.table[",".join(entry)] = settings | own
+
+
+def _is_unmeasured(dataset: Settings) -> bool:
+    """Tell whether nothing keeps homologous proteins out of different splits."""
+    is_split = dataset["alphabet"] == "protein" and bool(datasets.held_out(dataset))
+    return is_split and not datasets.groups(dataset)
 
 
 def _input_files(dataset: Settings, source: str) -> list[Settings]:

@@ -7,10 +7,12 @@ to mean "not known yet", and asks again later.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from seqmill.config.registry import GENOME, LONGEST_PARQUET_ROW, TOKENIZERS, Settings, source_of
+from seqmill.data.leakage import BYTES_A_KMER, MOST_INDEXED, SAMPLED_BASES
 from seqmill.wiring.inputs import Wildcards, read_index
 from seqmill.wiring.job_settings import SettingsByJob, entry_name
 
@@ -60,7 +62,10 @@ class Resources:
     def __init__(self, config: Settings, table: SettingsByJob) -> None:
         self._config = config
         self._table = table
-        self.extract = Request(self._extract)
+        self.count_groups = Request(partial(self._extract, "count_groups"))
+        self.assign_groups = Request(self._assign_groups)
+        self.extract = Request(partial(self._extract, "extract"))
+        self.leakage = Request(self._leakage)
         self.count = Request(self._count)
         self.train = Request(self._train)
         self.encode = Request(self._encode)
@@ -74,9 +79,9 @@ class Resources:
         symbols = sum(shard["training_symbols"] for shard in _listed(input.records))
         return min(1 + symbols // SYMBOLS_A_THREAD, MOST_THREADS)
 
-    def _extract(self, wildcards: Wildcards, input: Files) -> Demand:
+    def _extract(self, step: str, wildcards: Wildcards, input: Files) -> Demand:
         dataset = self._config["datasets"][wildcards.dataset]
-        settings = self._table[entry_name("extract", wildcards)]
+        settings = self._table[entry_name(step, wildcards)]
         size = sum(file["size"] for file in settings["files"])
         if all(file["path"].endswith(".mat") for file in settings["files"]) and size < 2e9:
             return Demand(min(12 * size, 2.5e9), size)  # it may be MATLAB 5, which is read whole
@@ -89,6 +94,21 @@ class Resources:
         if source_of(dataset) is not GENOME:
             return Demand(held, symbols)
         return _genome_demand(dataset, settings, symbols, held)
+
+    def _assign_groups(self, wildcards: Wildcards, input: Files) -> Demand:
+        size = sum(Path(path).stat().st_size for path in input)
+        return Demand(10 * size, size)
+
+    def _leakage(self, wildcards: Wildcards, input: Files) -> Demand:
+        """It holds an index, a bit for each held-out base, and a few copies of one shard."""
+        name, settings = wildcards.dataset, self._table[entry_name("leakage", wildcards)]
+        jobs = [own for key, own in self._table.items() if key.startswith(f"extract,{name},")]
+        sizes = {file["path"]: file["size"] for job in jobs for file in job["files"]}
+        symbols = UNPACKED * sum(sizes.values()) * settings["together"]
+        indexed = MOST_INDEXED if settings["staged"] else SAMPLED_BASES * len(settings["splits"])
+        longest = 0 if self._config["datasets"][name].get("window") else LONGEST_CHROMOSOME
+        shard = min(symbols, self._config["shard_size"] + longest)
+        return Demand(BYTES_A_KMER * min(symbols, indexed) + symbols / 100 + 6 * shard, symbols)
 
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
         """This is the request. `steps/train.py` lowers it to the limits in force."""

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
 from seqmill.config.checks.genome import check_genome
+from seqmill.config.checks.leakage import check_groups, check_leakage
 from seqmill.config.datasets import (
     TRAIN,
+    groups,
     label_column,
     name_files,
     required_columns,
@@ -35,10 +37,12 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
         yield from check_genome(dataset, written)
     if written.get("path") is None and written.get("samples") is None:
         yield "`path` is missing."
-    if dataset["path"] or dataset.get("samples"):
-        yield from _check_paths(dataset)
     if dataset["split"]:
         yield from _check_split(dataset, written["split"])
+        yield from check_groups(dataset, written["split"])
+    if dataset["path"] or dataset.get("samples"):
+        yield from _check_paths(dataset)
+    yield from check_leakage(dataset, written)
     if "label_type" in dataset:
         yield from _check_labels(dataset, written)
     if dataset.get("columns"):
@@ -61,7 +65,8 @@ def _check_encoding(dataset: Settings) -> Iterator[str]:
 
 def _check_paths(dataset: Settings) -> Iterator[str]:
     patterns = [pattern for own in sources(dataset).values() for pattern in own or []]
-    for pattern in (*patterns, *map(glob.escape, name_files(dataset) + side_files(dataset))):
+    beside = (*name_files(dataset), *side_files(dataset), groups(dataset).get("file"))
+    for pattern in (*patterns, *map(glob.escape, filter(None, beside))):
         try:
             for file in files_of(pattern):
                 refuse_lfs_pointer(file)

@@ -8,6 +8,7 @@ import numpy as np
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
+from seqmill.config.datasets import groups
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
@@ -78,7 +79,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     options = state.options
     window = options["window"]
     # A record gets its split before it is cut, so its hash takes a pass of its own.
-    by_hash = window and options["split"] and options["split"]["fractions"]
+    by_hash = window and (options["split"] or {}).get("fractions") and not groups(options)
     digests = _digests(infile, options) if by_hash else None
 
     builder, fields = _BatchBuilder(), RecordFields(infile, state, "header")

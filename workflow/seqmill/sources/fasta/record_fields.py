@@ -32,22 +32,24 @@ class RecordFields:
     @property
     def are_needed(self) -> bool:
         """Whether `add_to` has work to do even for records with no fields."""
-        return bool(self._several_files or self._label_column or self._split_column.name)
+        columns = (self._label_column, self._split_column.name, self._split_column.group_name)
+        return self._several_files or any(columns)
 
     def add_to(
         self, batch: Batch, owners: Sequence[Owner], fields_of: Callable[[Owner], dict[str, Any]]
     ) -> Batch:
         """Give the batch with metadata, labels and splits. Record i has the fields of owner i."""
-        rows: list[tuple[str, str, str]] = []
+        rows: list[tuple[str, str, str, str]] = []
         faults: dict[int, str] = {}
         for index, owner in enumerate(owners):
             if index and owner == owners[index - 1] and index - 1 not in faults:  # a window
                 rows.append(rows[-1])
                 continue
-            fields, label, split = fields_of(owner), "", None
+            fields, label, split, group = fields_of(owner), "", None, ""
             try:
                 if len(sequence := batch.records.sequence[index]):
                     split = self._split_column.split_of(fields)
+                    group = self._group(fields, batch, index)
                     label = self._label(fields, len(sequence)) if self._label_column else ""
             except BadRecord as error:
                 faults[index] = str(error)
@@ -55,8 +57,8 @@ class RecordFields:
                 raise SeqmillError(f"{self._infile.path}, {batch.place(index)}: {error}") from None
             if self._several_files:
                 name_the_file(fields, self._infile)
-            rows.append((strict_json(fields), label, split or TRAIN))
-        metadata, labels, splits = zip(*rows, strict=True)
+            rows.append((strict_json(fields), label, split or TRAIN, group))
+        metadata, labels, splits, groups = zip(*rows, strict=True)
         label_text = text_column(labels) if self._label_column else None
         self._cuts_labelled_records |= bool(
             label_text and batch.windows and batch.windows.starts.any()
@@ -67,6 +69,7 @@ class RecordFields:
             faults=faults,
             splits=list(splits) if self._split_column.name else None,
             label_type=self._labels.label_type,
+            groups=list(groups) if self._split_column.group_name else None,
         )
 
     def check_whole_file(self) -> None:
@@ -81,6 +84,11 @@ class RecordFields:
         if self._cuts_labelled_records:
             warn(f"{self._infile.path}: each of a record's windows has the whole record's label.")
         self._split_column.warn_of_unused_split()
+
+    def _group(self, fields: dict[str, Any], batch: Batch, index: int) -> str:
+        if self._split_column.group_name == "chrom" and batch.records.chrom is not None:
+            fields = {"chrom": batch.records.chrom[index].tobytes()} | fields
+        return self._split_column.group_of(fields)
 
     def _label(self, fields: dict[str, Any], letters: int) -> str:
         self._has_records = True

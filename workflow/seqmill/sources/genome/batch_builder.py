@@ -51,15 +51,16 @@ class BatchBuilder:
         self._first_number = first_number
         self._codes = {file: file.codes_of(chromosomes) for file in files.by_key.values()}
         self._digests = None
+        self._are_whole = are_whole = isinstance(files.regions, WholeRecords)
         if (options["split"] or {}).get("fractions"):
-            are_whole = isinstance(files.regions, WholeRecords)
             self._digests = split_digests(chromosomes, regions, options["flank"], are_whole)
 
     def build(self, windows: GenomeWindows, record_fields: RecordFields) -> Batch:
         first = int(windows.region[0])
         region_names, region_fields = self._regions.describe(slice(first, windows.region[-1] + 1))
         own_regions = (windows.region - first).tolist()
-        names = self._names(windows, [region_names[region] for region in own_regions])
+        uncut_names = [region_names[region] for region in own_regions]
+        names = self._names(windows, uncut_names)
         self._require_within_limits(windows, names)
         chromosome = self._regions.chromosome[windows.region]
         chrom = [self._chromosomes.names[index] for index in chromosome.tolist()]
@@ -74,6 +75,7 @@ class BatchBuilder:
                 self._options["flank"],
                 self._options["strands"] == "both",
                 windows.together,
+                None if self._are_whole else uncut_names,
             ),
         )
         shared_fields = cache(self._shared_fields)

@@ -10,6 +10,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError, warn
+from seqmill.config.datasets import groups
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import LABELS, Records
@@ -197,11 +198,12 @@ def _with_base_labels(
 
 
 def _refuse_leaking_split(infile: InputFile, records: Records, options: Settings) -> None:
-    if options["split"] and options["split"]["fractions"] and records.core[:, 0].any():
+    by_hash = (options["split"] or {}).get("fractions") and not groups(options)
+    if by_hash and records.core[:, 0].any():
         raise SeqmillError(
             f"{infile.path}: these windows have context, so each holds its neighbours' bases, "
             "and `fractions` would leak them between splits. Give one file per split instead: "
-            "`path: {train: train.h5, test: test.h5}`."
+            "`path: {train: train.h5, test: test.h5}`, or give their genes as `split.groups`."
         )
 
 

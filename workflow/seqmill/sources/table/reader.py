@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from seqmill.base.errors import warn
+from seqmill.config.datasets import split_columns
 from seqmill.sources import entries
 from seqmill.sources.base import Batch, InputFile, ReadState, as_text
 from seqmill.sources.entries import Entry
@@ -29,7 +30,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
 def _entries(infile: InputFile, state: ReadState, dropped: set[str]) -> Iterator[Entry]:
     """Yield an entry for each row, and add the names of columns that are left out to `dropped`."""
     special = special_columns(state.options)
-    column = (state.options["split"] or {}).get("column")
+    columns = split_columns(state.options).values()
     for row in table_rows(infile, state):
         sequence, identifier, label = map(row.cells.get, special)
         name = as_text(identifier).strip()
@@ -45,6 +46,8 @@ def _entries(infile: InputFile, state: ReadState, dropped: set[str]) -> Iterator
             sequence,
             metadata,
             label="" if label is None else label,
-            split_fields=metadata | {column: row.cells.get(column)} if column else None,
+            split_fields=metadata | {own: row.cells.get(own) for own in columns}
+            if columns
+            else None,
             fault=row.fault,
         )

@@ -1,0 +1,64 @@
+"""The figures on how far a dataset's splits leak, and putting them into words."""
+
+import math
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from seqmill.base.errors import count_of
+from seqmill.base.files import read_stored
+from seqmill.data.result_paths import ResultPaths
+
+VERSION = 1
+K = 21
+NEAR_COPY = 0.9  # the share of a record's bases
+BINS = 10
+SAMPLED_BASES = 8_000_000  # of each split, under `leakage: report`
+MOST_INDEXED = 80_000_000  # k-mers in memory at a time
+BYTES_A_KMER = 15
+DROPPED_LIST = "leaked.txt"
+
+Figures = dict[str, Any]  # `splits.SPLIT.leakage` of `stats.json`
+
+
+class Baseline(NamedTuple):
+    """What repeats alone give, with the last 4 Mb of human chrX's first 70 held out."""
+
+    length: int  # of the records
+    leaked: float  # at a threshold of 0.5
+    near_copies: float
+
+
+BASELINES = [Baseline(100, 0.29, 0.14), Baseline(1000, 0.26, 0.08), Baseline(10_000, 0.21, 0.0)]
+
+
+def read_leakage(outdir: Path, dataset: str) -> dict[str, Any]:
+    """Give the `figures` by split and, where records were dropped, the `shards` that remain."""
+    path = Path(ResultPaths(str(outdir)).leakage(dataset))
+    return read_stored(path, VERSION, "figures", "shards")
+
+
+def describe_leakage(split: str, figures: Figures) -> str:
+    measured, records = figures["measured"], figures["records"]
+    whole = count_of(measured, "record")
+    whole = whole if measured == records else f"a sample of {whole}"
+
+    def part(key: str) -> str:
+        return f"{figures[key]:,} ({figures[key] / max(measured, 1):.1%})"
+
+    text = f"leakage in {split}: {part('leaked')} of {whole}; near-copies: {part('near_copies')}"
+    if figures["dropped"]:
+        text += f"; dropped: {figures['dropped']:,}"
+    if unmeasurable := figures["unmeasurable"]:
+        text += f"; too short or too masked to tell: {unmeasurable:,}"
+    return text
+
+
+def describe_baseline(figures: Figures) -> str:
+    """Give the baseline for the record length that is nearest to this split's."""
+    mean = max(figures["mean_length"], 1)
+    length, leaked, near = min(BASELINES, key=lambda own: abs(math.log(own.length / mean)))
+    return (
+        "Repeats count as leaks, so a mammal's genome never comes out clean. In windows of "
+        f"{length:,} bases of human chrX, with none masked, {leaked:.0%} have half of their bases "
+        f"found, and {near:.0%} are near-copies."
+    )

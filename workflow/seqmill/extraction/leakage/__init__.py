@@ -1,0 +1,1 @@
+"""Finding the held-out DNA records whose bases also stand in `train`."""

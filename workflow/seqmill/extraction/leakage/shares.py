@@ -1,0 +1,110 @@
+"""How much of each held-out record lies in 21-mers that `train` has too."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.progress import Progress
+from seqmill.data.leakage import MOST_INDEXED, SAMPLED_BASES
+from seqmill.data.records import SOFT_MASK, read_column, read_lengths
+from seqmill.extraction.leakage.kmer_index import KmerIndex, count_found
+
+# In a sample, this many stretches stand for a record that is longer than they are together.
+STRETCHES, STRETCH = 250, 4000
+_GOLDEN_RATIO = (5**0.5 - 1) / 2
+_NO_MASK = np.empty(0, np.int8)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Some records, which are read again for each partition rather than held."""
+
+    bases: int
+    sequence: Callable[[], Ragged]
+    soft_mask: Callable[[], Array] = lambda: _NO_MASK
+
+
+def whole_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
+    def soft_mask(shard: Path) -> Array:
+        return read_column(shard, SOFT_MASK).values if has_mask else _NO_MASK
+
+    return [
+        HeldOut(
+            int(read_lengths(shard).sum()),
+            partial(read_column, shard, "sequence"),
+            partial(soft_mask, shard),
+        )
+        for shard in shards
+    ]
+
+
+def sampled_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
+    """Give about SAMPLED_BASES of a split, in records from all over it, or all of a small one.
+
+    A record's number decides, so the shards' size does not matter.
+    """
+    whole = whole_shards(shards, has_mask)
+    if sum(own.bases for own in whole) <= SAMPLED_BASES:
+        return whole
+    cost = sum(int(np.minimum(read_lengths(s), STRETCHES * STRETCH).sum()) for s in shards)
+    sample, first = [], 0
+    for own in whole:
+        sequence, mask = own.sequence(), own.soft_mask()
+        # These are spread evenly, and fall in step with no period, such as `ref` and `alt`.
+        chosen = np.arange(first, first + len(sequence)) * _GOLDEN_RATIO % 1 < SAMPLED_BASES / cost
+        first += len(sequence)
+        if has_mask:
+            mask = _shortened(Ragged(mask, sequence.bounds).select(chosen), 0).values
+        sample.append(in_memory(_shortened(sequence.select(chosen), ord("N")), mask))
+    return sample
+
+
+def in_memory(sequence: Ragged, mask: Array = _NO_MASK) -> HeldOut:
+    return HeldOut(len(sequence.values), lambda: sequence, lambda: mask)
+
+
+def _shortened(records: Ragged, separator: int) -> Ragged:
+    """Replace each long record by stretches from all along it, with the separator between."""
+    if records.lengths.max(initial=0) <= STRETCHES * STRETCH:
+        return records
+    items = [records[index] for index in range(len(records))]
+    for index, values in enumerate(items):
+        if len(values) > STRETCHES * STRETCH:
+            starts = np.arange(STRETCHES) * (len(values) // STRETCHES)
+            items[index] = values[(starts[:, None] + np.arange(STRETCH)).ravel()]
+            items[index][::STRETCH] = separator
+    return Ragged.of_lengths(np.concatenate(items), map(len, items))
+
+
+def found_shares(held_out: Sequence[HeldOut], train: Sequence[Callable[[], Ragged]]) -> list[Array]:
+    """Give each record the share of its known bases that lie in a k-mer of `train`.
+
+    It is NaN for a record that cannot be measured: one with no k-mer, or with only masked bases.
+    """
+    bases = sum(own.bases for own in held_out)
+    partitions = -(-bases // MOST_INDEXED)
+    marks = [np.zeros(own.bases // 8 + 1, np.uint8) for own in held_out]
+    progress = Progress("shards of train searched", partitions * len(train))
+    for partition in range(partitions):
+        index = KmerIndex.empty(bases, partition, partitions)
+        for own in held_out:
+            index.add(own.sequence())
+        for read in train:
+            index.match(read())
+            progress.advance(1)
+        for own, own_marks in zip(held_out, marks, strict=True):
+            index.mark(own.sequence(), own_marks)
+        del index  # before the next is filled
+    return list(map(_shares, held_out, marks))
+
+
+def _shares(records: HeldOut, marks: Array) -> Array:
+    sequence = records.sequence()
+    known, found, kmers = count_found(
+        sequence.values, sequence.bounds, marks, records.soft_mask()
+    ).T
+    return np.where((known > 0) & (kmers > 0), found / np.maximum(known, 1), np.nan)
