@@ -17,7 +17,7 @@ from plain_bpe import BARRIER
 from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe import train as trainer
 from seqmill.bpe.sizing import choose_sizing, memory_needed
-from seqmill.bpe.train import Pieces, train
+from seqmill.bpe.train import Goal, Pieces, train
 from shared_data import shared_file
 
 # Each forces, on a small input, paths that otherwise only a huge or odd one takes.
@@ -33,7 +33,9 @@ SIZINGS = {
 }
 
 
-def fast(pieces, *, alphabet_size, weights=None, sizing=None, batch_size=1000, **options):
+def fast(
+    pieces, *, alphabet_size, weights=None, sizing=None, batch_size=1000, threads=1, progress=None, **options
+):
     """Train on lists of symbols, with the arguments and the result of `plain_bpe.train`."""
     # The text holds symbol + 1, so that 0 is the barrier. A stray letter lies between the spans.
     letter_type = np.uint8 if alphabet_size < 256 else np.uint32
@@ -56,10 +58,11 @@ def fast(pieces, *, alphabet_size, weights=None, sizing=None, batch_size=1000, *
         merges = train(
             batches(),
             np.arange(-1, alphabet_size, dtype=np.int32),
-            alphabet_size=alphabet_size,
+            Goal(alphabet_size, **options),
             symbols=sum(map(len, pieces)),
             pieces=len(pieces),
-            **{"min_frequency": 1, **options},
+            threads=threads,
+            progress=progress,
         )
     assert merges.pairs.dtype == merges.replaced.dtype == np.int64
     assert merges.pairs.shape == (len(merges.replaced), 2)
@@ -261,10 +264,9 @@ def test_an_interrupt_stops_every_thread(dna):
         fast([dna], alphabet_size=4, max_merges=300, threads=3, progress=interrupt)
 
 
-def train_bytes(batches, symbols, pieces, **options):
-    options = {"max_merges": 9, "min_frequency": 1, **options}
-    symbol_of = np.arange(128, dtype=np.int32)
-    return train(batches, symbol_of, alphabet_size=128, symbols=symbols, pieces=pieces, **options)
+def train_bytes(batches, symbols, pieces, max_merges=9, threads=1):
+    sizes = {"symbols": symbols, "pieces": pieces, "threads": threads}
+    return train(batches, np.arange(128, dtype=np.int32), Goal(128, max_merges), **sizes)
 
 
 def test_letters_past_the_table_are_barriers():

@@ -134,13 +134,6 @@ def test_stopping_short_is_a_warning(tmp_path):
         bpe_steps(tmp_path, {"vocab_size": 4096}).train()
 
 
-def test_training_that_cannot_fit_stops_with_the_figure_and_the_remedies(tmp_path):
-    with pytest.raises(
-        SeqmillError, match=r"(?s)needs about \d+ MB.* may use 200 MB.*mem_mb.*sample"
-    ):
-        bpe_steps(tmp_path, {"vocab_size": 50}).train(mem_mb=200)
-
-
 def test_a_sample_is_seeded_and_ignores_where_shards_end(tmp_path):
     dataset = fasta(tmp_path, {n: random_dna(50_000, n) for n in range(20)})
 

@@ -153,7 +153,7 @@ def defined(section, prefix=""):
         default = default.lower() if own["type"] == "boolean" else default
         keys[prefix + key] = "required" if key in section.get("required", []) else default
         if "properties" in own and (own["type"] == "object" or "x-words" in own):
-            keys |= defined(own, f"{key}.")
+            keys |= defined(own, f"{prefix}{key}.")
     return keys
 
 

@@ -18,7 +18,8 @@ rule count:
         "{params.command} --records {input.records:q}" " --words {output.words:q} --log {log:q}"
 
 
-# Some types write more files beside these, which the receipt lists.
+# Some types write more files beside these, which the receipt lists. Training in rounds also keeps
+# files in `scratch/` until it ends. As outputs, Snakemake would delete them before it can resume.
 rule train:
     input:
         records=inputs.training_indexes,

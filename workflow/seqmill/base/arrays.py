@@ -102,6 +102,13 @@ def downcast(values: Array) -> Array:
     return values.astype(np.min_scalar_type(extreme), copy=False)
 
 
+def read_only(array: Array) -> Array:
+    """Give a view of one kind for all arrays, since numba compiles a kernel anew for each kind."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
 def uint64_view(text: Array) -> Array:
     """View bytes as overlapping uint64s: item i is `text[i : i + 8]`, read as little-endian."""
     return np.ndarray((len(text) - 7,), "<u8", text.data, strides=(1,))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from seqmill.base.arrays import Array
+from seqmill.base.arrays import Array, read_only
 from seqmill.base.kernels import kernel
 from seqmill.bpe.worker_pool import WorkerPool
 
@@ -52,15 +52,8 @@ def append_pieces(
     id_of = np.append(symbol_of + 1, SEPARATOR).astype(np.uint32)
     weights = np.empty(0, np.int64) if weights is None else weights.astype(np.int64, copy=False)
     return _append_pieces(
-        corpus, length, _read_only(text), _read_only(spans), _read_only(weights), id_of
+        corpus, length, read_only(text), read_only(spans), read_only(weights), id_of
     )
-
-
-def _read_only(array: Array) -> Array:
-    """numba would compile again for each mix of writable and read-only arguments."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

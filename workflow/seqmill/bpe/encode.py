@@ -15,7 +15,7 @@ to be guessed are built by the same repair, and are never spelled out.
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged, read_only
 from seqmill.base.kernels import hot_loop, inline, kernel
 from seqmill.bpe.merge_index import NO_MERGE, MergeIndex, first_crossing, index_merges
 from seqmill.bpe.prefix_table import PrefixTable, guess_tokens, make_prefix_table
@@ -45,18 +45,11 @@ class Encoder:
         # Room for an id a letter. Pages that stay unwritten take no memory, and are given back.
         ids: Array = np.empty(len(pieces.values), self._id_type)
         id_bounds = np.zeros(len(pieces) + 1, np.int64)
-        text, bounds = _read_only(pieces.values), _read_only(pieces.bounds)
+        text, bounds = read_only(pieces.values), read_only(pieces.bounds)
         _encode(self._merges, self._guesser, text, bounds, ids, id_bounds)
         ids.resize(id_bounds[-1], refcheck=False)
         ids += self._first_id
         return Ragged(ids, id_bounds)
-
-
-def _read_only(array: Array) -> Array:
-    """A view of one kind for all inputs, since numba compiles anew for each kind."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel
@@ -93,12 +86,12 @@ def _encode_pieces(
             while offset < stop - start:
                 token = guesses[np.uintp(offset)]
                 offset += prefixes.length[token]
-                count = _append(merges, ids, piece_start, count, token)
+                count = append_token(merges, ids, piece_start, count, token)
         id_bounds[piece + 1] = count
 
 
 @inline
-def _append(merges: MergeIndex, ids: Array, piece_start: int, count: int, token: int) -> int:
+def append_token(merges: MergeIndex, ids: Array, piece_start: int, count: int, token: int) -> int:
     """Extend the encoding `ids[piece_start:count]` by a token's letters. Returns the new count.
 
     Tokens that a repair frees wait in `ids[pending:]`, in the order of the text. They cannot

@@ -80,15 +80,21 @@ def _merge_of(merges: MergeIndex, left: int, right: int) -> int:
 
 
 @inline
+def first_row(merges: MergeIndex, left: int, right: int) -> int:
+    """The row of `hash_table` at which the search for this pair starts, and mostly ends."""
+    hashed = left * 0x2545F4914F6CDD1D + right * 0x5851F42D4C957F2D
+    return hashed >> 32 & (len(merges.hash_table) - 1)
+
+
+@inline
 def _find_row(merges: MergeIndex, left: int, right: int) -> int:
     """The row of `hash_table` that holds this pair's merge, or the free one where it belongs."""
-    mask = len(merges.hash_table) - 1
-    row = (left * 0x2545F4914F6CDD1D + right * 0x5851F42D4C957F2D) >> 32 & mask
+    row = first_row(merges, left, right)
     while True:
         merged = merges.hash_table[row]
         if merged == NO_MERGE or (merges.left[merged] == left and merges.right[merged] == right):
             break
-        row = (row + 1) & mask
+        row = (row + 1) & (len(merges.hash_table) - 1)
     return row
 
 

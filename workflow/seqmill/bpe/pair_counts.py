@@ -93,7 +93,7 @@ def _add_counts(table: Array, pairs: Array, counts: Array) -> None:
 def read_table(table: Array, cutoff: Rank) -> PairCounts:
     """The pairs of a count table that still occur and rank before `cutoff`."""
     rows = np.flatnonzero(table[:, COUNT] >= max(-cutoff[0], 1))
-    return _before_cutoff(table[rows, PAIR], table[rows, COUNT], cutoff)
+    return before_cutoff(table[rows, PAIR], table[rows, COUNT], cutoff)
 
 
 def top_pairs(counted: PairCounts, max_pairs: int) -> PairCounts:
@@ -104,11 +104,11 @@ def top_pairs(counted: PairCounts, max_pairs: int) -> PairCounts:
     count = -np.partition(-counts, max_pairs)[max_pairs]
     ties_kept = max_pairs - np.count_nonzero(counts > count)
     pair = np.partition(pairs[counts == count], ties_kept)[ties_kept]
-    return _before_cutoff(pairs, counts, (-int(count), int(pair)))
+    return before_cutoff(pairs, counts, (-int(count), int(pair)))
 
 
-def _before_cutoff(pairs: Array, counts: Array, cutoff: Rank) -> PairCounts:
-    # `(-count, pair) < cutoff`, for whole arrays.
+def before_cutoff(pairs: Array, counts: Array, cutoff: Rank) -> PairCounts:
+    """The pairs for which `(-count, pair) < cutoff`."""
     kept = np.flatnonzero(counts + (pairs < cutoff[1]) > -cutoff[0])
     return PairCounts(pairs[kept], counts[kept], cutoff)
 

@@ -1,8 +1,14 @@
 """The sizes of the trainer's arrays. It imports no numba, so that the rules can size a job."""
 
+import os
+from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
+
+ISLAND_RATIO = int(os.environ.get("RATIO", 16))
+_BYTES_IN_FLIGHT = 16  # for each token of a block, in the arrays that are made from it
+_BYTES_A_THREAD = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,60 @@ def memory_needed(symbols: int, pieces: int, vocabulary: int, weighted: bool) ->
     per_token = (3072 + 24 * sizing.max_threads) * ids
     per_bucket = (64 + 16 * sizing.max_threads) * sizing.buckets
     return corpus + max(lists, counting) + per_token + per_bucket + 8 * pieces + (32 << 20)
+
+
+@dataclass(frozen=True)
+class RoundSizing:
+    """The sizes for training in rounds. They too decide speed and memory, never results."""
+
+    threads: int
+    block_size: int  # the tokens that a thread takes at a time, and the longest island
+    most_buckets: int  # in which a thread counts pairs
+    table_rows: int  # in which the best buckets' pairs are counted
+    most_hot_pairs: int
+    most_island_slots: int
+    most_in_memory: int  # tokens. A stream this short is loaded whole.
+
+    def buckets(self, ids: int) -> int:
+        """A bucket for each pair while they fit the processor's cache, and then for some 16."""
+        return min(max(table_rows(ids * ids // 32 + 1), 1 << 22), self.most_buckets)
+
+    def island_slots(self, length: int) -> int:
+        """Beyond this share of a stream, more islands cost more time than they save in rounds."""
+        return min(max(length // ISLAND_RATIO, 1 << 21), self.most_island_slots)
+
+
+def choose_round_sizing(memory: int, ids: int, threads: int) -> RoundSizing:
+    """The sizing for `memory` bytes, of at least `least_memory`."""
+    threads = max(1, min(threads, 16, memory // _BYTES_A_THREAD))
+    block_size = 1 << 20 if memory >= 8 * _BYTES_A_THREAD * threads else 1 << 18
+    # Freed blocks stay with the allocator, so they count all along.
+    free = memory - _BYTES_IN_FLIGHT * block_size * (threads + 2)
+
+    def most_slots(weighted: bool) -> int:
+        def need(slots: int) -> int:  # islands pass through a table on their way to the corpus
+            return memory_needed(slots, 0, ids - 1, weighted) + 2 * slots * weighted
+
+        return bisect_right(range(memory), free, key=need) - 1
+
+    def power_of_two(at_most: int) -> int:
+        return 1 << (at_most.bit_length() - 1)
+
+    return RoundSizing(
+        threads=threads,
+        block_size=block_size,
+        most_buckets=power_of_two(free // (8 * threads + 88)),
+        table_rows=power_of_two(min(free // 128, max(64 * ids, 1 << 20))),
+        most_hot_pairs=8 * ids,
+        most_island_slots=most_slots(weighted=True),
+        most_in_memory=most_slots(weighted=False),
+    )
+
+
+def least_memory(symbols: int, vocabulary: int) -> int:
+    """The fewest bytes in which to train in rounds. With fewer islands, the rounds are too many."""
+    slots = max(symbols // 500, 1 << 20)
+    return memory_needed(slots, 0, vocabulary, True) + 2 * slots + 4 * _BYTES_IN_FLIGHT * (1 << 18)
 
 
 def table_rows(pairs: int) -> int:

@@ -15,11 +15,11 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.bpe.corpus import SEPARATOR, Corpus, append_pieces, compact
 from seqmill.bpe.epoch import run_epoch
-from seqmill.bpe.pair_counts import PairCounts, count_pairs, make_table, read_table, top_pairs
+from seqmill.bpe.pair_counts import PairCounts, Rank, count_pairs, make_table, read_table, top_pairs
 from seqmill.bpe.position_lists import build_lists
 from seqmill.bpe.replace import RUNNING, SharedState, make_shared_state, run_tasks
 from seqmill.bpe.sizing import Sizing, choose_sizing
-from seqmill.bpe.vocabulary import Vocabulary, make_vocabulary
+from seqmill.bpe.vocabulary import Vocabulary, make_vocabulary, merges_left
 from seqmill.bpe.worker_pool import WorkerPool
 
 
@@ -40,35 +40,60 @@ class Merges:
     replaced: Array  # (m,) int64: the weighted number of replacements that each merge made
 
 
+@dataclass(frozen=True)
+class Goal:
+    """Up to `max_merges` merges, for as long as some pair occurs `min_frequency` times.
+
+    No merge makes a token of more than `max_token_length` symbols, or one that `forbidden` spells
+    in alphabet ids.
+    """
+
+    alphabet_size: int
+    max_merges: int
+    min_frequency: int = 1
+    max_token_length: int | None = None
+    forbidden: Sequence[Sequence[int]] = ()
+
+    @property
+    def too_rare(self) -> Rank:
+        """The cutoff that `min_frequency` sets."""
+        return 1 - max(int(self.min_frequency), 1), 0
+
+    def vocabulary(self, symbols: int) -> Vocabulary:
+        """The vocabulary to start from, for a corpus of at most this many symbols."""
+        first_merged, longest = 1 + self.alphabet_size, self.max_token_length
+        ids = first_merged + max(0, min(self.max_merges, symbols))
+        max_length = symbols if longest is None else min(longest, symbols)
+        return make_vocabulary(first_merged, ids, max_length, self.forbidden)
+
+    def merges(self, vocabulary: Vocabulary) -> Merges:
+        merged = slice(1 + self.alphabet_size, vocabulary.size[0])
+        # The trainer's ids are one more than the caller's: see SEPARATOR.
+        return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
+
+
 def train(
     batches: Iterable[Pieces],
     symbol_of: Array,
+    goal: Goal,
     *,
-    alphabet_size: int,
     symbols: int,
     pieces: int,
-    max_merges: int,
-    min_frequency: int,
-    max_token_length: int | None = None,
-    forbidden: Sequence[Sequence[int]] = (),
     threads: int = 1,
     progress: Callable[[int], None] | None = None,
 ) -> Merges:
-    """Learn up to `max_merges` merges, stopping when no pair occurs `min_frequency` times.
+    """Learn merges with the whole corpus in memory.
 
     `symbol_of` gives each value of the text its alphabet id, or -1 for a barrier, which splits a
-    piece. `symbols` and `pieces` are upper bounds on the spans' total length and number. No merge
-    makes a token of more than `max_token_length` symbols, or one that `forbidden` spells in
-    alphabet ids. `progress` is told the number of merges so far, about twice a second or more.
-    The result depends neither on `threads` nor on how the batches are cut.
+    piece. `symbols` and `pieces` are upper bounds on the spans' total length and number.
+    `progress` is told the number of merges so far, about twice a second or more. The result
+    depends neither on `threads` nor on how the batches are cut.
     """
-    if symbol_of.min(initial=0) < -1 or symbol_of.max(initial=-1) >= alphabet_size:
+    if symbol_of.min(initial=0) < -1 or symbol_of.max(initial=-1) >= goal.alphabet_size:
         raise ValueError("symbol_of holds an id outside the alphabet")
-    first_merged = 1 + alphabet_size
-    ids = first_merged + max(0, min(max_merges, symbols))
-    max_length = symbols if max_token_length is None else min(max_token_length, symbols)
-    vocabulary = make_vocabulary(first_merged, ids, max_length, forbidden)
-    sizing = choose_sizing(symbols + pieces + 1, ids)
+    vocabulary = goal.vocabulary(symbols)
+    first_merged = int(vocabulary.size[0])
+    sizing = choose_sizing(symbols + pieces + 1, len(vocabulary.lengths))
 
     def report() -> None:
         if progress:
@@ -76,10 +101,8 @@ def train(
 
     corpus = _load_corpus(batches, symbol_of, symbols + pieces + 1, sizing, report)
     with WorkerPool(max(1, min(threads, sizing.max_threads)), report) as pool:
-        _learn_merges(corpus, vocabulary, min_frequency, sizing, pool)
-    merged = slice(first_merged, vocabulary.size[0])
-    # The trainer's ids are one more than the caller's: see SEPARATOR.
-    return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
+        learn_merges(corpus, vocabulary, goal.too_rare, sizing, pool)
+    return goal.merges(vocabulary)
 
 
 def _load_corpus(
@@ -107,35 +130,30 @@ def _load_corpus(
     return corpus.part(0, length)
 
 
-def _learn_merges(
-    corpus: Corpus, vocabulary: Vocabulary, min_frequency: int, sizing: Sizing, pool: WorkerPool
+def learn_merges(
+    corpus: Corpus, vocabulary: Vocabulary, cutoff: Rank, sizing: Sizing, pool: WorkerPool
 ) -> None:
-    """Count pairs and run epochs until `vocabulary` is full or no pair is frequent enough."""
+    """Count pairs and run epochs until `vocabulary` is full or no pair ranks before `cutoff`."""
     shared = make_shared_state(pool.threads, len(vocabulary.lengths), sizing.min_task_size)
     # A forbidden pair is only recognised when it is the best, and must not displace the others.
     max_pairs = sizing.max_counted_pairs + len(vocabulary.forbidden)
-    too_rare = (1 - max(int(min_frequency), 1), 0)  # the cutoff that `min_frequency` sets
 
     # This repeats only if the counted pairs run out while rarer ones were left uncounted.
-    while _merges_left(vocabulary):
+    while merges_left(vocabulary):
         lengths = vocabulary.lengths[: vocabulary.size[0]]
         counted = count_pairs(
-            corpus, lengths, vocabulary.max_length, too_rare, max_pairs, sizing.max_table_rows, pool
+            corpus, lengths, vocabulary.max_length, cutoff, max_pairs, sizing.max_table_rows, pool
         )
         positions = np.empty(sizing.list_capacity, sizing.position_type)
-        while len(counted.pairs) and _merges_left(vocabulary):
+        while len(counted.pairs) and merges_left(vocabulary):
             counted = top_pairs(
                 _train_one_epoch(corpus, vocabulary, counted, positions, shared, sizing, pool),
                 max_pairs,
             )
             corpus = compact(corpus, pool)
-        if counted.cutoff == too_rare:
+        if counted.cutoff == cutoff:
             return
         del positions  # counting needs its memory
-
-
-def _merges_left(vocabulary: Vocabulary) -> int:
-    return len(vocabulary.lengths) - int(vocabulary.size[0])
 
 
 def _train_one_epoch(
@@ -149,7 +167,7 @@ def _train_one_epoch(
 ) -> PairCounts:
     """Build position lists for a compact corpus, merge along them, and return the new counts."""
     ids, length = len(vocabulary.lengths), len(corpus.slots)
-    candidates = top_pairs(counted, 2 * _merges_left(vocabulary))
+    candidates = top_pairs(counted, 2 * merges_left(vocabulary))
     # The rest of the space is for the lists of new tokens.
     budget = min(int(length * sizing.listed_fraction), len(positions) * 7 // 8)
     chosen, lists = build_lists(corpus.slots, candidates, positions, budget, sizing.buckets, pool)

@@ -39,6 +39,18 @@ def make_vocabulary(
     )
 
 
+def merges_left(vocabulary: Vocabulary) -> int:
+    return len(vocabulary.lengths) - int(vocabulary.size[0])
+
+
+def add_token(vocabulary: Vocabulary, left: int, right: int, replaced: int) -> None:
+    """Add a merge that was learned elsewhere than in an epoch."""
+    token = vocabulary.size[0]
+    vocabulary.halves[token], vocabulary.replaced[token] = (left, right), replaced
+    vocabulary.lengths[token] = vocabulary.lengths[left] + vocabulary.lengths[right]
+    vocabulary.size[0] += 1
+
+
 @inline
 def propose_token(vocabulary: Vocabulary, left: int, right: int) -> None:
     """Describe the next id as the merge of these two. It counts once the caller raises `size`."""

@@ -1,10 +1,12 @@
 """The threads that run the trainer's kernels."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import pairwise
 from typing import TypeVar
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_REPORTS = 0.5
@@ -25,6 +27,16 @@ class WorkerPool(ThreadPoolExecutor):
             self._report()
         self._report()
         return [future.result() for future in futures]
+
+    def each(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Like `map`, but it takes an item only when a thread will soon be free for it."""
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(self.submit(function, item))
+            if len(pending) > self.threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
     def split_range(self, length: int, max_chunks: int | None = None) -> list[tuple[int, int]]:
         """Cut `range(length)` into a (start, stop) for each thread, but at most `max_chunks`."""

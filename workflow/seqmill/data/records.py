@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -161,9 +162,9 @@ def read_records(path: Path) -> Records:
     return Records.of_columns(columns)
 
 
-def read_sequence(path: Path) -> Array:
-    """Read only a shard's `sequence.values`: the bytes of all its records, end to end."""
-    return ArrayFile(path, FORMAT, VERSION).read("sequence")
+def sequence_reader(path: Path) -> Callable[[int, int], Array]:
+    """Give a function that reads a shard's `sequence.values` from a start to a stop."""
+    return partial(ArrayFile(path, FORMAT, VERSION).read, "sequence")
 
 
 def read_column(path: Path, name: str) -> Ragged:

@@ -37,6 +37,9 @@ class ResultPaths:
     def group_splits(self, dataset: str = "{dataset}") -> str:
         return self._at("groups", dataset, "splits.h5")
 
+    def scratch(self, tokenizer: str = "") -> str:
+        return self._at("scratch", tokenizer)
+
     def leakage(self, dataset: str = "{dataset}") -> str:
         return self._at("leakage", f"{dataset}.json")
 

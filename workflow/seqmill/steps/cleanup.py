@@ -12,12 +12,14 @@ from seqmill.config.registry import EXPORTS, Settings
 from seqmill.data import indexes
 from seqmill.data.leakage import DROPPED_LIST
 from seqmill.data.receipts import extracted_parts, read_receipt
+from seqmill.data.result_paths import ResultPaths
 
 _EXPORTED_FILE = re.compile(r"(?P<split>.+?)(-\d{5}\.parquet|\.(txt|tsv|bin|idx|json|pkl))")
 
 
 def run(settings: Settings) -> None:
     outdir = settings["outdir"]
+    shutil.rmtree(ResultPaths(str(outdir)).scratch(), ignore_errors=True)
     for name, splits in settings["splits"].items():
         for folder in (outdir / "records" / name, *outdir.glob(f"words/*/{name}")):
             _remove_other_splits(folder, splits)

@@ -1,5 +1,7 @@
 """Make a tokenizer's folder, from the record shards or word counts that its type learns from."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +9,7 @@ from seqmill.base.memory_limit import usable_memory
 from seqmill.base.progress import Progress
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes
+from seqmill.data.result_paths import ResultPaths
 from seqmill.data.word_counts import WordCounts, read_words, sum_word_counts
 from seqmill.tokenizers import folder
 from seqmill.tokenizers.corpus import Corpus, TrainingText
@@ -24,9 +27,18 @@ def run(
         threads,
         # The rule can only guess how many words are distinct, so its figure is no limit for them.
         usable_memory(None if TOKENIZERS[settings["type"]].counts_words else mem_mb),
+        Path(ResultPaths(str(settings["outdir"])).scratch(settings["name"])),
+        _identity(settings, shards),
     )
     trained = TOKENIZERS[settings["type"]].load().train(settings, corpus)
     folder.save(trained, tokenizer.parent)
+
+
+def _identity(settings: Settings, shards: list[Path]) -> str:
+    """The settings hold a hash of the code, too. Memory and threads are no part of them."""
+    files = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, shards)]
+    described = json.dumps([settings | {"outdir": None}, files], sort_keys=True)
+    return hashlib.sha256(described.encode()).hexdigest()
 
 
 def _counted_words(shards: list[Path], type_name: str) -> Iterator[WordCounts]:

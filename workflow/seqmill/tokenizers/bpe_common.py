@@ -1,24 +1,19 @@
 """What the BPE types share: calling the engine, which works on ids, with tokens as strings."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, warn
-from seqmill.base.progress import Progress
-from seqmill.bpe import train as engine
 from seqmill.bpe.encode import Encoder
-from seqmill.bpe.sizing import memory_needed
-from seqmill.bpe.train import Pieces
+from seqmill.bpe.train import Goal
 from seqmill.config.registry import Settings
+from seqmill.tokenizers.bpe_training import train_within_memory
 from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Merge
-
-INTERPRETER_BYTES = 250 << 20  # Python with numba and the kernels loaded
 
 
 def learn(
@@ -46,24 +41,13 @@ def learn(
         )
     if not text.symbols:
         raise SeqmillError(f"{corpus.name}: there is nothing to train on.")
-    _require_memory(corpus, text, len(alphabet) + min(wanted, text.symbols))
 
     ids = {symbol: number for number, symbol in enumerate(alphabet)}
-    read = Progress("symbols read", text.symbols)
-    totals: list[int] = []
-    merges = engine.train(
-        _pieces_with_progress(text, read, totals),
-        symbol_of,
-        alphabet_size=len(alphabet),
-        symbols=text.symbols,
-        pieces=text.spans,
-        max_merges=wanted,
-        min_frequency=settings["min_frequency"],
-        max_token_length=settings["max_token_length"],
-        forbidden=[[ids[c] for c in token] for token in specials if set(token) <= set(ids)],
-        threads=corpus.threads,
-        progress=Progress("merges done", wanted).update,
+    forbidden = [[ids[c] for c in token] for token in specials if set(token) <= set(ids)]
+    goal = Goal(
+        len(alphabet), wanted, settings["min_frequency"], settings["max_token_length"], forbidden
     )
+    merges, symbols = train_within_memory(corpus, text, symbol_of, goal)
 
     tokens = list(alphabet)
     pairs = []
@@ -76,7 +60,7 @@ def learn(
             f"{fixed + len(pairs):,}: no allowed pair is left that occurs `min_frequency` "
             f"({settings['min_frequency']}) times or more."
         )
-    record = {"symbols": sum(totals), "replaced": merges.replaced.tolist()}
+    record = {"symbols": symbols, "replaced": merges.replaced.tolist()}
     return pairs, {"training.json": record}
 
 
@@ -94,46 +78,4 @@ def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Enco
         symbol_of,
         alphabet_size=len(vocabulary) - first_id - len(merges),
         first_id=first_id,
-    )
-
-
-def _pieces_with_progress(
-    text: TrainingText, read: Progress, totals: list[int]
-) -> Iterator[Pieces]:
-    """Yield the text's batches for the engine, and append each one's weighted size to `totals`."""
-    for values, spans, weights in text.batches:
-        lengths = np.diff(spans).ravel()
-        totals.append(int(lengths.sum() if weights is None else lengths @ weights))
-        yield Pieces(values, spans, weights)
-        del values  # before the next shard is read
-        read.advance(int(lengths.sum()))
-
-
-def _require_memory(corpus: Corpus, text: TrainingText, vocabulary: int) -> None:
-    """Raise, with a list of remedies, if training would need more memory than the job may use."""
-
-    def needed(share: float) -> int:
-        symbols, spans = math.ceil(text.symbols * share), math.ceil(text.spans * share)
-        training = memory_needed(symbols, spans, vocabulary, text.weighted)
-        return INTERPRETER_BYTES + text.largest_batch + training
-
-    if corpus.memory is None or needed(1) <= corpus.memory:
-        return
-    remedies = [
-        f"give the job more, with `--set-resources train:mem_mb={math.ceil(needed(1) / 1e6)}` and, "
-        "where a profile sets a ceiling, `--resources mem_mb=...`",
-        "leave records out with `exclude`, or lower `vocab_size`",
-    ]
-    shares = (percent / 100 for percent in range(99, 0, -1))
-    # A sample's size varies a little around its fraction.
-    fitting = next((s for s in shares if needed(s * 1.05) <= corpus.memory), None)
-    if not text.weighted:
-        remedies.append(
-            f"train on a seeded sample, with `sample: {{fraction: {fitting or 0.01}, seed: 0}}` "
-            "on the tokenizer" + ("" if fitting else ", once the job has enough to start")
-        )
-    raise SeqmillError(
-        f"{corpus.name}: training on {text.symbols:,} symbols needs about "
-        f"{needed(1) / 1e6:,.0f} MB of memory, and this job may use {corpus.memory / 1e6:,.0f} MB. "
-        "You can:" + "".join(f"\n  - {remedy}" for remedy in remedies)
     )

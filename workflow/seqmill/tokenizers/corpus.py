@@ -1,15 +1,17 @@
 """The text that a tokenizer learns from, and the threads and memory that training may use."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import repeat
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
+from seqmill.bpe.rounds.stream import Text
+from seqmill.bpe.train import Pieces
 from seqmill.config.registry import Settings
-from seqmill.data.records import read_core_spans, read_sequence
+from seqmill.data.records import read_core_spans, sequence_reader
 from seqmill.data.word_counts import WordCounts
 
 SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be a chromosome
@@ -19,11 +21,12 @@ SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be 
 class TrainingText:
     """Training text as batches that can be read only once, with their sizes known beforehand."""
 
-    batches: Iterable[tuple[Array, Array, Array | None]]  # values, (n, 2) spans of them, weights
+    batches: Iterable[Pieces]
     symbols: int  # in all spans
     spans: int
     largest_batch: int  # bytes
-    weighted: bool = False
+    texts: list[Text] | None = None  # the same again, for training in rounds. Words have none.
+    most_spans: int = 0  # in one of those
 
     @classmethod
     def of_words(cls, words: WordCounts) -> "TrainingText":
@@ -31,44 +34,40 @@ class TrainingText:
         text = words.text
         # Per word: its bounds, spans and count, and as much again for copies.
         held = text.values.nbytes + 64 * len(text)
-        batch = (text.values, text.spans, words.counts)
-        return cls([batch], len(text.values), len(text), held, weighted=True)
+        return cls(
+            [Pieces(text.values, text.spans, words.counts)], len(text.values), len(text), held
+        )
 
     @classmethod
     def of_sequences(cls, batches: list[Ragged], sample: Settings | None) -> "TrainingText":
         """Train on sequences held in memory, or on a `sample` of them."""
-        return cls._with_sizes(
-            (b.values for b in batches), lambda: (b.spans for b in batches), sample
-        )
+
+        def text_of(batch: Ragged) -> Text:
+            return Text(lambda: batch.spans, lambda start, stop: batch.values[start:stop])
+
+        return cls._of_texts(map(text_of, batches), sample)
 
     @classmethod
     def of_shards(cls, shards: list[Path], sample: Settings | None) -> "TrainingText":
-        """Train on the cores of the shards' records, or on a `sample` of them.
-
-        Only one shard is in memory at a time.
-        """
-        return cls._with_sizes(
-            map(read_sequence, shards), lambda: map(read_core_spans, shards), sample
-        )
+        """Train on the cores of the shards' records, or on a `sample` of them."""
+        texts = (Text(partial(read_core_spans, path), sequence_reader(path)) for path in shards)
+        return cls._of_texts(texts, sample)
 
     @classmethod
-    def _with_sizes(
-        cls,
-        values: Iterable[Array],
-        all_spans: Callable[[], Iterator[Array]],
-        sample: Settings | None,
-    ) -> "TrainingText":
-        """Go through `all_spans()` once for the sizes, and again to train."""
-
-        def spans() -> Iterator[Array]:
-            return _sample_blocks(all_spans(), **sample) if sample else all_spans()
-
-        symbols = count = largest = 0
-        for shard_spans in spans():
-            symbols += int(np.diff(shard_spans).sum())
-            count += len(shard_spans)
-            largest = max(largest, int(shard_spans.max(initial=0)))
-        return cls(zip(values, spans(), repeat(None)), symbols, count, largest)
+    def _of_texts(cls, whole: Iterable[Text], sample: Settings | None) -> "TrainingText":
+        texts, symbols, counts, largest, blocks = [], 0, [0], 0, 0
+        for text in whole:
+            if sample and sample["fraction"] < 1:
+                spans = partial(_sample_blocks, text.spans, blocks, **sample)
+                blocks += int(_block_counts(text.spans()).sum())
+                texts.append(text._replace(spans=spans))
+            else:
+                texts.append(text)
+            own = texts[-1].spans()
+            symbols += int(np.diff(own).sum())
+            counts.append(len(own))
+            largest = max(largest, int(own.max(initial=0)))
+        return cls(map(_read_whole, texts), symbols, sum(counts), largest, texts, max(counts))
 
 
 @dataclass(frozen=True)
@@ -84,17 +83,29 @@ class Corpus:
     words: Callable[[], WordCounts]
     threads: int = 1
     memory: int | None = None  # the bytes that the process may use
+    scratch: Path | None = None  # a folder for training in rounds, which outlasts a stopped job
+    identity: str = ""  # differs whenever the data or the settings do
 
 
-def _sample_blocks(batches: Iterable[Array], fraction: float, seed: int) -> Iterator[Array]:
-    """Cut each batch's spans into blocks, and keep each block with the probability `fraction`.
+def _read_whole(text: Text) -> Pieces:
+    spans = text.spans()
+    return Pieces(text.read(0, int(spans.max(initial=0))), spans)
 
-    There is one draw a block, in source order, so that the shards' size does not matter.
+
+def _block_counts(spans: Array) -> Array:
+    counts: Array = -(-np.diff(spans).ravel() // SAMPLED_BLOCK)
+    return counts
+
+
+def _sample_blocks(read: Callable[[], Array], earlier: int, fraction: float, seed: int) -> Array:
+    """Cut spans into blocks, and keep each block with the probability `fraction`.
+
+    There is one draw a block, after those of the `earlier` shards' blocks, so that the shards'
+    size does not matter.
     """
-    draws = np.random.PCG64(seed)  # its raw stream, unlike a Generator's, never changes
-    for spans in batches:
-        counts = -(-np.diff(spans).ravel() // SAMPLED_BLOCK)
-        span = np.repeat(np.arange(len(spans)), counts)
-        starts = spans[span, 0] + (np.arange(len(span)) - bounds_of(counts)[span]) * SAMPLED_BLOCK
-        blocks = np.column_stack((starts, np.minimum(starts + SAMPLED_BLOCK, spans[span, 1])))
-        yield blocks[draws.random_raw(len(blocks)) / 2.0**64 < fraction] if fraction < 1 else spans
+    draws = np.random.PCG64(seed).advance(earlier)  # a raw stream never changes, as Generator's may
+    counts = _block_counts(spans := read())
+    span = np.repeat(np.arange(len(spans)), counts)
+    starts = spans[span, 0] + (np.arange(len(span)) - bounds_of(counts)[span]) * SAMPLED_BLOCK
+    blocks = np.column_stack((starts, np.minimum(starts + SAMPLED_BLOCK, spans[span, 1])))
+    return blocks[draws.random_raw(len(blocks)) / 2.0**64 < fraction]

@@ -33,15 +33,16 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
     settings = load_tokenizer({"type": type_name, **keys}, alphabet)
     module = TOKENIZERS[type_name].load()
     batches = _batches(texts, settings["alphabet"])
-    corpus = Corpus(
-        f"the {type_name} tokenizer",
-        settings["alphabet"],
-        lambda: TrainingText.of_sequences(list(batches), settings.get("sample")),
-        lambda: sum_word_counts(module.count(_unnamed_records(batch)) for batch in batches),
-        os.cpu_count() or 1,
-        usable_memory(None),
-    )
     with tempfile.TemporaryDirectory() as downloads:
+        corpus = Corpus(
+            f"the {type_name} tokenizer",
+            settings["alphabet"],
+            lambda: TrainingText.of_sequences(list(batches), settings.get("sample")),
+            lambda: sum_word_counts(module.count(_unnamed_records(batch)) for batch in batches),
+            os.cpu_count() or 1,
+            usable_memory(None),
+            Path(downloads, "scratch"),
+        )
         if settings.get("model"):
             from seqmill.tokenizers.hub import fetch  # late, as it brings an HTTP client
 

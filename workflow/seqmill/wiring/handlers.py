@@ -20,7 +20,7 @@ DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
 CANDIDATES_A_CORE = 4
 WRITTEN_FOLDERS = (
     *("groups", "staged", "leakage", "records", "words"),
-    *("downloads", "tokenizers", "outputs", "receipts"),
+    *("downloads", "scratch", "tokenizers", "outputs", "receipts"),
 )
 
 

@@ -1,0 +1,178 @@
+"""Cutting a stream at its cold pairs, and gathering the islands as a corpus with weights.
+
+An island whose tokens fit in 63 bits is its own *key*, and is counted. A longer one seldom repeats,
+and is kept as it comes.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+from seqmill.base.kernels import inline, kernel
+from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.pair_counts import COUNT, EMPTY, PAIR, hash_pair, hash_pairs, pack_pair
+from seqmill.bpe.rounds.counting import FULL, add_keys
+from seqmill.bpe.sizing import table_rows
+from seqmill.bpe.worker_pool import WorkerPool
+
+_KEY_BITS = 63
+_STEP = 4096  # tokens at a time, so that the arrays between two loops stay in the cache
+# The distinct islands of DNA grow about as the stream's length to this power.
+_GROWTH = 0.75
+_FIRST_FORECAST = 0.01  # of the stream, that must have been read
+
+
+class TooManyIslands(Exception):
+    """The hot pairs give `excess` times the islands that fit."""
+
+    def __init__(self, excess: float) -> None:
+        self.excess = excess
+
+
+def between_islands(blocks: Iterable[Array], hot: Array, longest: int) -> Iterator[Array]:
+    """Cut a shard's tokens into blocks anew, at places that no merge of this round crosses.
+
+    `hot` has the hot pairs, sorted. Raises for an island of more than about `longest` tokens.
+    """
+    rest = None
+    for block in blocks:
+        rest = block if rest is None else np.concatenate((rest, block))
+        cut = _last_cut(rest, hot)
+        if not cut and len(rest) > longest:
+            if len(hot) > 1:
+                raise TooManyIslands(2)
+            cut = (len(rest) - 1) & ~1  # a run of one token, which merges two by two
+        if cut:
+            yield rest[:cut]
+            rest = rest[cut:]
+    if rest is not None:
+        yield rest
+
+
+@kernel
+def _last_cut(tokens: Array, hot: Array) -> int:
+    for at in range(len(tokens) - 1, 0, -1):
+        pair = pack_pair(np.int64(tokens[at - 1]), tokens[at])
+        if hot[min(np.searchsorted(hot, pair), len(hot) - 1)] != pair:
+            return at
+    return 0
+
+
+def gather_islands(
+    blocks: Iterable[Array],
+    length: int,
+    hot: Array,
+    bits: int,
+    capacity: int,
+    id_type: type[np.integer],
+    pool: WorkerPool,
+) -> Corpus:
+    """Give the islands of a stream of `length` tokens, each of `bits` bits.
+
+    Raises as soon as it seems that they will take more than `capacity` slots.
+    """
+    # A cold pair that passes this filter is harmless: it is counted too seldom, if anything.
+    is_hot = np.zeros(min(table_rows(32 * len(hot)), 1 << 22), np.bool_)
+    is_hot[hash_pairs(hot, len(is_hot))] = True
+    table = np.zeros((table_rows(capacity // 8 + 1), 2), np.int64)
+    free_rows = most_keys = len(table) * 3 // 4
+    slots = np.empty(capacity, id_type)
+    slots[0], size, read, mean_length = SEPARATOR, 1, 0, 0.0
+    for tokens, keys, long_islands in pool.each(partial(_cut, is_hot, bits), blocks):
+        free_rows = add_keys(table, keys, free_rows)
+        if free_rows == FULL or size + len(long_islands) > capacity:
+            raise TooManyIslands(max(1.5, length / (read + tokens)))
+        slots[size : size + len(long_islands)] = long_islands
+        size, read = size + len(long_islands), read + tokens
+        if _FIRST_FORECAST * length < read < length / 2:
+            distinct = (most_keys - free_rows) * (length / read) ** _GROWTH
+            mean_length = _mean_length(table[:_STEP], bits)
+            expected = size * length / read + distinct * (mean_length + 1)
+            if (excess := max(expected / capacity, distinct / most_keys)) > 1:
+                raise TooManyIslands(excess)
+
+    distinct = _move_to_front(table)
+    table.resize((distinct, 2), refcheck=False)
+    total = size + distinct + round(distinct * _mean_length(table, bits))
+    if total > capacity:
+        raise TooManyIslands(total / capacity)
+    corpus = Corpus(slots[:total], np.empty(total, np.int64))
+    corpus.weights[:size] = 1
+    _spell_keys(table, bits, corpus.part(size, total))
+    return corpus
+
+
+@kernel
+def _cut(is_hot: Array, bits: int, tokens: Array) -> tuple[int, Array, Array]:
+    """Give a block's length, its short islands' keys, and its long islands with separators."""
+    keys, longest = np.empty(len(tokens) // 2 + 1, np.int64), _KEY_BITS // bits
+    long_islands = np.empty(len(tokens) + len(tokens) // longest + 1, tokens.dtype)
+    found_keys, found_ends, found_lengths = np.empty((3, _STEP + 1), np.int64)
+    key = length = key_count = size = 0
+    for start in range(0, len(tokens), _STEP):
+        found = 0
+        for at in range(start, min(start + _STEP, len(tokens))):
+            token = np.int64(tokens[np.uint64(at)])
+            following = tokens[np.uint64(at + 1)] if at + 1 < len(tokens) else SEPARATOR
+            goes_on = is_hot[np.uint64(hash_pair(pack_pair(token, following), len(is_hot)))]
+            goes_on &= (token != SEPARATOR) & (following != SEPARATOR)
+            key, length, row = key << bits | token, length + 1, np.uint64(found)
+            found_keys[row], found_ends[row], found_lengths[row] = key, at + 1, length
+            found += (length > 1) & ~goes_on
+            key, length = key & -np.int64(goes_on), length & -np.int64(goes_on)
+        for island in range(found):
+            if found_lengths[island] <= longest:
+                keys[np.uint64(key_count)] = found_keys[island]
+                key_count += 1
+                continue
+            for at in range(found_ends[island] - found_lengths[island], found_ends[island]):
+                long_islands[np.uint64(size)] = tokens[np.uint64(at)]
+                size += 1
+            long_islands[size] = SEPARATOR
+            size += 1
+    return len(tokens), keys[:key_count], long_islands[:size]
+
+
+@inline
+def _length_of(key: int, bits: int) -> int:
+    """No token of an island is 0, so its highest one shows."""
+    length = 0
+    for shift in range(0, _KEY_BITS, bits):
+        length += key >> shift != 0
+    return length
+
+
+@kernel
+def _mean_length(table: Array, bits: int) -> float:
+    tokens = keys = 0
+    for row in range(len(table)):
+        tokens += _length_of(table[row, PAIR], bits)
+        keys += table[row, PAIR] != EMPTY
+    return tokens / max(keys, 1)
+
+
+@kernel
+def _move_to_front(table: Array) -> int:
+    used = 0
+    for row in range(len(table)):
+        key, count = table[row, PAIR], table[row, COUNT]
+        table[np.uint64(used), PAIR], table[np.uint64(used), COUNT] = key, count
+        used += key != EMPTY
+    return used
+
+
+@kernel
+def _spell_keys(table: Array, bits: int, corpus: Corpus) -> None:
+    """Fill the corpus from its end, since a key gives its last token first."""
+    at = len(corpus.slots)
+    for row in range(len(table)):
+        key, count = table[row, PAIR], table[row, COUNT]
+        at -= 1
+        corpus.slots[at], corpus.weights[at] = SEPARATOR, count
+        while key:
+            at -= 1
+            corpus.slots[np.uint64(at)] = key & ((1 << bits) - 1)
+            corpus.weights[np.uint64(at)] = count
+            key >>= bits

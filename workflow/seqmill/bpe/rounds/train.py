@@ -1,0 +1,260 @@
+"""The loop over rounds."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+from seqmill.base.files import PARTIAL
+from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.merge_index import index_merges
+from seqmill.bpe.pair_counts import PairCounts, Rank, top_pairs
+from seqmill.bpe.rounds.apply import apply_merges
+from seqmill.bpe.rounds.checkpoint import Checkpoint
+from seqmill.bpe.rounds.counting import (
+    BucketCounter,
+    PairSearch,
+    best_pairs,
+    may_merge,
+)
+from seqmill.bpe.rounds.islands import TooManyIslands, between_islands, gather_islands
+from seqmill.bpe.rounds.stream import Packed, Stream, Text, token_bits
+from seqmill.bpe.sizing import choose_round_sizing, choose_sizing
+from seqmill.bpe.train import Goal, Merges, learn_merges
+from seqmill.bpe.vocabulary import Vocabulary, add_token, merges_left
+from seqmill.bpe.worker_pool import WorkerPool
+
+FIRST_HOT_SHARE = 0.75
+HOT_PAIRS_A_MERGE = 4  # more would not merge before the vocabulary is full
+# Islands grow about as the hot pairs' share to this power. The aim leaves room for a bad forecast.
+STEEPNESS, AIM = 5, 0.7
+
+# Told the round, what it is doing, the merges so far, and the tokens that it has read, of all.
+Report = Callable[[int, str, int, int, int], None]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    memory: int  # bytes, at least `sizing.least_memory`
+    threads: int
+    folder: Path  # for scratch files. It is deleted once training has finished.
+    identity: str  # differs whenever the texts or the goal do
+
+
+def train_in_rounds(
+    texts: Sequence[Text],
+    symbol_of: Array,
+    symbols: int,
+    goal: Goal,
+    workspace: Workspace,
+    report: Report,
+) -> Merges:
+    """Learn the merges that `train.train` would from these texts, of `symbols` bytes in all.
+
+    If an earlier call with this workspace was stopped, go on from its last finished round.
+    """
+    vocabulary = goal.vocabulary(symbols)
+    id_type = np.uint16 if len(vocabulary.lengths) <= 1 << 16 else np.uint32
+    first = int(vocabulary.size[0])
+    trainer = _Trainer(vocabulary, goal.too_rare, symbols, workspace, report)
+    stream = Stream(
+        texts, (symbol_of + 1).astype(id_type), first, first, workspace.folder, trainer.block_size
+    )
+    with trainer.pool:
+        trainer.run(stream)
+    shutil.rmtree(workspace.folder, ignore_errors=True)
+    return goal.merges(vocabulary)
+
+
+class _Trainer:
+    def __init__(
+        self, vocabulary: Vocabulary, too_rare: Rank, symbols: int, space: Workspace, report: Report
+    ) -> None:
+        self._vocabulary, self._too_rare, self._space = vocabulary, too_rare, space
+        self._sizing = choose_round_sizing(space.memory, len(vocabulary.lengths), space.threads)
+        self._report = report
+        self._first_merged = self._ids
+        self._length = symbols  # of the stream; an estimate until it is first read
+        self._round, self._hot_share = 1, FIRST_HOT_SHARE
+        self._task, self._done = "", 0
+        self.block_size = self._sizing.block_size
+        self.pool = WorkerPool(self._sizing.threads, self._tell)
+
+    @property
+    def _ids(self) -> int:
+        return int(self._vocabulary.size[0])
+
+    def run(self, text: Stream) -> None:
+        earlier, hot = self._resume(text)
+        while merges_left(self._vocabulary):
+            stream = replace(earlier, ids=self._ids)
+            counter = self._update(earlier, stream, hot)
+            if self._length <= self._sizing.most_in_memory:
+                del counter
+                self._learn(self._load(stream), self._too_rare)
+                return
+            best = best_pairs(counter, self._search(stream))
+            if not may_merge(best.pairs, self._vocabulary).any():
+                return
+            earlier, hot = stream, self._learn_round(stream, best)
+            self._save(earlier.ids, hot)
+            self._round += 1
+
+    def _resume(self, text: Stream) -> tuple[Stream, Array]:
+        """Take up a checkpoint's merges, and give its last round's stream and hot pairs."""
+        folder = self._space.folder
+        if saved := Checkpoint.read(folder, self._space.identity):
+            earlier = replace(text, ids=saved.earlier_ids)
+            later = replace(text, ids=text.ids + len(saved.pairs))
+            shards = range(len(text.texts))
+            if all((later if later.is_stored(n) else earlier).is_intact(n) for n in shards):
+                for pair, replaced in zip(saved.pairs, saved.replaced, strict=True):
+                    add_token(self._vocabulary, *pair, replaced)
+                for path in folder.glob(f".*{PARTIAL}"):
+                    path.unlink()
+                self._round, self._hot_share = saved.rounds + 1, saved.hot_share
+                self._start("resuming")
+                return earlier, np.array(saved.hot, np.int64)
+        shutil.rmtree(folder, ignore_errors=True)
+        return text, np.empty(0, np.int64)
+
+    def _save(self, earlier_ids: int, hot: Array) -> None:
+        made = slice(self._first_merged, self._ids)
+        Checkpoint(
+            self._space.identity,
+            self._round,
+            self._vocabulary.halves[made].tolist(),
+            self._vocabulary.replaced[made].tolist(),
+            earlier_ids,
+            hot.tolist(),
+            self._hot_share,
+        ).write(self._space.folder)
+
+    def _update(self, earlier: Stream, stream: Stream, hot: Array) -> BucketCounter:
+        """Store the shards that `stream` lacks, from those of `earlier`, and count all pairs."""
+        counter = BucketCounter(stream.ids, self._sizing.buckets(stream.ids), self.pool.threads)
+        stored = [stream.is_stored(shard) for shard in range(len(stream.texts))]
+        merge, lengths = self._merger(earlier.ids), []
+
+        def blocks() -> Iterator[tuple[int, Array]]:
+            for shard, is_stored in enumerate(stored):
+                own = stream.blocks(shard) if is_stored else self._cut(earlier, [shard], hot)
+                yield from ((shard, block) for block in self._followed(own))
+
+        def work(item: tuple[int, Array]) -> tuple[int, Array, Packed]:
+            shard, tokens = item
+            tokens = tokens if stored[shard] else merge(tokens)
+            counter.add(tokens)
+            return shard, tokens, [] if stored[shard] else stream.pack(tokens)
+
+        def packed(results: Iterable[tuple[int, Array, Packed]]) -> Iterator[Packed]:
+            last = SEPARATOR
+            for _, tokens, parts in results:
+                counter.add(np.array([last, tokens[0]], tokens.dtype))  # the pair between blocks
+                last = tokens[-1]
+                lengths.append(len(tokens))
+                yield parts
+
+        self._start("counting pairs")
+        for shard, results in groupby(self.pool.each(work, blocks()), lambda result: result[0]):
+            parts = packed(results)
+            if stored[shard]:
+                list(parts)
+            else:
+                stream.store(shard, parts)
+            if earlier.ids != stream.ids:
+                earlier.delete(shard)
+        self._length = sum(lengths)
+        return counter
+
+    def _search(self, stream: Stream) -> PairSearch:
+        return PairSearch(
+            self._vocabulary,
+            self._too_rare,
+            min(HOT_PAIRS_A_MERGE * merges_left(self._vocabulary), self._sizing.most_hot_pairs),
+            self._sizing.table_rows,
+            partial(self._read, "recounting the best pairs", stream),
+            self.pool,
+        )
+
+    def _learn_round(self, stream: Stream, best: PairCounts) -> Array:
+        """Learn at least one merge, from as many hot pairs as there is room for. Gives those."""
+        order = np.lexsort((best.pairs, -best.counts))
+        shares, count = np.cumsum(best.counts[order]) / self._length, len(order) + 1
+        fewest = int(may_merge(best.pairs[order], self._vocabulary).argmax()) + 1
+        capacity = self._sizing.island_slots(self._length)
+        id_type = choose_sizing(capacity, len(self._vocabulary.lengths)).id_type
+        while True:
+            count = min(int(np.searchsorted(shares, self._hot_share, "right")), count - 1)
+            if count <= fewest:
+                self._hot_share = min(1.5 * shares[fewest - 1] + 0.1, FIRST_HOT_SHARE)
+                return self._merge_alone(stream, best.pairs[order[fewest - 1 : fewest]])
+            pairs, _, cutoff = top_pairs(best, count)
+            hot, share = np.sort(pairs), float(shares[count - 1])
+            blocks = self._read(
+                "counting islands", self._cut(stream, range(len(stream.texts)), hot)
+            )
+            try:
+                islands = gather_islands(
+                    blocks, self._length, hot, token_bits(stream.ids), capacity, id_type, self.pool
+                )
+            except TooManyIslands as error:
+                self._hot_share = share * max((AIM / error.excess) ** (1 / STEEPNESS), 0.6)
+                continue
+            room = (AIM * capacity / len(islands.slots)) ** (1 / STEEPNESS)
+            self._hot_share = max(share * min(room, 1.2), self._hot_share * (room > 1))
+            self._learn(islands, cutoff)
+            return hot
+
+    def _merge_alone(self, stream: Stream, hot: Array) -> Array:
+        """Make the best merge, which takes no islands. In a run, not every occurrence merges."""
+        add_token(self._vocabulary, *divmod(int(hot[0]), 1 << 32), 0)
+        merge = self._merger(stream.ids)
+        blocks = self._read("trying one merge", self._cut(stream, range(len(stream.texts)), hot))
+        saved = self.pool.each(lambda tokens: len(tokens) - len(merge(tokens)), blocks)
+        self._vocabulary.replaced[stream.ids] = sum(saved)
+        return hot
+
+    def _load(self, stream: Stream) -> Corpus:
+        id_type = choose_sizing(self._length, len(self._vocabulary.lengths)).id_type
+        slots, size = np.empty(self._length, id_type), 0
+        for block in self._read("loading the rest", stream):
+            slots[size : size + len(block)] = block
+            size += len(block)
+        return Corpus(slots, np.empty(0, np.int64))
+
+    def _learn(self, corpus: Corpus, cutoff: Rank) -> None:
+        self._start("merging")
+        sizing = choose_sizing(len(corpus.slots), len(self._vocabulary.lengths))
+        learn_merges(corpus, self._vocabulary, cutoff, sizing, self.pool)
+
+    def _merger(self, earlier_ids: int) -> Callable[[Array], Array]:
+        pairs = self._vocabulary.halves[earlier_ids : self._ids]
+        return partial(apply_merges, index_merges(pairs, earlier_ids))
+
+    def _cut(self, stream: Stream, shards: Iterable[int], hot: Array) -> Iterator[Array]:
+        for shard in shards:
+            yield from between_islands(stream.blocks(shard), hot, self.block_size)
+
+    def _read(self, task: str, blocks: Iterable[Array]) -> Iterator[Array]:
+        self._start(task)
+        return self._followed(blocks)
+
+    def _followed(self, blocks: Iterable[Array]) -> Iterator[Array]:
+        for block in blocks:
+            yield block
+            self._done += len(block)
+            self._tell()
+
+    def _start(self, task: str) -> None:
+        self._task, self._done = task, 0
+        self._tell()
+
+    def _tell(self) -> None:
+        merges = self._ids - self._first_merged
+        self._report(self._round, self._task, merges, min(self._done, self._length), self._length)
