@@ -29,6 +29,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--conll-mb", type=float, default=60, help="the windows, once repeated")
     parser.add_argument("--repeats-mb", type=float, default=10, help="the longer repeat")
     parser.add_argument("--genome-mb", type=float, default=3100, help="the made-up genome")
+    parser.add_argument("--corpus-mb", type=float, default=12_000, help="several such genomes")
     parser.add_argument("--word-mb", type=float, default=100, help="the text with no space")
     options = parser.parse_args(arguments)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import dna
 from measuring import Bench, Job, Measurement
+from seqmill.tokenizers.bpe_training import FEWEST_GUESSED
 
 ROOT = Path(__file__).absolute().parents[1]
 STEPS = ("extract", "train", "encode", "export")
@@ -62,6 +63,7 @@ class Run:
 
     def command(self, *arguments: str | Path) -> list[str | Path]:
         self.prepare(*STEPS, tiny=True)  # compiles the kernels
+        _compile_first_round(self.bench)
         config = self.bench.scratch / f"{self.name}.json"
         config.write_text(json.dumps(self.config()))
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
@@ -76,6 +78,13 @@ def dna_bpe(
     dataset |= {} if whole else {"window": dna.WINDOW}
     tokenizer = {"type": "bpe", "vocab_size": vocab_size, "train_on": [NAME]}
     return Run(bench, name, dataset, tokenizer, {}, _tiny_fasta(bench))
+
+
+@cache
+def _compile_first_round(bench: Bench) -> None:
+    """Only a corpus of some size reaches these kernels."""
+    fasta = dna.write_fasta(bench.scratch / "warm-up.fa", [dna.random_bases(FEWEST_GUESSED)])
+    dna_bpe(bench, "warm-up", fasta, vocab_size=300).prepare("extract", "train")
 
 
 @cache

@@ -31,6 +31,7 @@ TINY = {
     "most_hot_pairs": 1000,
     "most_island_slots": 300,
     "most_in_memory": 0,
+    "sample_size": 10**6,
 }
 
 
@@ -78,6 +79,7 @@ def test_tiny_budgets_give_the_merges_of_memory_and_of_tokenizers(tmp_path_facto
         "most_hot_pairs": draws.choice([2, 5, 1000, 1000]),
         "most_island_slots": draws.choice([8, 60, 300, 10_000]),
         "most_in_memory": draws.choice([0, 0, 50]),
+        "least_step": draws.choice([1, 1, 2]),
     }
     folder, expected = tmp_path_factory.getbasetemp(), fast(pieces, **options)
     assert in_rounds(folder, pieces, options, sizing, draws.choice([1, 3, 99])) == expected
@@ -97,6 +99,19 @@ def test_a_vocabulary_past_16_bits(tmp_path, merges):
     found = in_rounds(tmp_path, pieces, options, sizing, shard_size=150)
     assert found == fast(pieces, **options) and len(found[0]) == merges
     assert found[0] == reference(pieces, **options)
+
+
+@pytest.mark.parametrize("in_memory", [0, 10**7])
+def test_merges_guessed_from_a_sample_are_kept_only_as_far_as_they_hold(tmp_path, in_memory):
+    letters = np.random.default_rng(0).choice(4, 600_000, p=[0.4, 0.3, 0.2, 0.1])
+    pieces, told = [own.tolist() for own in np.split(letters, 6)], []
+    options = {"alphabet_size": 4, "max_merges": 300}
+    sizing = {"block_size": 9000, "most_island_slots": 10**5, "most_in_memory": in_memory}
+    sizing |= {"most_buckets": 1 << 17, "least_step": 10}
+    found = in_rounds(tmp_path, pieces, options, sizing, report=lambda *own: told.append(own))
+    assert found == fast(pieces, **options)
+    proved = next(merges for _, _, merges, *_ in told if merges)
+    assert 3 < proved < 200
 
 
 class Stopped(Exception):
@@ -186,7 +201,7 @@ def test_the_scratch_of_other_settings_is_not_taken_up(tmp_path, request, monkey
     (fresh := steps(tmp_path / "fresh", max_token_length=3, vocab_size=40)).train()
     request.getfixturevalue("tiny_budget")
     with monkeypatch.context() as patch, pytest.raises(Stopped):
-        patch.setattr(bpe_training, "_RoundProgress", lambda _: stopping_after(200))
+        patch.setattr(bpe_training, "_RoundProgress", lambda *_, **__: stopping_after(200))
         steps(tmp_path).train()
     assert (tmp_path / "results/scratch/t/checkpoint.json").exists()
     (changed := steps(tmp_path, max_token_length=3, vocab_size=40)).train()

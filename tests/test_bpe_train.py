@@ -34,7 +34,15 @@ SIZINGS = {
 
 
 def fast(
-    pieces, *, alphabet_size, weights=None, sizing=None, batch_size=1000, threads=1, progress=None, **options
+    pieces,
+    *,
+    alphabet_size,
+    weights=None,
+    sizing=None,
+    batch_size=1000,
+    threads=1,
+    progress=None,
+    **options,
 ):
     """Train on lists of symbols, with the arguments and the result of `plain_bpe.train`."""
     # The text holds symbol + 1, so that 0 is the barrier. A stray letter lies between the spans.

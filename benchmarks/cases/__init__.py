@@ -15,10 +15,11 @@ CASES = [
     "repeats",
     "reading",
     "genome",
+    "memory",
     "annotation",
     "leakage",
     "glycans",
     "text",
     "labels",
 ]
-ON_REQUEST = {"annotation", "genome", "labels", "leakage", "overhead"}
+ON_REQUEST = {"annotation", "genome", "labels", "leakage", "memory", "overhead"}

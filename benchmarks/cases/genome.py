@@ -3,6 +3,7 @@
 import shutil
 
 import dna
+import markov_genome
 from measuring import Bench
 from report import Row, Table
 from runs import ROOT, dna_bpe
@@ -11,9 +12,9 @@ NEEDS = ["fasta"]
 
 
 def run(bench: Bench) -> list[Table]:
+    fasta = bench.scratch / "genome.fa"
+    markov_genome.write(fasta, bench.options.fasta, bench.options.genome_mb)
     lengths = dna.chromosome_lengths(bench.options.genome_mb)
-    source = b"".join(dna.read_fasta(bench.options.fasta))
-    fasta = dna.write_fasta(bench.scratch / "genome.fa", dna.repeated(source, lengths))
     ours = dna_bpe(bench, "genome", fasta, whole=True)
     try:
         timed = ours.snakemake("--profile", ROOT / "profiles" / "laptop")
@@ -24,7 +25,7 @@ def run(bench: Bench) -> list[Table]:
     return [
         Table(
             f"A genome of {sum(lengths) / 1e6:,.0f} Mb, from FASTA to token shards, 2 cores",
-            f"Not a real genome: the FASTA is repeated with seeded changes, in {len(lengths)} "
+            f"{markov_genome.DESCRIPTION} It has {len(lengths)} "
             f"records of up to {max(lengths) / 1e6:.3g} Mb, which stay whole. The time is the "
             "whole `snakemake` command with the laptop profile, at vocabulary 4,096, with kernels "
             "already compiled. Peak memory is the largest process's; the sum over processes is "

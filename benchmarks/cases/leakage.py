@@ -4,6 +4,7 @@ import json
 import shutil
 from dataclasses import replace
 
+import dna
 import markov_genome
 from measuring import Bench
 from report import Row, Table
@@ -21,6 +22,9 @@ def run(bench: Bench) -> list[Table]:
         keys = {"split": {"records": {"test": HELD_OUT}}, "leakage": action}
         tiny = {"path": str(plain.tiny_input), "split": None, "leakage": None}
         ours = replace(plain, name=action, dataset=plain.dataset | keys, tiny_input=tiny)
+        if action == "report":  # its kernels
+            small = dna.write_fasta(bench.scratch / "small.fa", [dna.random_bases(999)] * 15)
+            replace(ours, name="small", dataset=ours.dataset | {"path": str(small)}).snakemake()
         timed = ours.snakemake("--profile", ROOT / "profiles" / "laptop")
         stats = json.loads((ours.outdir / "outputs" / NAME / "stats.json").read_text())
         remark = ""

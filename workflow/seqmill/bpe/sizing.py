@@ -1,12 +1,10 @@
 """The sizes of the trainer's arrays. It imports no numba, so that the rules can size a job."""
 
-import os
 from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
 
-ISLAND_RATIO = int(os.environ.get("RATIO", 16))
 _BYTES_IN_FLIGHT = 16  # for each token of a block, in the arrays that are made from it
 _BYTES_A_THREAD = 32 << 20
 
@@ -73,6 +71,8 @@ class RoundSizing:
     most_hot_pairs: int
     most_island_slots: int
     most_in_memory: int  # tokens. A stream this short is loaded whole.
+    sample_size: int  # letters that the first round guesses from, at most
+    least_step: int = 16  # and at most one in so many
 
     def buckets(self, ids: int) -> int:
         """A bucket for each pair while they fit the processor's cache, and then for some 16."""
@@ -80,7 +80,7 @@ class RoundSizing:
 
     def island_slots(self, length: int) -> int:
         """Beyond this share of a stream, more islands cost more time than they save in rounds."""
-        return min(max(length // ISLAND_RATIO, 1 << 21), self.most_island_slots)
+        return min(max(length // 10, 1 << 21), self.most_island_slots)
 
 
 def choose_round_sizing(memory: int, ids: int, threads: int) -> RoundSizing:
@@ -107,6 +107,7 @@ def choose_round_sizing(memory: int, ids: int, threads: int) -> RoundSizing:
         most_hot_pairs=8 * ids,
         most_island_slots=most_slots(weighted=True),
         most_in_memory=most_slots(weighted=False),
+        sample_size=min(1 << 24, free // 16),
     )
 
 

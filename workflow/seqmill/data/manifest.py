@@ -6,7 +6,7 @@ from pathlib import Path
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_stored
 from seqmill.base.progress import Progress
-from seqmill.data.receipts import sha256
+from seqmill.data.receipts import sha256_each
 
 NAME = "manifest.json"
 VERSION = 1
@@ -22,8 +22,8 @@ def result_files(outdir: Path, covered: Iterable[str]) -> dict[str, Path]:
 def checksums(files: dict[str, Path]) -> dict[str, str]:
     progress = Progress("bytes hashed", sum(path.stat().st_size for path in files.values()))
     sums = {}
-    for name, path in files.items():
-        sums[name] = sha256(path)
+    for (name, path), checksum in zip(files.items(), sha256_each(files.values()), strict=True):
+        sums[name] = checksum
         progress.advance(path.stat().st_size)
     return sums
 

@@ -7,7 +7,8 @@ since an index can stay the same while its shards change.
 
 import hashlib
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from seqmill.base.files import read_stored, write_json
@@ -15,9 +16,20 @@ from seqmill.data.result_paths import ResultPaths
 
 VERSION = 1
 
+_NOTED: dict[tuple[int, int], str] = {}  # by inode and time, which a renaming keeps
+
+
+def note_checksum(path: Path) -> None:
+    """Hash a file for the receipt now, while it is still in the page cache."""
+    _NOTED[path.stat().st_ino, path.stat().st_mtime_ns] = sha256(path)
+
+
+def _checksum(path: Path) -> str:
+    return _NOTED.pop((path.stat().st_ino, path.stat().st_mtime_ns), None) or sha256(path)
+
 
 def write_receipt(path: Path, written: Iterable[Path], warnings: list[str]) -> None:
-    files = {file.relative_to(outdir_of(path)).as_posix(): sha256(file) for file in written}
+    files = {file.relative_to(outdir_of(path)).as_posix(): _checksum(file) for file in written}
     # Never the same twice, since Snakemake overlooks a newer input whose content it knows.
     stamp = {"format_version": VERSION, "written_ns": time.time_ns()}
     write_json(path, stamp | {"files": files, "warnings": warnings})
@@ -46,6 +58,12 @@ def extracted_parts(outdir: Path, dataset: str, source: str, jobs: int) -> list[
 
 def outdir_of(receipt: Path) -> Path:
     return receipt.parents[2]
+
+
+def sha256_each(paths: Iterable[Path]) -> Iterator[str]:
+    """Hash two files at a time, so that one is read while the other is hashed."""
+    with ThreadPoolExecutor(2) as pool:
+        yield from pool.map(sha256, paths)
 
 
 def sha256(path: Path) -> str:

@@ -71,10 +71,12 @@ def count_changes(raw: Array, clean: Array, spans: Array, letters: Alphabet) -> 
         if np.array_equal(before, after):
             continue
         edges = np.r_[0, np.clip(spans.ravel() - start, 0, len(before)), len(before)]
-        inside = np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
-        changes["lower_case"] += int(np.count_nonzero((before >= ord("a")) & inside))
+        if np.diff(edges)[::2].any():  # some letters lie between the spans
+            inside = np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
+            before, after = before[inside], after[inside]
+        changes["lower_case"] += int(np.count_nonzero(before >= ord("a")))
         upper = before & np.uint8(0xDF)
-        changed += np.bincount(upper[(upper != after) & inside], minlength=256)
+        changed += np.bincount(upper[upper != after], minlength=256)
     for byte in np.flatnonzero(changed).tolist():
         changes[f"{chr(byte)}_as_{letters.aliases[chr(byte)]}"] += int(changed[byte])
     return +changes

@@ -1,5 +1,6 @@
 """Gathering one split's records into shards."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from seqmill.base.arrays import bounds_of
 from seqmill.base.files import atomic_path
+from seqmill.data.receipts import note_checksum
 from seqmill.data.records import Records, write_records
 
 # Millions of tiny records, or long metadata, would take far more memory than their symbols.
@@ -30,6 +32,9 @@ class ShardWriter:
         self._alphabet = alphabet
         self._capacity = (shard_size, max(4 * shard_size, LEAST_OVERHEAD_ALLOWED))
         self._pending = pending
+        # A shard is written while the next is read.
+        self._writer = pending.enter_context(ThreadPoolExecutor(1))
+        self._written: Future[None] | None = None
         self._batches: list[Records] = []
         self._room = np.array(self._capacity)  # for symbols, and for overhead
 
@@ -66,8 +71,20 @@ class ShardWriter:
         self._batches, self._room = [], np.array(self._capacity)
         name = f"{self._part}-{len(self.shards):05d}.h5"
         scratch = self._pending.enter_context(atomic_path(self._folder / name))
-        write_records(scratch, records, self._alphabet)
+        self._wait()
+        self._written = self._writer.submit(self._write, records, scratch)
+        self._pending.callback(self._wait)  # before the shard is renamed or deleted
         self.shards.append(shard_entry(name, records))
+
+    def _write(self, records: Records, scratch: Path) -> None:
+        write_records(scratch, records, self._alphabet)
+        note_checksum(scratch)
+
+    def _wait(self) -> None:
+        """Raise what writing the last shard raised, once that has ended."""
+        written, self._written = self._written, None
+        if written:
+            written.result()
 
 
 def shard_entry(name: str, records: Records) -> dict[str, Any]:

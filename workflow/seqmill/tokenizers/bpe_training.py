@@ -9,12 +9,13 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import LOG, Progress
-from seqmill.bpe.rounds.train import Workspace, train_in_rounds
+from seqmill.bpe.rounds.train import MERGING, RESUMING, Workspace, train_in_rounds
 from seqmill.bpe.sizing import least_memory, memory_needed
 from seqmill.bpe.train import Goal, Merges, Pieces, train
 from seqmill.tokenizers.corpus import Corpus, TrainingText
 
 INTERPRETER_BYTES = 250 << 20  # Python with numba and the kernels loaded
+FEWEST_GUESSED = 30_000_000  # symbols; from here on the first round saves time, even in memory
 SPAN_BYTES = 64  # for each piece of the one shard that a round is reading
 
 
@@ -25,22 +26,19 @@ def train_within_memory(
     vocabulary = goal.alphabet_size + min(goal.max_merges, text.symbols)
     at_once = INTERPRETER_BYTES + text.largest_batch
     at_once += memory_needed(text.symbols, text.spans, vocabulary, weighted=text.texts is None)
-    if corpus.memory is None or at_once <= corpus.memory:
-        if corpus.scratch:
-            shutil.rmtree(corpus.scratch, ignore_errors=True)
-        return _train_at_once(text, symbol_of, goal, corpus.threads)
-    if text.texts is None or corpus.scratch is None:
-        raise _too_little_memory(corpus, text, at_once)
-
     besides = INTERPRETER_BYTES + SPAN_BYTES * text.most_spans
-    if corpus.memory < (floor := besides + least_memory(text.symbols, vocabulary)):
-        raise _too_little_memory(corpus, text, min(floor, at_once))
-    LOG.info(
-        f"training in rounds, since the corpus would take {at_once / 1e6:,.0f} MB at once and "
-        f"this job may use {corpus.memory / 1e6:,.0f} MB. The result is the same."
-    )
+    floor = besides + least_memory(text.symbols, vocabulary) if text.texts else at_once
+    if corpus.memory < min(at_once, floor):
+        raise _too_little_memory(corpus, text, min(at_once, floor))
+    fits = at_once <= corpus.memory
+    if not text.texts or (fits and (text.symbols < FEWEST_GUESSED or corpus.memory < floor)):
+        shutil.rmtree(corpus.scratch, ignore_errors=True)
+        return _train_at_once(text, symbol_of, goal, corpus.threads)
+
+    if not fits:
+        LOG.info(f"training in rounds, within {corpus.memory / 1e6:,.0f} MB")
     workspace = Workspace(corpus.memory - besides, corpus.threads, corpus.scratch, corpus.identity)
-    report = _RoundProgress(goal.max_merges)
+    report = _RoundProgress(goal.max_merges, names_rounds=not fits)
     merges = train_in_rounds(text.texts, symbol_of, text.symbols, goal, workspace, report)
     return merges, text.symbols
 
@@ -71,24 +69,28 @@ def _train_at_once(
 
 
 class _RoundProgress:
-    """Logs the start of each round, and now and then how far its present task is."""
+    """Logs now and then how far a round's present task is, and maybe each round's start."""
 
-    def __init__(self, wanted: int) -> None:
-        self._wanted = wanted
+    def __init__(self, wanted: int, names_rounds: bool) -> None:
+        self._wanted, self._names_rounds = wanted, names_rounds
         self._round, self._task = 0, ""
         self._progress = Progress("", 0)
 
     def __call__(self, number: int, task: str, merges: int, read: int, length: int) -> None:
-        so_far = f"round {number}, with {merges:,} of {self._wanted:,} merges"
-        if number != self._round:
-            LOG.info(f"{so_far}: {task}")
+        so_far = f"round {number}, with {merges:,} of {self._wanted:,} merges: {task}"
+        if number != self._round and (self._names_rounds or task == RESUMING):
+            LOG.info(so_far)
         if (number, task) != (self._round, self._task):
-            self._round, self._task, self._progress = number, task, Progress("tokens", length)
-        self._progress.update(read, f"{so_far}: {task}, ")
+            self._round, self._task = number, task
+            total = ("merges done", self._wanted) if task == MERGING else ("tokens", length)
+            self._progress = Progress(*total)
+        if task == MERGING:
+            self._progress.update(merges, f"round {number}: ")
+        else:
+            self._progress.update(read, f"{so_far}, ")
 
 
 def _too_little_memory(corpus: Corpus, text: TrainingText, needed: int) -> SeqmillError:
-    assert corpus.memory is not None
     return SeqmillError(
         f"{corpus.name}: training on {text.symbols:,} symbols needs about "
         f"{math.ceil(needed / 1e6):,} MB of memory, and this job may use "

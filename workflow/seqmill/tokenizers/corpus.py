@@ -81,9 +81,9 @@ class Corpus:
     alphabet: str
     text: Callable[[], TrainingText]
     words: Callable[[], WordCounts]
-    threads: int = 1
-    memory: int | None = None  # the bytes that the process may use
-    scratch: Path | None = None  # a folder for training in rounds, which outlasts a stopped job
+    threads: int
+    memory: int  # the bytes that the process may use
+    scratch: Path  # a folder for training in rounds, which outlasts a stopped job
     identity: str = ""  # differs whenever the data or the settings do
 
 

@@ -22,6 +22,9 @@ UNPACKED = 5  # bytes of text for each byte of a file that may be compressed
 LONGEST_CHROMOSOME = 250_000_000
 SYMBOLS_A_THREAD = 4_000_000
 MOST_THREADS = 8
+LEFT_AFTER_A_ROUND = {"dna": 0.45, "protein": 0.9}  # tokens for each letter
+ROUNDS_BYTES = 100_000_000
+MOST_TO_TRAIN = 16_000_000_000  # bytes, which most nodes have. More rounds make up for the rest.
 # Memory for each byte of a record shard, while its words are counted or it is encoded.
 BYTES_A_SYMBOL = {
     "kmer": 6,
@@ -117,7 +120,7 @@ class Resources:
         if not shards or isinstance(input.shards, str):  # a dry run, before the checkpoint
             return Demand(0, 0)
         # Imported late, as it brings NumPy, which most starts of Snakemake do without.
-        from seqmill.bpe.sizing import memory_needed
+        from seqmill.bpe.sizing import least_memory, memory_needed
 
         share = min(1.05 * tokenizer["sample"]["fraction"], 1) if tokenizer.get("sample") else 1
         symbols = int(share * sum(shard["training_symbols"] for shard in shards))
@@ -129,8 +132,11 @@ class Resources:
             return Demand(40 * distinct + 4000 * merges, distinct)
         records = sum(shard["records"] for shard in shards) + symbols // 10_000
         vocabulary = tokenizer["vocab_size"] or tokenizer["num_merges"] + 256
-        largest = max(shard["symbols"] for shard in shards)
-        return Demand(memory_needed(symbols, records, vocabulary, False) + largest, symbols)
+        left = int(symbols * LEFT_AFTER_A_ROUND[tokenizer["alphabet"]])
+        at_once = memory_needed(left, records, vocabulary, False) + ROUNDS_BYTES
+        return Demand(
+            min(at_once, max(MOST_TO_TRAIN, 2 * least_memory(symbols, vocabulary))), symbols
+        )
 
     def _count(self, wildcards: Wildcards, input: Files) -> Demand:
         size = Path(input.records).stat().st_size

@@ -7,6 +7,8 @@ island          Two or more tokens between cold pairs. Short islands repeat, as 
 round           Count the stream's distinct islands, train on them up to the hot pairs' cutoff,
                 and apply those merges to the stream.
 
+The first round works in another way, which `guess` describes.
+
 With the hot pairs `ab` and `bc`:
 
     stream          a b c a b c b a b

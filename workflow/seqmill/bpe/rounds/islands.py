@@ -14,6 +14,7 @@ from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.pair_counts import COUNT, EMPTY, PAIR, hash_pair, hash_pairs, pack_pair
 from seqmill.bpe.rounds.counting import FULL, add_keys
+from seqmill.bpe.rounds.stream import cut_anew
 from seqmill.bpe.sizing import table_rows
 from seqmill.bpe.worker_pool import WorkerPool
 
@@ -36,19 +37,15 @@ def between_islands(blocks: Iterable[Array], hot: Array, longest: int) -> Iterat
 
     `hot` has the hot pairs, sorted. Raises for an island of more than about `longest` tokens.
     """
-    rest = None
-    for block in blocks:
-        rest = block if rest is None else np.concatenate((rest, block))
-        cut = _last_cut(rest, hot)
-        if not cut and len(rest) > longest:
-            if len(hot) > 1:
-                raise TooManyIslands(2)
-            cut = (len(rest) - 1) & ~1  # a run of one token, which merges two by two
-        if cut:
-            yield rest[:cut]
-            rest = rest[cut:]
-    if rest is not None:
-        yield rest
+
+    def last_cut(tokens: Array) -> int:
+        if (cut := _last_cut(tokens, hot)) or len(tokens) <= longest:
+            return cut
+        if len(hot) > 1:
+            raise TooManyIslands(2)
+        return (len(tokens) - 1) & ~1  # a run of one token, which merges two by two
+
+    return cut_anew(blocks, last_cut)
 
 
 @kernel

@@ -14,6 +14,7 @@ from seqmill.base.files import atomic_path
 from seqmill.base.kernels import kernel
 from seqmill.bpe.corpus import SEPARATOR
 
+_STRETCH = 2048
 _HEADER = struct.Struct("<QI")  # of a packed block: its tokens, and the CRC-32 of its bytes
 
 Packed = list[bytes | memoryview]
@@ -44,12 +45,23 @@ class Stream:
     def blocks(self, shard: int) -> Iterator[Array]:
         """Yield a shard's tokens, which start and end with a separator. No block is empty."""
         if self.ids == self.first_merged:
-            yield from self._converted(self.texts[shard])
+            yield from self._converted(self.texts[shard], 0, self.block_size, self.block_size)
             return
         for count, _, packed in self._packed_blocks(shard):
             tokens = np.empty(count, self.id_of.dtype)
             _unpack(uint64_view(packed), token_bits(self.ids), tokens)
             yield tokens
+
+    def sample(self, one_in: int) -> Array:
+        """Give about one stretch of letters in so many, from all over the text."""
+        step, size = one_in * _STRETCH, _STRETCH
+        return np.concatenate(
+            [
+                stretch
+                for shard, text in enumerate(self.texts)
+                for stretch in self._converted(text, shard * 7919 % one_in * size, step, size)
+            ]
+        )
 
     def is_stored(self, shard: int) -> bool:
         return self.ids == self.first_merged or self._path(shard).exists()
@@ -98,16 +110,28 @@ class Stream:
                     np.fromfile(file, np.uint8, self._packed_size(header[0])),
                 )
 
-    def _converted(self, text: Text) -> Iterator[Array]:
+    def _converted(self, text: Text, first: int, step: int, size: int) -> Iterator[Array]:
         yield np.full(1, SEPARATOR, self.id_of.dtype)
         spans = text.spans()
         starts, ends = np.ascontiguousarray(spans.T)
         last = int(ends.max(initial=0))
-        for start in range(0, last, self.block_size):
-            stop = min(start + self.block_size, last)
+        for start in range(first, last, step):
+            stop = min(start + size, last)
             own = spans[np.searchsorted(ends, start, "right") : np.searchsorted(starts, stop)]
             if len(own):
                 yield _convert(read_only(text.read(start, stop)), own - start, self.id_of)
+
+
+def cut_anew(blocks: Iterable[Array], last_cut: Callable[[Array], int]) -> Iterator[Array]:
+    """Cut each block where `last_cut` says, and put the rest before the next. 0 is no cut."""
+    rest = None
+    for block in blocks:
+        rest = block if rest is None else np.concatenate((rest, block))
+        if cut := last_cut(rest):
+            yield rest[:cut]
+            rest = rest[cut:]
+    if rest is not None:
+        yield rest
 
 
 def token_bits(ids: int) -> int:

@@ -22,6 +22,7 @@ from seqmill.bpe.rounds.counting import (
     best_pairs,
     may_merge,
 )
+from seqmill.bpe.rounds.guess import IDS, Guess
 from seqmill.bpe.rounds.islands import TooManyIslands, between_islands, gather_islands
 from seqmill.bpe.rounds.stream import Packed, Stream, Text, token_bits
 from seqmill.bpe.sizing import choose_round_sizing, choose_sizing
@@ -29,7 +30,8 @@ from seqmill.bpe.train import Goal, Merges, learn_merges
 from seqmill.bpe.vocabulary import Vocabulary, add_token, merges_left
 from seqmill.bpe.worker_pool import WorkerPool
 
-FIRST_HOT_SHARE = 0.75
+FIRST_HOT_SHARE = 0.4
+MERGING, RESUMING = "merging", "resuming"  # tasks that do not read the stream
 HOT_PAIRS_A_MERGE = 4  # more would not merge before the vocabulary is full
 # Islands grow about as the hot pairs' share to this power. The aim leaves room for a bad forecast.
 STEEPNESS, AIM = 5, 0.7
@@ -90,22 +92,43 @@ class _Trainer:
         return int(self._vocabulary.size[0])
 
     def run(self, text: Stream) -> None:
-        earlier, hot = self._resume(text)
-        while merges_left(self._vocabulary):
-            stream = replace(earlier, ids=self._ids)
-            counter = self._update(earlier, stream, hot)
+        earlier, hot = self._resume(text) or self._learn_by_guess(text)
+        while earlier and merges_left(self._vocabulary):
+            stream = replace(text, ids=self._ids)
+            cut = partial(between_islands, hot=hot, longest=self.block_size)
+            counter = self._update(earlier, stream, cut, self._merger(earlier.ids))
             if self._length <= self._sizing.most_in_memory:
                 del counter
-                self._learn(self._load(stream), self._too_rare)
+                self._learn_the_rest(stream)
                 return
             best = best_pairs(counter, self._search(stream))
             if not may_merge(best.pairs, self._vocabulary).any():
                 return
             earlier, hot = stream, self._learn_round(stream, best)
             self._save(earlier.ids, hot)
-            self._round += 1
 
-    def _resume(self, text: Stream) -> tuple[Stream, Array]:
+    def _learn_by_guess(self, text: Stream) -> tuple[Stream | None, Array]:
+        """Run the first round, and give its stream, or None if the rest then fitted in memory."""
+        no_pairs = np.empty(0, np.int64)
+        if not merges_left(self._vocabulary):
+            return None, no_pairs
+        self._start("guessing")
+        sample = text.sample(max(self._length // self._sizing.sample_size, self._sizing.least_step))
+        guess = Guess(sample, self._vocabulary, self.pool)
+        guessed = replace(text, ids=guess.ids, folder=text.folder / "guessed")
+        counts = self._update(text, guessed, guess.between_tokens, guess.encode).total()
+        counts = counts[: guess.ids**2].reshape(guess.ids, -1)
+        self._length = guess.prove(counts, self._vocabulary, self._too_rare)
+        if self._length <= self._sizing.most_in_memory:
+            self._learn_the_rest(self.pool.each(guess.to_true_tokens, guessed))
+            return None, no_pairs
+        stream = replace(text, ids=self._ids)
+        self._update(guessed, stream, iter, guess.to_true_tokens)
+        shutil.rmtree(guessed.folder, ignore_errors=True)
+        self._save(stream.ids, no_pairs)
+        return stream, no_pairs
+
+    def _resume(self, text: Stream) -> tuple[Stream, Array] | None:
         """Take up a checkpoint's merges, and give its last round's stream and hot pairs."""
         folder = self._space.folder
         if saved := Checkpoint.read(folder, self._space.identity):
@@ -118,10 +141,10 @@ class _Trainer:
                 for path in folder.glob(f".*{PARTIAL}"):
                     path.unlink()
                 self._round, self._hot_share = saved.rounds + 1, saved.hot_share
-                self._start("resuming")
+                self._start(RESUMING)
                 return earlier, np.array(saved.hot, np.int64)
         shutil.rmtree(folder, ignore_errors=True)
-        return text, np.empty(0, np.int64)
+        return None
 
     def _save(self, earlier_ids: int, hot: Array) -> None:
         made = slice(self._first_merged, self._ids)
@@ -134,21 +157,30 @@ class _Trainer:
             hot.tolist(),
             self._hot_share,
         ).write(self._space.folder)
+        self._round += 1
 
-    def _update(self, earlier: Stream, stream: Stream, hot: Array) -> BucketCounter:
+    def _update(
+        self,
+        earlier: Stream,
+        stream: Stream,
+        cut: Callable[[Iterator[Array]], Iterator[Array]],
+        change: Callable[[Array], Array],
+    ) -> BucketCounter:
         """Store the shards that `stream` lacks, from those of `earlier`, and count all pairs."""
-        counter = BucketCounter(stream.ids, self._sizing.buckets(stream.ids), self.pool.threads)
+        is_guess = stream.folder != self._space.folder
+        buckets = IDS * IDS if is_guess else self._sizing.buckets(stream.ids)
+        counter = BucketCounter(stream.ids, buckets, self.pool.threads)
         stored = [stream.is_stored(shard) for shard in range(len(stream.texts))]
-        merge, lengths = self._merger(earlier.ids), []
+        lengths = []
 
         def blocks() -> Iterator[tuple[int, Array]]:
             for shard, is_stored in enumerate(stored):
-                own = stream.blocks(shard) if is_stored else self._cut(earlier, [shard], hot)
+                own = stream.blocks(shard) if is_stored else cut(earlier.blocks(shard))
                 yield from ((shard, block) for block in self._followed(own))
 
         def work(item: tuple[int, Array]) -> tuple[int, Array, Packed]:
             shard, tokens = item
-            tokens = tokens if stored[shard] else merge(tokens)
+            tokens = tokens if stored[shard] else change(tokens)
             counter.add(tokens)
             return shard, tokens, [] if stored[shard] else stream.pack(tokens)
 
@@ -167,7 +199,7 @@ class _Trainer:
                 list(parts)
             else:
                 stream.store(shard, parts)
-            if earlier.ids != stream.ids:
+            if (earlier.folder, earlier.ids) != (stream.folder, stream.ids):
                 earlier.delete(shard)
         self._length = sum(lengths)
         return counter
@@ -192,13 +224,11 @@ class _Trainer:
         while True:
             count = min(int(np.searchsorted(shares, self._hot_share, "right")), count - 1)
             if count <= fewest:
-                self._hot_share = min(1.5 * shares[fewest - 1] + 0.1, FIRST_HOT_SHARE)
+                self._hot_share = 1.5 * float(shares[fewest - 1]) + 0.1
                 return self._merge_alone(stream, best.pairs[order[fewest - 1 : fewest]])
             pairs, _, cutoff = top_pairs(best, count)
             hot, share = np.sort(pairs), float(shares[count - 1])
-            blocks = self._read(
-                "counting islands", self._cut(stream, range(len(stream.texts)), hot)
-            )
+            blocks = self._read("counting islands", self._cut(stream, hot))
             try:
                 islands = gather_islands(
                     blocks, self._length, hot, token_bits(stream.ids), capacity, id_type, self.pool
@@ -215,21 +245,21 @@ class _Trainer:
         """Make the best merge, which takes no islands. In a run, not every occurrence merges."""
         add_token(self._vocabulary, *divmod(int(hot[0]), 1 << 32), 0)
         merge = self._merger(stream.ids)
-        blocks = self._read("trying one merge", self._cut(stream, range(len(stream.texts)), hot))
+        blocks = self._read("trying one merge", self._cut(stream, hot))
         saved = self.pool.each(lambda tokens: len(tokens) - len(merge(tokens)), blocks)
         self._vocabulary.replaced[stream.ids] = sum(saved)
         return hot
 
-    def _load(self, stream: Stream) -> Corpus:
+    def _learn_the_rest(self, blocks: Iterable[Array]) -> None:
         id_type = choose_sizing(self._length, len(self._vocabulary.lengths)).id_type
         slots, size = np.empty(self._length, id_type), 0
-        for block in self._read("loading the rest", stream):
+        for block in self._read("loading", blocks):
             slots[size : size + len(block)] = block
             size += len(block)
-        return Corpus(slots, np.empty(0, np.int64))
+        self._learn(Corpus(slots[:size], np.empty(0, np.int64)), self._too_rare)
 
     def _learn(self, corpus: Corpus, cutoff: Rank) -> None:
-        self._start("merging")
+        self._start(MERGING)
         sizing = choose_sizing(len(corpus.slots), len(self._vocabulary.lengths))
         learn_merges(corpus, self._vocabulary, cutoff, sizing, self.pool)
 
@@ -237,8 +267,8 @@ class _Trainer:
         pairs = self._vocabulary.halves[earlier_ids : self._ids]
         return partial(apply_merges, index_merges(pairs, earlier_ids))
 
-    def _cut(self, stream: Stream, shards: Iterable[int], hot: Array) -> Iterator[Array]:
-        for shard in shards:
+    def _cut(self, stream: Stream, hot: Array) -> Iterator[Array]:
+        for shard in range(len(stream.texts)):
             yield from between_islands(stream.blocks(shard), hot, self.block_size)
 
     def _read(self, task: str, blocks: Iterable[Array]) -> Iterator[Array]:
