@@ -23,7 +23,6 @@ def _table(bench: Bench, megabases: float, caps: list[int | None]) -> Table:
     bases = markov_genome.write(fasta, bench.options.fasta, megabases)
     ours, rows = dna_bpe(bench, f"memory-{bases}", fasta, whole=True), list[Row]()
     ours.prepare("extract")
-    fasta.unlink()
     for cap in caps:
         job = {"config": ours.config(), "megabytes": cap}
         timed = bench.measure("seqmill_capped", job, threads=2)
@@ -32,6 +31,7 @@ def _table(bench: Bench, megabases: float, caps: list[int | None]) -> Table:
         name = f"{cap:,} MB" if cap else "No cap"
         rows.append(Row(name, timed, bases, first, check=bool(first), remark=scratch))
     shutil.rmtree(ours.outdir)
+    fasta.unlink()
     note = (
         f"{markov_genome.DESCRIPTION} The time is the train step's, on whole chromosomes and at "
         "vocabulary 4,096. The cap is a cgroup's, which counts the page cache too. Results are the "

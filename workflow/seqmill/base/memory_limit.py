@@ -56,4 +56,4 @@ def _held_in(cgroup: Path) -> int:
     listing = cgroup / "memory.stat"
     lines = listing.read_text().splitlines() if listing.exists() else []
     figures = dict(map(str.split, lines))
-    return int(figures.get("total_rss") or figures.get("anon", 0))
+    return int(figures.get("total_rss") or figures.get("anon") or 0)

@@ -37,9 +37,9 @@ _PREFETCH_AHEAD = 24
 
 
 class Buckets(NamedTuple):
-    """A pair's bucket is `(left * ids + right) * factor >> shift`, modulo `count`."""
+    """A pair's bucket is `(left * ids + right) * factor >> shift`, modulo `size`."""
 
-    count: int  # a power of two
+    size: int  # a power of two
     ids: int
     factor: int
     shift: int
@@ -54,11 +54,11 @@ class BucketCounter:
 
     def __init__(self, ids: int, most_buckets: int, threads: int) -> None:
         self.buckets = Buckets(1 << (ids * ids - 1).bit_length(), ids, 1, 0)
-        if self.buckets.count > most_buckets:
+        if self.buckets.size > most_buckets:
             self.buckets = Buckets(most_buckets, ids, 0x61C8864680B583EB, 32)
         self._free: SimpleQueue[Array] = SimpleQueue()
         for _ in range(threads + 1):  # the caller's own thread should not wait
-            self._free.put(np.zeros(self.buckets.count, np.int64))
+            self._free.put(np.zeros(self.buckets.size, np.int64))
 
     def add(self, tokens: Array) -> None:
         counts = self._free.get()
@@ -172,7 +172,7 @@ def add_keys(table: Array, keys: Array, free_rows: int) -> int:
 @inline
 def _bucket(buckets: Buckets, left: int, right: int) -> np.uint64:
     hashed = (np.int64(left) * buckets.ids + right) * buckets.factor
-    return np.uint64(hashed >> buckets.shift & (buckets.count - 1))
+    return np.uint64(hashed >> buckets.shift & (buckets.size - 1))
 
 
 @kernel
@@ -185,6 +185,6 @@ def _count_buckets(tokens: Array, buckets: Buckets, counts: Array) -> None:
 def _pairs_in_buckets(wanted: Array, buckets: Buckets, tokens: Array) -> Array:
     pairs, found = np.empty(len(tokens), np.int64), 0
     for at in range(len(tokens) - 1):
-        pairs[np.uint64(found)] = pack_pair(np.int64(tokens[at]), tokens[at + 1])
+        pairs[np.uint64(found)] = pack_pair(tokens[at], tokens[at + 1])
         found += wanted[_bucket(buckets, tokens[at], tokens[at + 1])] & (tokens[at] != SEPARATOR)
     return pairs[:found]

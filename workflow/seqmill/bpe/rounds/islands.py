@@ -51,8 +51,8 @@ def between_islands(blocks: Iterable[Array], hot: Array, longest: int) -> Iterat
 @kernel
 def _last_cut(tokens: Array, hot: Array) -> int:
     for at in range(len(tokens) - 1, 0, -1):
-        pair = pack_pair(np.int64(tokens[at - 1]), tokens[at])
-        if hot[min(np.searchsorted(hot, pair), len(hot) - 1)] != pair:
+        pair = pack_pair(tokens[at - 1], tokens[at])
+        if hot[np.searchsorted(hot, pair) % len(hot)] != pair:
             return at
     return 0
 
@@ -111,14 +111,14 @@ def _cut(is_hot: Array, bits: int, tokens: Array) -> tuple[int, Array, Array]:
     for start in range(0, len(tokens), _STEP):
         found = 0
         for at in range(start, min(start + _STEP, len(tokens))):
-            token = np.int64(tokens[np.uint64(at)])
+            token = tokens[np.uint64(at)]
             following = tokens[np.uint64(at + 1)] if at + 1 < len(tokens) else SEPARATOR
             goes_on = is_hot[np.uint64(hash_pair(pack_pair(token, following), len(is_hot)))]
             goes_on &= (token != SEPARATOR) & (following != SEPARATOR)
             key, length, row = key << bits | token, length + 1, np.uint64(found)
             found_keys[row], found_ends[row], found_lengths[row] = key, at + 1, length
             found += (length > 1) & ~goes_on
-            key, length = key & -np.int64(goes_on), length & -np.int64(goes_on)
+            key, length = key & (0 - goes_on), length & (0 - goes_on)
         for island in range(found):
             if found_lengths[island] <= longest:
                 keys[np.uint64(key_count)] = found_keys[island]

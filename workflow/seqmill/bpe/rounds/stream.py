@@ -158,7 +158,7 @@ def _convert(letters: Array, spans: Array, id_of: Array) -> Array:
 
 @kernel
 def _pack(tokens: Array, bits: int, words: Array) -> None:
-    waiting = filled = at = 0
+    waiting, filled, at = np.int64(0), 0, 0
     for token in tokens:
         waiting |= np.int64(token) << filled
         words[np.uint64(at)] = waiting

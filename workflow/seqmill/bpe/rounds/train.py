@@ -136,8 +136,8 @@ class _Trainer:
             later = replace(text, ids=text.ids + len(saved.pairs))
             shards = range(len(text.texts))
             if all((later if later.is_stored(n) else earlier).is_intact(n) for n in shards):
-                for pair, replaced in zip(saved.pairs, saved.replaced, strict=True):
-                    add_token(self._vocabulary, *pair, replaced)
+                for (left, right), replaced in zip(saved.pairs, saved.replaced, strict=True):
+                    add_token(self._vocabulary, left, right, replaced)
                 for path in folder.glob(f".*{PARTIAL}"):
                     path.unlink()
                 self._round, self._hot_share = saved.rounds + 1, saved.hot_share
