@@ -40,7 +40,8 @@ lint: setup
 bench: setup
 	@$(BIN)/python benchmarks/bench.py $(if $(FASTA),--fasta "$(FASTA)") \
 		$(if $(WINDOWS),--windows "$(WINDOWS)") $(if $(GLYCANS),--glycans "$(GLYCANS)") \
-		$(if $(TEXT),--text "$(TEXT)") $(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
+		$(if $(TEXT),--text "$(TEXT)") $(if $(GENA),--gena "$(GENA)") \
+		$(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \

@@ -17,6 +17,7 @@ INPUTS = {
     "windows": "HDF5 with byte strings X0, X1, ... and one-hot Y0, Y1, ...; it may be gzipped",
     "glycans": "a TSV with a column `wurcs`, plain or compressed",
     "text": "UTF-8 text in paragraphs, plain or compressed",
+    "gena": "GENA-LM's tokenizer.json, plain or compressed",
 }
 
 
@@ -68,6 +69,8 @@ def main(arguments: list[str]) -> int:
     text = "\n\n".join([*map(report.markdown, stored.values()), *remarks]) + "\n"
     (folder / "tables.md").write_text(text, encoding="utf-8")
     plot.draw(stored, folder / "performance.png")
+    if "memory" in stored:
+        plot.draw_memory(stored["memory"], folder / "memory.png")
     print(text)
     print(f"The tables, figures and plot are in {options.folder}.", file=sys.stderr)
     return int(failed)

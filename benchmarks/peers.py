@@ -18,6 +18,9 @@ REQUIREMENTS = {
     "datatrove 0.10.1": ["datatrove==0.10.1", "tokenizers==0.23.3", "orjson", NUMPY],
     "seqmill 0.1.0": [f"seqmill@git+{REPOSITORY.as_uri()}@1335ebd", f"--constraint={LOCK}"],
     "OpenSpliceAI 0.0.7": ["openspliceai==0.0.7"],
+    "gigatoken 0.10.0": ["gigatoken==0.10.0", NUMPY],
+    "fastokens 0.3.5": ["fastokens==0.3.5", NUMPY],
+    "tiktoken 0.14.0": ["tiktoken==0.14.0", NUMPY],
     "glypy 1.0.17": ["glypy==1.0.17"],
 }
 

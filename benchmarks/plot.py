@@ -15,6 +15,22 @@ PANELS = [
 ]
 
 
+def draw_memory(case: Stored, path: Path) -> None:
+    """Draw training time against peak memory, with a line for each size of corpus."""
+    figure = Figure(figsize=(6, 3.4), layout="constrained")
+    axes = figure.add_subplot(xscale="log", xlabel="peak memory in GB", ylabel="minutes on 2 cores")
+    for table in case["tables"]:
+        points = sorted((row["peak"] / 1e9, row["seconds"] / 60) for row in table["rows"])
+        label = table["title"].removeprefix("Training on ").partition(" under")[0]
+        axes.plot(*zip(*points, strict=True), marker="o", label=label)
+    axes.set_xticks([0.5, 1, 2, 4, 8, 16], ["0.5", "1", "2", "4", "8", "16"])
+    axes.minorticks_off()
+    axes.set_ylim(0)
+    axes.legend(frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=100)
+
+
 def draw(stored: dict[str, Stored], path: Path) -> None:
     panels = [panel for panel in PANELS if panel[0] in stored]
     if not panels:

@@ -37,7 +37,7 @@ def measure(request: dict[str, Any]) -> dict[str, Any]:
         side.run(**job | request["warm_up"])
     started = time.perf_counter()
     details = side.run(**job) or {}
-    seconds = time.perf_counter() - started
+    seconds = details.pop("seconds", time.perf_counter() - started)  # a side may time only a part
     peak = details.pop("peak", None) or peak_bytes()
     result = digest(side.result(**job)) if hasattr(side, "result") else None
     return {"seconds": seconds, "peak": peak, "digest": result, "details": details}

@@ -1,5 +1,7 @@
 """Calling the steps as functions, on one dataset `d`, one tokenizer `t` and one output `o`.
 
+There may be `others`, further datasets by name.
+
 What runs when, and with which files, is the rules' business and is tested through Snakemake.
 """
 
@@ -8,7 +10,8 @@ from pathlib import Path
 
 from seqmill.config import datasets
 from seqmill.config.load import load_config
-from seqmill.config.registry import EXPORTS
+from seqmill.config.outputs import shard_prefix
+from seqmill.config.registry import EXPORTS, counting
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
 from seqmill.steps.job import run_job
@@ -16,16 +19,22 @@ from seqmill.wiring.job_settings import JobSettings, as_text
 
 
 class Steps:
-    def __init__(self, folder, dataset, tokenizer=None, output=None, **top):
-        config = {"outdir": str(folder / "results"), "datasets": {"d": dataset}, **top}
+    def __init__(self, folder, dataset, tokenizer=None, output=None, others=None, **top):
+        every = {"d": dataset, **(others or {})}
+        config = {"outdir": str(folder / "results"), "datasets": every, **top}
         if tokenizer:
             config["tokenizers"] = {"t": tokenizer}
             config["outputs"] = {"o": {"dataset": "d", "tokenizer": "t", **(output or {})}}
         self.config = load_config(config)
         self.results = Path(self.config["outdir"])
-        self.table = JobSettings(self.config, ResultPaths(self.config["outdir"])).table
-        splits = datasets.splits(self.config["datasets"]["d"])
-        self.records = {split: self.results / f"records/d/{split}/index.json" for split in splits}
+        self.paths = ResultPaths(self.config["outdir"])
+        self.table = JobSettings(self.config, self.paths).table
+        self.indexes = {
+            name: {s: Path(self.paths.record_index(name, s)) for s in datasets.splits(own)}
+            for name, own in self.config["datasets"].items()
+        }
+        self.records = self.indexes["d"]
+        splits = dict.fromkeys(split for own in self.indexes.values() for split in own)
         self.tokens = {s: self.results / f"outputs/o/shards/{s}/index.json" for s in splits}
         self.tokenizer = self.results / "tokenizers/t/tokenizer.json"
 
@@ -35,39 +44,45 @@ class Steps:
         run_job(json.loads(as_text(self.table[entry])), receipt, **files)
 
     def extract(self):
-        paths = ResultPaths(str(self.results))
         if "assign_groups,d" in self.table:
             jobs = range(self.table["assign_groups,d"]["jobs"])
-            counts = [Path(paths.group_counts("d", str(job))) for job in jobs]
+            counts = [Path(self.paths.group_counts("d", str(job))) for job in jobs]
             for job in jobs:
                 self.call(f"count_groups,d,{job}", counts=counts[job])
-            self.call("assign_groups,d", counts=counts, splits=Path(paths.group_splits("d")))
+            self.call("assign_groups,d", counts=counts, splits=Path(self.paths.group_splits("d")))
         for entry in self.table:
             if entry.startswith("extract,"):
                 self.call(entry)
-        if "leakage,d" in self.table:
-            self.call("leakage,d", figures=Path(paths.leakage("d")))
-        for split, index in self.records.items():
-            self.call(f"index_records,d,{split}", index=index)
+        for name, own in self.indexes.items():
+            if f"leakage,{name}" in self.table:
+                self.call(f"leakage,{name}", figures=Path(self.paths.leakage(name)))
+            for split, index in own.items():
+                self.call(f"index_records,{name},{split}", index=index)
 
     def train(self, mem_mb=10**6):
         tokenizer = self.config["tokenizers"]["t"]
         if "fetch,t" in self.table:
             self.call("fetch,t")
-        records = [self.records[s] for _, s in datasets.training_splits(self.config, tokenizer)]
-        if (entry := f"count,{tokenizer['type']}") in self.table:
+        records = [self.indexes[d][s] for d, s in datasets.training_splits(self.config, tokenizer)]
+        if (entry := f"count,{(way := counting(tokenizer)[0])}") in self.table:
             for shard in (shard for index in records for shard in indexes.shard_paths(index)):
-                words = self.results.joinpath("words", tokenizer["type"], *shard.parts[-3:])
+                words = self.results.joinpath("words", way, *shard.parts[-3:])
                 self.call(entry, records=shard, words=words)
         self.call("train,t", records=records, tokenizer=self.tokenizer, threads=1, mem_mb=mem_mb)
 
     def encode(self):
-        shared = {"labels": list(self.records.values()), "tokenizer": self.tokenizer}
+        output = self.config["outputs"]["o"]
+        names = datasets.of_output(output)
+        labels = [index for name in names for index in self.indexes[name].values()]
+        shared = {"labels": labels, "tokenizer": self.tokenizer}
         for split, index in self.tokens.items():
-            for records in indexes.shard_paths(self.records[split]):
-                shard = index.with_name(records.name)
-                self.call("encode,o", records=records, shard=shard, **shared)
-            self.call("index_tokens,o", records=self.records[split], index=index, **shared)
+            sources = {n: self.indexes[n][split] for n in names if split in self.indexes[n]}
+            for name, source in sources.items():
+                for records in indexes.shard_paths(source):
+                    stem = shard_prefix(output, name) + records.stem
+                    shard = Path(self.paths.token_shard("o", split, stem, output["pack"]))
+                    self.call("encode,o", records=records, shard=shard, **shared)
+            self.call("index_tokens,o", records=[*sources.values()], index=index, **shared)
         stats = self.results / "outputs/o/stats.json"
         self.call("stats,o", splits=list(self.tokens.values()), stats=stats)
 

@@ -64,6 +64,7 @@ def write_inputs(folder):
     written(folder, "families_cluster.tsv", tabbed(*((name, name) for name in proteins)))
     (folder / "books").mkdir()
     shutil.copy(EXAMPLE / "notes.txt", folder / "books")
+    shutil.copy(EXAMPLE / "notes.txt", folder / "manuals.txt")
 
 
 def write_genome(folder):
@@ -152,7 +153,9 @@ def defined(section, prefix=""):
         default = str(own.get("default", ""))
         default = default.lower() if own["type"] == "boolean" else default
         keys[prefix + key] = "required" if key in section.get("required", []) else default
-        if "properties" in own and (own["type"] == "object" or "x-words" in own):
+        if "properties" in own and (
+            own["type"] in ("object", ["object", "boolean"]) or "x-words" in own
+        ):
             keys |= defined(own, f"{prefix}{key}.")
     return keys
 

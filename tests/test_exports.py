@@ -89,7 +89,8 @@ def test_datasets_loads_parquet_with_the_rows_of_open_output(tmp_path, case, mon
     )
     files = str(results / "outputs/o/parquet/train-*.parquet")
     loaded = datasets.load_dataset("parquet", data_files=files, cache_dir=tmp_path / "cache")
-    assert list(loaded["train"]) == plain(rows_of(results))
+    rows = [row | {"metadata": json.loads(row["metadata"])} for row in loaded["train"]]
+    assert rows == plain(rows_of(results))
 
 
 def read_megatron(stem):
@@ -166,7 +167,7 @@ def test_exports_ignore_where_shards_end(tmp_path):
         {k: v for k, v in files.items() if k.startswith("outputs") and "shards" not in k}
         for files in made
     )
-    assert len(one) == 7
+    assert len(one) == 8
     assert one == other
 
 

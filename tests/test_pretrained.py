@@ -152,7 +152,7 @@ def test_a_files_own_padding_and_truncation_are_off_and_its_roles_count(tmp_path
     ("content", "message"),
     [
         (b'{"model": 1}', "cannot read this file"),
-        (b"[PAD]\nhello\n", "only if it is DNABERT's"),
+        (b"[PAD]\nhello\n", "like BERT's or ESM's, but this one lacks"),
         (b"\x80\x04K\x01.", "is no tokenizer"),
     ],
 )

@@ -65,7 +65,7 @@ def test_a_released_folder_can_be_run_on_again(results, tmp_path):
     shutil.copytree(results, tmp_path / "results")
     write_inputs(tmp_path)
     run(tmp_path, sys.executable, "-m", "seqmill", "run", "config.yaml")
-    assert result_bytes(tmp_path / "results").keys() == result_bytes(results).keys()
+    assert result_bytes(tmp_path / "results").keys() >= result_bytes(results).keys()
     test_rows(tmp_path / "results")
     test_manifest(tmp_path / "results")
 

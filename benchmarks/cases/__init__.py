@@ -20,6 +20,7 @@ CASES = [
     "leakage",
     "glycans",
     "text",
+    "pretrained",
     "labels",
 ]
 ON_REQUEST = {"annotation", "genome", "labels", "leakage", "memory", "overhead"}

@@ -13,7 +13,7 @@ LARGE_CAPS = [None, 4000]
 
 
 def run(bench: Bench) -> list[Table]:
-    _table(bench, 100, [400])  # compiles the kernels
+    _table(bench, 100, [500])  # compiles the kernels
     sizes = ((bench.options.genome_mb, CAPS), (bench.options.corpus_mb, LARGE_CAPS))
     return [_table(bench, megabases, caps) for megabases, caps in sizes]
 

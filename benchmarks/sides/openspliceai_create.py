@@ -13,7 +13,7 @@ FLANK = 5000
 def run(fasta: str, annotation: str, out: str) -> None:
     Path(f"{annotation}_db").unlink(missing_ok=True)  # its cache of an earlier run
     files = ["--genome-fasta", fasta, "--annotation-gff", annotation, "--output-dir", out]
-    main(["create-data", *files, "--parse-type", "canonical", "--split-method", "human"])
+    main(["create-data", *files, "--parse-type", "canonical", "--split-method", "random"])
 
 
 def result(out: str, **_: object) -> Iterator[bytes]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.config.load import load_config
-from seqmill.config.registry import EXPORTS
+from seqmill.config.registry import EXPORTS, counting
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
 from seqmill.data.token_shards import open_shard
@@ -36,7 +36,7 @@ class Stages:
         self._call("leakage", figures=Path(self._paths.leakage(self._name)))
 
     def train(self) -> None:
-        kind = self._config["tokenizers"][self._name]["type"]
+        kind = counting(self._config["tokenizers"][self._name])[0]
         for shard in indexes.shard_paths(self._records):
             words = Path(self._paths.words(kind, self._name, "train", shard.stem))
             self._call("count", records=shard, words=words)
@@ -47,7 +47,7 @@ class Stages:
         shared = {"labels": [self._records], "tokenizer": self._tokenizer}
         for shard in indexes.shard_paths(self._records):
             self._call("encode", records=shard, shard=self._tokens.with_name(shard.name), **shared)
-        self._call("index_tokens", records=self._records, index=self._tokens, **shared)
+        self._call("index_tokens", records=[self._records], index=self._tokens, **shared)
         self._call("stats", splits=[self._tokens], stats=Path(self._paths.stats(self._name)))
 
     def export(self) -> None:

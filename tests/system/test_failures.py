@@ -1,6 +1,8 @@
 """Runs that are killed, or that fill their disk."""
 
 import os
+import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +14,7 @@ import psutil
 import pytest
 import yaml
 
-from helpers import hdf5, one_hot, random_dna, result_bytes, run
+from helpers import fasta, hdf5, one_hot, random_dna, result_bytes, run, seqmill_run
 
 pytestmark = pytest.mark.system
 SEQMILL = [sys.executable, "-m", "seqmill"]
@@ -40,9 +42,9 @@ def undisturbed(tmp_path_factory):
     return result_bytes(folder / "results")
 
 
-def kill_during(folder, step, once_there_is):
+def kill_during(folder, step, once_there_is, command=RUN):
     """Start a run, and kill all its processes while that step runs."""
-    process = psutil.Popen(RUN, cwd=folder, stderr=subprocess.DEVNULL, start_new_session=True)
+    process = psutil.Popen(command, cwd=folder, stderr=subprocess.DEVNULL, start_new_session=True)
     while process.poll() is None:
         with suppress(psutil.Error):
             children = process.children(recursive=True)
@@ -100,3 +102,32 @@ def test_a_full_disk_leaves_no_file_that_passes_for_complete(tmp_path, undisturb
         assert result_bytes(results) == undisturbed
     finally:
         run(tmp_path, "umount", results)
+
+
+def test_training_in_rounds_resumes_after_kill_9_and_a_full_disk(tmp_path):
+    bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), (20, 10_000_000))
+    dataset = fasta(tmp_path, b"".join(b">%d\n%b\n" % (n, own) for n, own in enumerate(bases)))
+    config = {"datasets": {"d": dataset}, "tokenizers": {"t": {"type": "bpe"}}}
+    seqmill_run(tmp_path, config | {"outdir": "at_once"})
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
+    limited = [*RUN, "--resources", "mem_mb=430"]
+    scratch, log = tmp_path / "results/scratch", tmp_path / "results/logs/train/t.log"
+
+    kill_during(tmp_path, "train", "scratch/t/checkpoint.json", limited)
+    run(tmp_path, *RUN, "--unlock")
+    kept = shutil.move(scratch, tmp_path / "kept")
+    scratch.mkdir()
+    run(tmp_path, "mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", scratch)
+    try:
+        shutil.copytree(kept / "t", scratch / "t", ignore=shutil.ignore_patterns(".*", "guessed"))
+        full = f"remount,size={shutil.disk_usage(scratch).used + 100_000}"
+        run(tmp_path, "mount", "-o", full, scratch)
+        assert "Make room, then run again" in run(tmp_path, *limited, check=False).stdout
+        stopped_in = int(re.findall(r"round (\d+)", log.read_text())[-1])
+        run(tmp_path, "mount", "-o", "remount,size=200m", scratch)
+        run(tmp_path, *limited)
+        assert stopped_in > 1 and re.search(rf"round {stopped_in}, .*: resuming", log.read_text())
+        assert not list(scratch.iterdir())
+    finally:
+        run(tmp_path, "umount", scratch)
+    assert result_bytes(tmp_path / "results") == result_bytes(tmp_path / "at_once")

@@ -10,6 +10,8 @@ rule encode:
         receipt=paths.receipt("encode"),
     log:
         paths.log("encode"),
+    wildcard_constraints:
+        name=mill.output_names(packed=False),
     conda:
         mill.environment("tokenize")
     resources:
@@ -23,9 +25,17 @@ rule encode:
         " --log {log:q}"
 
 
+use rule encode as encode_for_packing with:
+    output:
+        shard=paths.token_shard(unpacked=True),
+        receipt=paths.receipt("encode"),
+    wildcard_constraints:
+        name=mill.output_names(packed=True),
+
+
 rule index_tokens:
     input:
-        records=inputs.record_index,
+        records=inputs.record_indexes,
         labels=inputs.label_indexes,
         tokenizer=inputs.tokenizer,
         tokenizer_config=inputs.tokenizer_config,
@@ -36,6 +46,8 @@ rule index_tokens:
         receipt=paths.receipt("index_tokens"),
     log:
         paths.log("index_tokens"),
+    wildcard_constraints:
+        name=mill.output_names(packed=False),
     localrule: True
     conda:
         mill.environment("tokenize")
@@ -45,6 +57,16 @@ rule index_tokens:
         "{params.command} --records {input.records:q}"
         " --labels {input.labels:q} --tokenizer {input.tokenizer:q}"
         " --index {output.listing:q} --log {log:q}"
+
+
+# The same step, which now also writes the packed shards. Its receipt lists them.
+use rule index_tokens as pack with:
+    wildcard_constraints:
+        name=mill.output_names(packed=True),
+    localrule: False
+    resources:
+        mem_mb=needs.pack.mem_mb,
+        runtime=needs.pack.runtime,
 
 
 rule stats:

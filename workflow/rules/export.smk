@@ -21,7 +21,7 @@ rule export:
         "{params.command} --index {input.listing:q} --export {output.export:q} --log {log:q}"
 
 
-# These formats are two files each.
+# These formats are two files each. The receipts also list nanoGPT's `val.bin` and `meta.pkl`.
 use rule export as export_nanogpt with:
     input:
         listing=paths.token_index(),

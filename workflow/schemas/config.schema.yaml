@@ -117,6 +117,7 @@ $defs:
         properties:
           action: {type: string, enum: [report, drop, ignore], default: report}
           threshold: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.5}
+      rare_residues: {type: string, enum: [replace, keep], default: replace}
       include: {$ref: "#/$defs/names", minItems: 1}
       exclude: {$ref: "#/$defs/names"}
       on_error: {type: string, enum: [fail, skip], default: fail}
@@ -210,11 +211,20 @@ $defs:
       k: {type: integer, minimum: 1, maximum: 8}
       overlapping: {type: boolean, default: true}
 
+  special_tokens:
+    type: [array, string, object]
+    items: {$ref: "#/$defs/special_token"}
+    propertyNames: {type: string, enum: [unk, pad, eos, bos, cls, sep, mask, others]}
+    additionalProperties: {type: [string, array], minLength: 2, items: {$ref: "#/$defs/special_token"}}
+  special_token: {type: string, minLength: 2}
+  normalize: {type: string, enum: [nfc, nfkc]}
+
   merging:
     required: [type]
     properties:
       type: {type: string}
       train_on: {$ref: "#/$defs/list", minItems: 1}
+      special_tokens: {$ref: "#/$defs/special_tokens"}
       vocab_size: {type: integer, minimum: 1, maximum: 1000000}
       num_merges: {type: integer, minimum: 0, maximum: 1000000}
       min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
@@ -245,6 +255,8 @@ $defs:
     properties:
       type: {enum: [byte_bpe]}
       vocab_size: {default: 16000}
+      pattern: {$ref: "#/$defs/text", default: gpt2}
+      normalize: {$ref: "#/$defs/normalize"}
       min_frequency: {default: 1}
 
   word_bpe:
@@ -252,12 +264,14 @@ $defs:
     properties:
       type: {enum: [word_bpe]}
       num_merges: {default: 1000}
+      normalize: {$ref: "#/$defs/normalize"}
       min_frequency: {default: 1}
 
   char:
     required: [type]
     properties:
       type: {type: string, enum: [char]}
+      special_tokens: {$ref: "#/$defs/special_tokens"}
       train_on: {$ref: "#/$defs/list", minItems: 1}
 
   pretrained:
@@ -267,13 +281,14 @@ $defs:
       path: {$ref: "#/$defs/text"}
       model: {$ref: "#/$defs/text"}
       revision: {$ref: "#/$defs/text"}
+      eos_token: {$ref: "#/$defs/text"}
 
   output:
     type: object
     required: [dataset, tokenizer]
     additionalProperties: false
     properties:
-      dataset: {$ref: "#/$defs/text"}
+      dataset: {type: [string, array], minLength: 1, minItems: 1, items: {$ref: "#/$defs/text"}}
       tokenizer: {$ref: "#/$defs/text"}
       max_length: {type: [integer, "null"], minimum: 1, maximum: 1000000000}
       overflow: {type: string, enum: [window, truncate], default: window}
@@ -282,6 +297,13 @@ $defs:
       drop_empty: {type: boolean, default: true}
       add_special_tokens: {type: boolean, default: true}
       label_rule: {type: string, enum: [first, center, any, majority]}
+      max_unknown_tokens: {type: number, minimum: 0, maximum: 1, default: 0.9}
+      pack: {type: boolean, default: false}
+      shuffle:
+        type: [object, boolean]
+        additionalProperties: false
+        properties:
+          seed: {$ref: "#/$defs/seed"}
       export:
         type: [array, string]
         items: {type: string, enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]}

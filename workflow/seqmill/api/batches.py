@@ -21,13 +21,14 @@ FILLERS: dict[str, float] = {
     "distance_matrix": -1,
     **NO_FEATURE,
 }
+_MODEL_KEYS = ("input_ids", "position_ids", "labels", "label")
 
 
 def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:
     """Stack rows into one dict of arrays, each padded at the end to the largest row's shape.
 
     `input_ids` are padded with `padding_id`, other keys with their value in `FILLERS`, and tracks
-    with NaN. Strings and mappings are gathered in lists.
+    with NaN. Strings and mappings are gathered in lists. A key that some rows lack is left out.
     """
     if not len(rows):
         raise SeqmillError("a batch needs at least one row.")
@@ -36,7 +37,7 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
         if BASE + key in rows[0] and key not in ROW_KEYS:
             fillers |= dict.fromkeys((key, BASE + key), np.nan)
     batch: dict[str, Any] = {}
-    for key in rows[0]:
+    for key in (key for key in rows[0] if all(key in row for row in rows)):
         values = [row[key] for row in rows]
         if isinstance(values[0], str | Mapping):
             batch[key] = values
@@ -45,6 +46,31 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
                 [np.asarray(value) for value in values], fillers.get(key, 0)
             )
     return batch
+
+
+def model_inputs(
+    rows: Sequence[Mapping[str, Any]], padding_id: int, causal: bool
+) -> dict[str, Any]:
+    """Give a batch as the tensors that a model of `transformers` takes."""
+    import torch  # late, since seqmill does not depend on it
+
+    batch = collate(
+        [{key: row[key] for key in _MODEL_KEYS if key in row} for row in rows], padding_id
+    )
+    lengths = np.array([len(row["input_ids"]) for row in rows])
+    is_token = np.arange(lengths.max()) < lengths[:, None]
+    batch["attention_mask"] = is_token.astype(np.int64)
+    labels = batch.pop("labels", batch.pop("label", None))
+    if causal or labels is None:
+        if "position_ids" in batch:
+            is_token &= batch["position_ids"] > 0  # nothing in one record predicts the next
+            del batch["attention_mask"]  # only then does `transformers` keep the records apart
+            batch["use_cache"] = False
+        labels = np.where(is_token, batch["input_ids"], IGNORE)
+    elif labels.dtype.kind == "f" or np.ndim(rows[0].get("labels", [rows[0].get("label")])) > 1:
+        labels = labels.astype(np.float32)  # as the losses for numbers and several classes want
+    arrays = batch | {"labels": labels}
+    return {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in arrays.items()}
 
 
 def _pad_and_stack(arrays: list[Array], filler: float) -> Array:

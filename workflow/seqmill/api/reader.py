@@ -3,11 +3,13 @@
 import operator
 import os
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+
+import numpy as np
 
 from seqmill.api import batches
 from seqmill.base.array_file import ArrayFile
@@ -15,7 +17,7 @@ from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
 from seqmill.data import indexes
 from seqmill.data.rows import Row, padding_id, read_row
-from seqmill.data.token_shards import Vocabulary, open_shard
+from seqmill.data.token_shards import Vocabulary, open_shard, row_order
 
 if TYPE_CHECKING:
     import pandas
@@ -45,7 +47,7 @@ def splits_of(path: str | os.PathLike[str]) -> list[str]:
 
 
 class Rows(Sequence[Row]):
-    """A split's rows, in source order. It holds no open file, so it can be pickled or forked."""
+    """A split's rows. It holds no open file, so it can be pickled or forked."""
 
     def __init__(self, index_path: Path) -> None:
         index = indexes.read_index(index_path)
@@ -53,6 +55,7 @@ class Rows(Sequence[Row]):
         self._padding_id = padding_id(index["roles"])
         self._paths = [index_path.with_name(shard["file"]) for shard in index["shards"]]
         self._firsts = list(accumulate((shard["rows"] for shard in index["shards"]), initial=0))
+        self._order = row_order(index)
         self._opened: dict[int, ArrayFile] = {}
 
     def __len__(self) -> int:
@@ -76,6 +79,13 @@ class Rows(Sequence[Row]):
         """Pad rows into a batch, with one NumPy array for each key. Text stays a list."""
         return batches.collate(rows, self._padding_id)
 
+    def collator(self, causal: bool = False) -> Callable[[Sequence[Row]], dict[str, Any]]:
+        """Give a `data_collator` for `transformers.Trainer`. It needs PyTorch.
+
+        Its `labels` are the rows' own or, with `causal` or where they have none, the ids.
+        """
+        return partial(batches.model_inputs, padding_id=self._padding_id, causal=causal)
+
     def to_pandas(self) -> "pandas.DataFrame":
         """Give a line for each row, with its scalar keys and the fields of its `metadata`.
 
@@ -83,7 +93,13 @@ class Rows(Sequence[Row]):
         """
         import pandas  # late, since reading rows needs only NumPy and h5py
 
-        return pandas.DataFrame(map(_scalars, self._read_all()))
+        lines = list(map(_scalars, self._read_all()))
+        if self._order:
+            lines = [lines[n] for n in np.argsort(self._order.positions_of(np.arange(len(self))))]
+        return pandas.DataFrame(lines)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__ |= {"_order": None} | state  # which rows that 0.1.0 pickled lack
 
     def _read_all(self) -> Iterator[Row]:
         for path in self._paths:
@@ -92,6 +108,7 @@ class Rows(Sequence[Row]):
                 yield read_row(shard, self._vocabulary, index)
 
     def _read(self, position: int, most: int | None) -> Row:
+        position = self._order.item_at(position) if self._order else position
         number = bisect_right(self._firsts, position) - 1
         shard = self._shard(number)
         return read_row(shard, self._vocabulary, position - self._firsts[number], most)

@@ -52,6 +52,8 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
     for key in row:
         if BASE + key in row and key != "labels":
             lines[f"mean {key}"] = [f"{value:.3g}" for value in row[key][part]]
+    if "position_ids" in row:
+        lines["position"] = list(map(str, row["position_ids"][part]))
     if "linkage_types" in row:
         lines |= {key: list(map(str, row[key][part])) for key in NO_FEATURE}
         lines["linkage_types"] = [linkage_types.NAMES[n] for n in row["linkage_types"][part]]
@@ -85,6 +87,8 @@ def format_row(rows: Rows, index: int, most: int, width: int) -> str:
     if part.stop - part.start < length:
         title += f" ({part.start:,} to {part.stop - 1:,} shown)"
     lines = [title]
+    if "dataset" in row:
+        lines.append(f"dataset: {row['dataset']}")
     if "chrom" in row:
         lines.append(f"place: {place(row)}")
     if "label" in row:

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any, SupportsIndex
@@ -19,8 +19,9 @@ from seqmill.data.token_shards import Vocabulary
 from seqmill.encoding.token_shard import build_shard
 from seqmill.tokenizers import word_bpe
 from seqmill.tokenizers.folder import TrainedTokenizer, save
-from seqmill.tokenizers.from_files import END_OF_WORD, import_tokenizer
-from seqmill.tokenizers.in_memory import train_in_memory, validated_bytes
+from seqmill.tokenizers.importing.from_files import import_tokenizer
+from seqmill.tokenizers.importing.word_pickle import END_OF_WORD
+from seqmill.tokenizers.in_memory import BATCH, train_in_memory, validated_bytes
 from seqmill.tokenizers.spec import merges_of
 
 
@@ -59,6 +60,15 @@ class Tokenizer:
         require_text(text)
         return self._model.encode_text(text, self._trained.alphabet)
 
+    def encode_batch(self, texts: Iterable[str]) -> list[list[int]]:
+        """Return what `encode` would for each text, at the workflow's speed."""
+        if isinstance(texts, str):
+            raise SeqmillError("`encode_batch` takes a list of texts. For one text, use `encode`.")
+        ids: list[list[int]] = []
+        for batch in _batches(texts):
+            ids += self._model.encode_texts(batch, self._trained.alphabet)
+        return ids
+
     def decode(self, ids: Iterable[SupportsIndex]) -> str:
         """Return the text that the ids spell, leaving out special tokens."""
         numbers = np.fromiter(map(operator.index, ids), np.int64)
@@ -72,7 +82,7 @@ class Tokenizer:
         """Return the row that the workflow gives for this text, truncated to `max_length`."""
         alphabet = self._trained.alphabet
         output = load_output(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
-        sequence = Ragged.of_bytes([validated_bytes(text, alphabet)])
+        sequence = Ragged.of_bytes([validated_bytes(text, alphabet, self._trained.kept_residues)])
         shard, _, _ = build_shard(
             Records.whole(Ragged.of_bytes([b""]), sequence), self._model, output
         )
@@ -121,3 +131,14 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"<seqmill.Tokenizer: {self._trained.type}, {self.vocab_size:,} tokens>"
+
+
+def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
+    batch, size = [], 0
+    for text in texts:
+        require_text(text)
+        batch.append(text)
+        if (size := size + len(text)) >= BATCH:
+            yield batch
+            batch, size = [], 0
+    yield batch

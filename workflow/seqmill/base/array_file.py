@@ -6,7 +6,8 @@ holds no HDF5 handle, which makes it safe across forks and for any number of sha
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,13 @@ def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> Non
         file["header"] = np.bytes_(json.dumps(header))
         for name, array in arrays.items():
             file.create_dataset(name, data=array, track_times=False)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    """HDF5 takes no lock on a Python file, and does not match it with one that h5py has open."""
+    with path.open("rb") as stream, h5py.File(stream, "r") as file:
+        yield file
 
 
 def ragged_arrays(name: str, ragged: Ragged | None) -> dict[str, Array]:
@@ -80,7 +88,7 @@ class ArrayFile(Arrays):
     def __init__(self, path: Path, format_name: str, newest: int) -> None:
         self.path = path
         try:
-            with h5py.File(path, "r", locking=False) as file:
+            with _opened(path) as file:
                 header = json.loads(file["header"][()])
                 layout = {
                     name: (data.id.get_offset(), data.dtype, data.shape)
@@ -104,7 +112,7 @@ class ArrayFile(Arrays):
         if not array.size:
             return array
         if offset is None:  # another tool has repacked the file
-            with h5py.File(self.path, "r", locking=False) as file:
+            with _opened(self.path) as file:
                 file[name].read_direct(array, np.s_[start:stop])
             return array
         with self.path.open("rb") as stream:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy.typing as npt
 Array = npt.NDArray[Any]
 
 IGNORE = -100  # the label that PyTorch's losses skip
+LONG_ITEM = 100  # values; from here on, copying item by item is faster
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Ragged:
         starts = self.bounds[indexes]
         lengths = self.bounds[1:][indexes] - starts
         bounds = bounds_of(lengths)
+        if bounds[-1] > LONG_ITEM * len(starts):  # an index for each value would take 16 bytes
+            spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
+            return Ragged(np.concatenate([self.values[start:end] for start, end in spans]), bounds)
         shifts = np.repeat(starts - bounds[:-1], lengths)
         return Ragged(self.values[shifts + np.arange(len(shifts))], bounds)
 
@@ -79,6 +84,10 @@ class Ragged:
         runs = np.column_stack((starts, ends - starts, self.lengths - ends)).ravel()
         inside = np.repeat(np.tile([False, True, False], len(self)), runs)
         return Ragged(self.values[inside], bounds_of(ends - starts))
+
+    def to_lists(self) -> list[list[Any]]:
+        values = self.values.tolist()
+        return [values[start:end] for start, end in pairwise(self.bounds.tolist())]
 
     def to_bytes(self) -> list[bytes]:
         data = self.values.tobytes()

@@ -143,11 +143,17 @@ def training_splits(config: Settings, tokenizer: Settings) -> list[tuple[str, st
     ]
 
 
+def of_output(output: Settings) -> list[str]:
+    """Return the names under an output's `dataset`, which is one or a list."""
+    named = output["dataset"] or []
+    return [named] if isinstance(named, str) else named
+
+
 def extracted(config: Settings) -> list[tuple[str, str]]:
     """Return the (dataset, split) pairs to extract: those that any tokenizer or output reads."""
     pairs = [
         pair for entry in config["tokenizers"].values() for pair in training_splits(config, entry)
     ]
-    for name in (output["dataset"] for output in config["outputs"].values()):
+    for name in chain.from_iterable(map(of_output, config["outputs"].values())):
         pairs += [(name, split) for split in splits(config["datasets"][name])]
     return sorted(set(pairs))

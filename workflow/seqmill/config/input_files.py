@@ -15,7 +15,12 @@ LARGEST_HASHED = 1_000_000  # bytes; as for Snakemake's own checksums
 
 # The files of a tokenizer's folder.
 MAIN_FILES = ("tokenizer.json", "vocab.txt")
-ROLE_FILES = ("tokenizer_config.json", "special_tokens_map.json")
+CONFIG_FILES = (
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "added_tokens.json",
+    "chat_template.jinja",
+)
 SOURCE_FILE = "source.json"
 EXTRA_FILES = ("training.json", "bpe_vocabulary.json", SOURCE_FILE)
 
@@ -92,5 +97,5 @@ def tokenizer_files(path: str) -> list[Path]:
         raise SeqmillError(f"{path} {lacks}.")
     refuse_lfs_pointer(main)
     # A file of another name may just share the folder with them.
-    beside = (*ROLE_FILES, *EXTRA_FILES) if main.name in MAIN_FILES else ()
+    beside = (*CONFIG_FILES, *EXTRA_FILES) if main.name in MAIN_FILES else ()
     return [main, *filter(Path.is_file, map(main.with_name, beside))]

@@ -3,11 +3,14 @@
 They hold what the config check and the rules need to know without importing the code.
 """
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+
+from seqmill.config.special_tokens import roles_of
 
 Settings = dict[str, Any]  # a part of the config, with its defaults filled in
 
@@ -56,6 +59,26 @@ def source_of(dataset: Settings) -> Source:
     return GENOME if is_genome else SOURCES[dataset["format"]]
 
 
+def counting(tokenizer: Settings) -> tuple[str, Settings]:
+    """Give the name and the keys of a tokenizer's way to count words, which others may share."""
+    keys = {key: tokenizer[key] for key in ("type", "pattern", "normalize") if key in tokenizer}
+    if keys.get("pattern") in (None, "gpt2") and not keys.get("normalize"):
+        return tokenizer["type"], keys
+    return f"{tokenizer['type']}-{hashlib.sha256(repr(keys).encode()).hexdigest()[:8]}", keys
+
+
+def lacks_an_end_token(tokenizer: Settings) -> bool:
+    """Tell whether the config alone shows that a tokenizer has no `eos_id`."""
+    if (tokens := tokenizer.get("special_tokens")) is None:
+        return bool(tokenizer["type"] == "char")
+    return "eos" not in roles_of(tokens, tokenizer.get("special_roles") or {})
+
+
+def _wrapping_length(tokenizer: Settings) -> int:
+    """With special tokens of the user's own, the encode step checks the room."""
+    return 2 if tokenizer["special_tokens"] is None else 0
+
+
 def genome_labels(dataset: Settings) -> str | None:
     """Tell what a genome's `labels` mark: `sites`, `stretches`, or each `record`."""
     if not (labels := dataset.get("labels")):
@@ -89,10 +112,14 @@ def _needs_letters(output: Settings, dataset: Settings, tokenizer: Settings) -> 
 
 
 def _needs_an_end_token(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
-    if tokenizer["type"] == "char" and dataset.get("document") != "file":
+    if (
+        tokenizer["type"] == "char"
+        and lacks_an_end_token(tokenizer)
+        and dataset.get("document") != "file"
+    ):
         return (
-            "ends each record with `eos_id`, which a char tokenizer lacks. Use `megatron`, whose "
-            "index keeps the records apart, or read text with `document: file`."
+            "ends each record with `eos_id`, which a char tokenizer lacks. Give it one under "
+            "`special_tokens`, or use `megatron`, or read text with `document: file`."
         )
     return None
 
@@ -123,12 +150,12 @@ TOKENIZERS = {
         "seqmill.tokenizers.kmer", ("dna",), lambda settings: 2 if settings["overlapping"] else 1
     ),
     "bpe": TokenizerType(
-        "seqmill.tokenizers.letter_bpe", LETTERED, lambda settings: 2, {"dna": 10, "protein": 26}
+        "seqmill.tokenizers.letter_bpe", LETTERED, _wrapping_length, {"dna": 10, "protein": 26}
     ),
     "wurcs_bpe": TokenizerType(
         "seqmill.tokenizers.wurcs_bpe",
         ("glycan",),
-        lambda settings: 2,
+        _wrapping_length,
         {"glycan": 100},
         counts_words=True,
     ),

@@ -154,6 +154,8 @@ def _violation_message(value: Any, schema: Schema, types: list[str]) -> str | No
             return f"must be at most {limit:,}, but is {value:,}."
         case "pattern":
             return f"{value!r} is not allowed. {schema['description']}"
+        case "minLength" if value:
+            return f"{value!r} must have at least {limit} characters."
     return "is empty."
 
 

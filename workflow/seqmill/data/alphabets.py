@@ -1,11 +1,16 @@
 """The letters of DNA and protein, and how lower case and ambiguity codes map to them."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
 
+from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
 
 INVALID = 0  # what `Letters.table` makes of a byte that is no letter
+RARE_RESIDUES = "BJOUZ"
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,24 @@ class Alphabet:
 
 
 DNA = Alphabet("DNA", "ACGNT", "N", {"U": "T"} | dict.fromkeys("BDHKMRSVWY", "N"))
-PROTEIN = Alphabet("protein", "ACDEFGHIKLMNPQRSTVWXY", "X", dict.fromkeys("BJOUZ", "X"))
+PROTEIN = Alphabet("protein", "ACDEFGHIKLMNPQRSTVWXY", "X", dict.fromkeys(RARE_RESIDUES, "X"))
 
 ALPHABETS = {"dna": DNA, "protein": PROTEIN}
+
+
+@cache
+def letters_of(alphabet: str, kept_residues: str = "") -> Alphabet | None:
+    """Give the letters of DNA or protein. Those rare residues stay as they are, and not as X."""
+    if alphabet != "protein" or not kept_residues:
+        return ALPHABETS.get(alphabet)
+    aliases = {rare: read for rare, read in PROTEIN.aliases.items() if rare not in kept_residues}
+    letters = "".join(sorted(PROTEIN.letters + kept_residues))
+    return replace(PROTEIN, letters=letters, aliases=aliases)
+
+
+def dataset_letters(dataset: Mapping[str, Any]) -> Alphabet | None:
+    keeps = dataset.get("rare_residues") == "keep"
+    return letters_of(dataset["alphabet"], RARE_RESIDUES * keeps)
 
 
 def require_text(text: object) -> None:
@@ -51,7 +71,7 @@ def require_text(text: object) -> None:
         raise SeqmillError(f"expected a string, but got {type(text).__name__}.")
 
 
-def normalize_sequence(text: str, alphabet: str) -> bytes:
+def normalize_sequence(text: str, alphabet: str, kept_residues: str = "") -> bytes:
     """Return a text as the bytes that extraction would store, or raise at an invalid letter.
 
     As DNA, `" acgu "` gives `b"ACGT"`.
@@ -61,11 +81,17 @@ def normalize_sequence(text: str, alphabet: str) -> bytes:
         raw = (text if alphabet == "text" else text.strip()).encode()
     except UnicodeEncodeError as error:
         raise SeqmillError(f"position {error.start + 1:,} is not valid Unicode.") from None
-    if alphabet not in ALPHABETS:
+    if not (letters := letters_of(alphabet, kept_residues)):
         return raw
-    clean = raw.removesuffix(b"*" if alphabet == "protein" else b"").translate(
-        ALPHABETS[alphabet].table
-    )
+    clean = raw.removesuffix(b"*" if alphabet == "protein" else b"").translate(letters.table)
     if (position := clean.find(INVALID)) >= 0:
-        raise SeqmillError(ALPHABETS[alphabet].invalid_letter_message(raw[position], position))
+        raise SeqmillError(letters.invalid_letter_message(raw[position], position))
     return clean
+
+
+def normalize_sequences(texts: list[str], alphabet: str, kept_residues: str = "") -> Ragged:
+    """As `normalize_sequence`, for each text."""
+    if alphabet == "text":
+        with suppress(UnicodeEncodeError):  # which is worded below
+            return Ragged.of_strings(texts)
+    return Ragged.of_bytes([normalize_sequence(text, alphabet, kept_residues) for text in texts])

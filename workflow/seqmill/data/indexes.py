@@ -7,6 +7,7 @@ from seqmill.base.files import read_stored, write_json
 
 NAME = "index.json"
 VERSION = 1
+SHUFFLED_VERSION = 2  # of an index with `shuffle_seed`, which an older reader would overlook
 # Stands beside an index while its shards are being replaced, so that no reader gets a mix.
 OUTDATED = ".outdated"
 
@@ -14,7 +15,8 @@ Index = dict[str, Any]
 
 
 def write_index(path: Path, index: Index) -> None:
-    write_json(path, {"format_version": VERSION, **index})
+    version = SHUFFLED_VERSION if "shuffle_seed" in index else VERSION
+    write_json(path, {"format_version": version, **index})
     path.with_name(OUTDATED).unlink(missing_ok=True)
 
 
@@ -25,7 +27,7 @@ def mark_outdated(folder: Path) -> None:
 
 
 def read_index(path: Path) -> Index:
-    return read_stored(path, VERSION, "shards", "source", "reading")
+    return read_stored(path, SHUFFLED_VERSION, "shards", "source", "reading")
 
 
 def shard_paths(index_path: Path) -> list[Path]:

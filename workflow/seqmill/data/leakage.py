@@ -1,6 +1,7 @@
 """The figures on how far a dataset's splits leak, and putting them into words."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +36,15 @@ def read_leakage(outdir: Path, dataset: str) -> dict[str, Any]:
     """Give the `figures` by split and, where records were dropped, the `shards` that remain."""
     path = Path(ResultPaths(str(outdir)).leakage(dataset))
     return read_stored(path, VERSION, "figures", "shards")
+
+
+def leakages_in(stats: dict[str, Any]) -> Iterator[tuple[str, str, Figures]]:
+    """Yield each dataset and split that was measured, with its figures, from a `stats.json`."""
+    for split, own in stats["splits"].items():
+        single = {stats["dataset"]: own["leakage"]} if "leakage" in own else {}
+        for dataset, figures in own.get("leakage_by_dataset", single).items():
+            if figures["measured"]:
+                yield dataset, split, figures
 
 
 def describe_leakage(split: str, figures: Figures) -> str:

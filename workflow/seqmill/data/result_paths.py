@@ -67,9 +67,15 @@ class ResultPaths:
         return self._at("tokenizers", tokenizer, file)
 
     def token_shard(
-        self, name: str = "{name}", split: str = "{split}", shard: str = "{shard}"
+        self,
+        name: str = "{name}",
+        split: str = "{split}",
+        shard: str = "{shard}",
+        unpacked: bool = False,
     ) -> str:
-        return self._at("outputs", name, "shards", split, f"{shard}.h5")
+        """`unpacked` is for an output with `pack`, whose own shards are made from these."""
+        folder = ("unpacked", name) if unpacked else ("outputs", name, "shards")
+        return self._at(*folder, split, f"{shard}.h5")
 
     def token_index(self, name: str = "{name}", split: str = "{split}") -> str:
         return self._at("outputs", name, "shards", split, "index.json")

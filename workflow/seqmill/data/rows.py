@@ -51,6 +51,9 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
         record_start = shard.read(f"{name}_bounds", record, record + 1).item()
         return shard.read(name, record_start + start, record_start + end)
 
+    if "position_ids" in shard:
+        row = _packed_row(shard, record, ids, first, stop)
+        return row if most is None else row | {"length": length}
     if "offsets" in shard:
         offsets = shard.read("offsets", first, stop).astype(np.int64)
     else:
@@ -76,6 +79,8 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
         if "metadata" in shard
         else {},
     }
+    if "dataset" in shard.header:
+        row["dataset"] = shard.header["dataset"]
     if "chrom" in shard:
         row |= _place(shard, record, start, end)
     if "labels" in shard:
@@ -102,6 +107,24 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     if shard.header["anchor"] is not None:
         row["anchor"] = shard.header["anchor"]
     return row if most is None else row | {"length": length}
+
+
+def _packed_row(shard: Arrays, record: int, ids: Array, first: int, stop: int) -> Row:
+    """A packed row is stored as a record, under the name of the one that it starts in."""
+    row: Row = {
+        "id": shard.item("names", record).tobytes().decode(),
+        "row_in_record": shard.read("rows", record, record + 1)[0, 1].item(),
+        "truncated": False,
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "position_ids": shard.read("position_ids", first, stop).astype(np.int64),
+        "metadata": {},
+    }
+    if "datasets" in shard:
+        row["dataset"] = shard.item("datasets", record).tobytes().decode()
+    if "labels" in shard:
+        row["labels"] = shard.read("labels", first, stop).astype(np.int64)
+    return row
 
 
 def _place(shard: Arrays, record: int, start: int, end: int) -> Row:

@@ -20,6 +20,7 @@ _ONLY_WHERE_COUNTED = (
     "labelled_bases",
     "labelled_records_in_several_rows",
 )
+_NOT_WHEN_PACKED = ("records_without_label",)
 
 
 @dataclass
@@ -72,6 +73,16 @@ class Totals:
         self.lengths.update(other.lengths)
         self.labels.update(other.labels)
         self.ids = self.ids + other.ids
+
+    def as_tally(self, with_classes: bool) -> dict[str, Any]:
+        """Give what still holds once the records are packed, as a shard's header has it."""
+        tally: dict[str, Any] = {
+            name: count for name, count in self.counts.items() if name not in _NOT_WHEN_PACKED
+        }
+        for (kind, label), count in sorted(self.by_class.items()) if with_classes else ():
+            if kind != "records_with_class":
+                tally.setdefault(kind, []).insert(label, count)
+        return dict(sorted(tally.items()))
 
     def figures(self, label_names: list[str] | None) -> dict[str, Any]:
         """Compute the figures that `stats.json` gives for a split, or for all splits together."""

@@ -9,12 +9,13 @@ import numpy as np
 
 from seqmill.base.array_file import ArrayFile, Arrays
 from seqmill.base.arrays import Array, Ragged, downcast
+from seqmill.base.permutation import Permutation
 from seqmill.base.progress import Progress
 from seqmill.data import indexes
 from seqmill.data.tokens import Tokens
 
 FORMAT = "seqmill tokens"
-VERSION = 3  # a shard is written in the lowest version that holds it
+VERSION = 4  # a shard is written in the lowest version that holds it
 
 
 @dataclass(frozen=True)
@@ -100,6 +101,24 @@ def read_tokens(shard: Arrays, vocabulary: Vocabulary) -> Tokens:
     offsets = shard.optional("offsets")
     offsets = None if offsets is None else offsets.astype(np.int64)
     return Tokens(shard.ragged("input_ids"), vocabulary.steps, vocabulary.widths, offsets)
+
+
+def row_order(index: indexes.Index) -> Permutation | None:
+    """Give the order in which a split's rows are read, unless it is that of its shards."""
+    if (seed := index.get("shuffle_seed")) is None:
+        return None
+    return Permutation(sum(shard["rows"] for shard in index["shards"]), seed)
+
+
+def first_rows(shard: Arrays) -> tuple[Array, Array]:
+    """Give a mask of the records that gave a row, and the number of each one's first.
+
+    The others, such as a record of only N, are left out of packed rows and of documents too.
+    """
+    records, firsts = np.unique(shard.read("rows")[:, 0], return_index=True)
+    has_rows = np.zeros(len(shard.read("input_ids_bounds")) - 1, bool)
+    has_rows[records] = True
+    return has_rows, firsts
 
 
 def indexed_shards(index_path: Path) -> Iterator[tuple[ArrayFile, Vocabulary]]:

@@ -22,10 +22,10 @@ class Tokens:
     ids: Ragged
     steps: Array  # int64, one for each id of the vocabulary
     widths: Array
-    offsets: Array | None = None  # (tokens, 2) int64, within the record, where not implied
+    offsets: Array | None = None  # (tokens, 2), within the record, where not implied
 
     @property
     def as_arrays(self) -> TokenArrays:
         """The tuple (ids, steps, widths, offsets) for kernels, with empty offsets for None."""
-        offsets = NO_OFFSETS if self.offsets is None else self.offsets
+        offsets = NO_OFFSETS if self.offsets is None else self.offsets.astype(np.int64, copy=False)
         return self.ids.values, self.steps, self.widths, offsets

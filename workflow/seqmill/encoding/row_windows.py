@@ -34,7 +34,7 @@ def cut_rows(tokens: Tokens, capacity: int | None, overlap: int, truncate: bool)
         last_width = tokens.widths[tokens.ids.values[last]]
         end = token_starts(tokens, record, last) + last_width
     else:
-        end = tokens.offsets[last, 1]
+        end = tokens.offsets[last, 1].astype(np.int64)
     return RowTable(
         record=record,
         row_in_record=number,
@@ -54,7 +54,7 @@ def token_starts(tokens: Tokens, records: Array, wanted: Array) -> Array:
     `wanted` indexes `tokens.ids.values`, in ascending order, and `records` gives each one's record.
     """
     if tokens.offsets is not None:
-        return np.asarray(tokens.offsets[wanted, 0])
+        return tokens.offsets[wanted, 0].astype(np.int64)
     return _starts_from_steps(tokens.ids.values, tokens.steps, tokens.ids.bounds[records], wanted)
 
 

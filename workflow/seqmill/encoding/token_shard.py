@@ -1,6 +1,7 @@
 """Encoding a batch of records into the arrays of a token shard."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
 from seqmill.config.registry import Settings
-from seqmill.data.alphabets import ALPHABETS
+from seqmill.data.alphabets import ALPHABETS, letters_of
 from seqmill.data.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
 from seqmill.data.records import LABELS, Records, stored_arrays
 from seqmill.data.statistics import MOST_LISTED_CLASSES
@@ -24,6 +25,7 @@ from seqmill.encoding.token_labels import (
     label_tokens,
     label_tokens_by_class,
 )
+from seqmill.encoding.unknown_tokens import count_unexplained
 from seqmill.tokenizers.model import Model
 
 
@@ -46,10 +48,11 @@ def build_shard(
 ) -> tuple[Arrays, Records, Tokens]:
     """Tokenize and label a batch of records, and cut it into rows as the `output` settings say.
 
-    Returns the shard, and the records (trimmed to `context`) and tokens that went into it.
+    Returns the shard, and the records (as the model read them) and tokens that went into it.
     """
     records, origins = trim_context(source, output["context"], output.get("flank", 0))
-    tokens = model.encode(records.sequence)
+    as_read = _as_the_model_reads(records, model) if output.get("rare_residues") == "keep" else None
+    tokens = model.encode((as_read or records).sequence)
     template = model.template if output["add_special_tokens"] else ([], [])
     added = sum(map(len, template))
     rows = cut_rows(
@@ -60,7 +63,9 @@ def build_shard(
         "records_without_tokens": int((tokens.ids.lengths == 0).sum()),
         "dropped_rows": len(rows),
     }
-    arrays = _record_arrays(records, model) | _token_arrays(tokens, model)
+    arrays = _record_arrays(
+        records, as_read is None and model.spellings is not None
+    ) | _token_arrays(tokens, model)
     if output["alphabet"] == "text":
         tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
     if output["alphabet"] == "glycan":
@@ -94,6 +99,10 @@ def build_shard(
     tally["symbols"] = int((rows.end - rows.start).sum())
     arrays["rows"] = rows.matrix()
     arrays["id_counts"] = downcast(_id_counts(tokens, rows))
+    if (unknown := model.roles.get("unk")) is not None and arrays["id_counts"][unknown]:
+        text = (as_read or records).sequence
+        if count := count_unexplained(text, tokens, rows, unknown, letters):
+            tally["unexplained_tokens"] = count
     header = {
         "format": FORMAT,
         "format_version": 1,
@@ -108,7 +117,17 @@ def build_shard(
         header |= {"format_version": 2, "classes": len(scheme.names or [])}
     if records.extra_tracks:
         header |= {"format_version": 3, "tracks": [k for k in records.tracks if k != LABELS]}
-    return Arrays(header, arrays), records, tokens
+    if output.get("names_dataset"):
+        header |= {"format_version": 4, "dataset": output["dataset"]}
+    return Arrays(header, arrays), as_read or records, tokens
+
+
+def _as_the_model_reads(records: Records, model: Model) -> Records:
+    """Give the records with X for each rare residue that the model has no token for."""
+    letters = letters_of("protein", model.known_residues())
+    assert letters is not None
+    values = np.frombuffer(records.sequence.values.tobytes().translate(letters.table), np.uint8)
+    return replace(records, sequence=Ragged(values, records.sequence.bounds))
 
 
 def _label(
@@ -170,8 +189,8 @@ def _capacity(output: Settings, added: int) -> int | None:
     return capacity
 
 
-def _record_arrays(records: Records, model: Model) -> dict[str, Array]:
-    left_out = {"core", "label_text"} | (set() if model.spellings is None else {"sequence"})
+def _record_arrays(records: Records, tokens_spell_them: bool) -> dict[str, Array]:
+    left_out = {"core", "label_text"} | ({"sequence"} if tokens_spell_them else set())
     columns = {k: column for k, column in records.columns().items() if k not in left_out}
     # `label` comes last, as it always has, so that the same rows give the same bytes.
     return stored_arrays(dict(sorted(columns.items(), key=lambda item: item[0] == "label")))

@@ -1,11 +1,13 @@
 """The `dnabert` export: a row's tokens on one line, and a TSV where records have a label each."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
+from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
-from seqmill.data.token_shards import indexed_shards
+from seqmill.exports.order import items_in_order, numbered_shards
 from seqmill.exports.token_text import row_texts
 
 
@@ -13,19 +15,25 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     with_labels = path.suffix == ".tsv"
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(b"sequence\tlabel\n" if with_labels else b"")
-        for shard, vocabulary in indexed_shards(index_path):
-            labels = shard.optional("label") if with_labels else None
-            if "label_classes" in shard or (labels is not None and labels.ndim > 1):
-                raise SeqmillError(
-                    f"outputs.{settings['name']}: `dnabert` takes one label a record, and these "
-                    "records have several. Use the `parquet` export."
-                )
-            for rows, text in row_texts(shard, vocabulary, [b" "], b""):
-                text.values[text.bounds[1:] - 1] = ord("\t" if with_labels else "\n")
-                if labels is None:
-                    file.write(text.values.data)
-                    continue
-                for tokens, label in zip(
-                    text.to_bytes(), labels[rows.record].tolist(), strict=True
-                ):
-                    file.write(tokens + f"{label}\n".encode())
+        lines = items_in_order(index_path, _lines(index_path, with_labels, settings))
+        file.writelines(own.values.data for own in lines)
+
+
+def _lines(
+    index_path: Path, with_labels: bool, settings: Settings
+) -> Iterator[tuple[Array, Ragged]]:
+    for first, shard, vocabulary in numbered_shards(index_path):
+        labels = shard.optional("label") if with_labels else None
+        if "label_classes" in shard or (labels is not None and labels.ndim > 1):
+            raise SeqmillError(
+                f"outputs.{settings['name']}: `dnabert` takes one label a record, and these "
+                "records have several. Use the `parquet` export."
+            )
+        if labels is not None:
+            labels = labels[shard.read("rows")[:, 0]]
+        for rows, text in row_texts(shard, vocabulary, [b" "], b""):
+            text.values[text.bounds[1:] - 1] = ord("\t" if with_labels else "\n")
+            if labels is not None:
+                pairs = zip(text.to_bytes(), labels[rows].tolist(), strict=True)
+                text = Ragged.of_bytes([own + f"{label}\n".encode() for own, label in pairs])
+            yield first + rows, text

@@ -1,29 +1,43 @@
-"""What `nanogpt` and `megatron` share: writing whole records as one flat stream of ids."""
+"""What `nanogpt` and `megatron` share: whole records as one flat stream of ids."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
 
-from seqmill.base.array_file import Arrays
-from seqmill.base.arrays import Array
-from seqmill.data.token_shards import RowTable, indexed_shards
+from seqmill.base.arrays import Array, Ragged, bounds_of
+from seqmill.base.errors import warn
+from seqmill.config.registry import Settings
+from seqmill.data import indexes
+from seqmill.data.token_shards import first_rows
+from seqmill.exports.order import items_in_order, numbered_shards
 
 
-def has_rows(shard: Arrays) -> Array:
-    """Return a mask of the shard's records that gave at least one row.
+def documents(index_path: Path, dtype: npt.DTypeLike, settings: Settings) -> Iterator[Ragged]:
+    """Yield a split's records, each with `eos_id` after it, in the order of their first rows.
 
-    The others, such as a record of only N, are left out of these exports too.
+    Packed rows have their end tokens already, and stand for the records.
     """
-    wanted = np.zeros(len(shard.read("input_ids_bounds")) - 1, bool)
-    wanted[RowTable.of_matrix(shard.read("rows")).record] = True
-    return wanted
+    index = indexes.read_index(index_path)
+    eos_id = None if settings["pack"] else index["roles"].get("eos")
+    records = sum(shard["records"] for shard in index["shards"])
+    is_unmarked = settings["export"] == "nanogpt"  # where one record needs no end
+    if "eos" not in index["roles"] and records > is_unmarked:
+        warn(
+            f"outputs.{settings['name']}: the tokenizer has no end token, so "
+            f"`{settings['export']}` ends no record with one. Name it with `eos_token` for a "
+            "pretrained tokenizer, or under `special_tokens` for one that is trained."
+        )
 
+    def batches() -> Iterator[tuple[Array, Ragged]]:
+        for first, shard, _ in numbered_shards(index_path):
+            has_rows, rows = first_rows(shard)
+            yield first + rows, shard.ragged("input_ids").select(has_rows)
 
-def write_ids(index_path: Path, path: Path, dtype: npt.DTypeLike, eos_id: int | None) -> None:
-    """Write the ids of a split's records to a binary file, with `eos_id`, if any, after each."""
-    with path.open("wb") as file:
-        for shard, _ in indexed_shards(index_path):
-            records = shard.ragged("input_ids").select(has_rows(shard))
-            ids = records.values.astype(dtype, copy=False)
-            file.write((ids if eos_id is None else np.insert(ids, records.bounds[1:], eos_id)).data)
+    for batch in items_in_order(index_path, batches()):
+        ids = batch.values.astype(dtype, copy=False)
+        if eos_id is None:
+            yield Ragged(ids, batch.bounds)
+        else:
+            yield Ragged(np.insert(ids, batch.bounds[1:], eos_id), bounds_of(batch.lengths + 1))

@@ -1,39 +1,39 @@
 """The `parquet` export: the rows of `open_output`, with a column for each key."""
 
-import json
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from seqmill.base.arrays import Array, bounds_of
+from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
+from seqmill.base.sorting import BatchKind
 from seqmill.config.registry import LONGEST_PARQUET_ROW, Settings
 from seqmill.data import indexes
-from seqmill.data.rows import Row, read_row
-from seqmill.data.token_shards import indexed_shards
+from seqmill.data.token_shards import RowTable, Vocabulary, open_shard
+from seqmill.exports.order import in_order, numbered_shards
+from seqmill.exports.row_columns import table_of
 
-VERSION = 1
+VERSION = 2
 GROUP_BYTES = 32 << 20  # of rows in memory, for one row group
-ROW_OVERHEAD = 2000  # bytes of Python objects
-
-# Other integer arrays are int16: they hold classes, or counts of residues.
-INTEGER_TYPES = {
-    "input_ids": np.int32,
-    "attention_mask": np.int8,
-    "offsets": np.int64,
-    "label": np.int64,
-}
+ROW_OVERHEAD = 200  # bytes
+BYTES_A_TOKEN = 32  # in the columns that every output has
 NO_ROWS = {
     "id": pa.string(),
     "input_ids": pa.list_(pa.int32()),
     "attention_mask": pa.list_(pa.int8()),
 }
+TABLES = BatchKind[Any](
+    pa.Table.take,
+    lambda tables: pa.concat_tables(tables).combine_chunks(),
+    lambda table: table.nbytes,
+)
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
@@ -43,55 +43,72 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             f"outputs.{settings['name']}: a row has {longest:,} tokens, and the limit for "
             f"`parquet` is {LONGEST_PARQUET_ROW:,}. Set `max_length` to cut records into rows."
         )
-    tables = map(_table, _row_groups(index_path))
-    first = next(tables, pa.schema(NO_ROWS).empty_table())
-    schema = first.schema.with_metadata({"seqmill_format_version": str(VERSION)})
+    schema = _schema(index_path).with_metadata({"seqmill_format_version": str(VERSION)})
+    # Dictionaries and statistics of values that come by the token take longer than they are worth.
+    scalars = [field.name for field in schema if not pa.types.is_list(field.type)]
+    options = {"use_dictionary": False, "write_statistics": [n for n in scalars if n != "sequence"]}
     with (
         atomic_path(path) as scratch,
-        pq.ParquetWriter(scratch, schema, compression="zstd") as file,
+        pq.ParquetWriter(scratch, schema, compression="zstd", **options) as file,
     ):
-        for table in filter(len, chain([first], tables)):  # readers trip on an empty row group
-            file.write_table(table)
+        for group in _row_groups(in_order(index_path, _tables(index_path, schema), TABLES)):
+            file.write_table(group, len(group))
 
 
-def _row_groups(index_path: Path) -> Iterator[list[Row]]:
-    """Yield a split's rows in lists of about GROUP_BYTES, one for each Parquet row group.
+def _schema(index_path: Path) -> Any:
+    """Give the columns of all the split's datasets."""
+    schemas = {}
+    for shard in map(open_shard, indexes.shard_paths(index_path)):
+        if shard.header["rows"] and (dataset := shard.header.get("dataset")) not in schemas:
+            schemas[dataset] = table_of(shard.in_memory(), Vocabulary(shard), range(1)).schema
+    if not schemas:
+        return pa.schema(NO_ROWS)
+    return pa.unify_schemas([*schemas.values()], promote_options="permissive")
 
-    They are cut by size alone, so that the file does not depend on where shards end.
-    """
-    group: list[Row] = []
-    size = 0
-    for file, vocabulary in indexed_shards(index_path):
+
+def _tables(index_path: Path, schema: Any) -> Iterator[tuple[Array, Any]]:
+    """Yield the rows in tables of bounded size. A column that their dataset lacks is null."""
+    for first, file, vocabulary in numbered_shards(index_path):
         shard = file.in_memory()
-        for index in range(shard.header["rows"]):
-            row = read_row(shard, vocabulary, index)
-            row["metadata"] = json.dumps(row["metadata"])
-            group.append(row)
-            size += ROW_OVERHEAD + len(row["sequence"]) + len(row["metadata"])
-            size += sum(value.nbytes for value in row.values() if isinstance(value, np.ndarray))
-            if size >= GROUP_BYTES:
-                yield group
-                group, size = [], 0
-    if group:
-        yield group
+        rows = RowTable.of_matrix(shard.read("rows"))
+        tokens = rows.stop_token - rows.first_token
+        by_base = sum(shard.read(name)[:1].nbytes for name in shard.header.get("tracks", ()))
+        by_base += 8 * shard.read("base_labels")[:1].size if "base_labels" in shard else 0
+        sizes = ROW_OVERHEAD + BYTES_A_TOKEN * tokens + (1 + 4 * by_base) * (rows.end - rows.start)
+        sizes += 8 * tokens**2 * ("residue_distances" in shard) + 8 * shard.header.get("classes", 0)
+        sizes += 8 * shard.read("label")[:1].size if "label" in shard else 0
+        starts = np.unique((np.cumsum(sizes) - sizes) // (GROUP_BYTES // 4), return_index=True)[1]
+        for start, stop in pairwise([*starts.tolist(), len(rows)]):
+            table = table_of(shard, vocabulary, range(start, stop))
+            columns = [
+                table[name] if name in table.column_names else pa.nulls(len(table))
+                for name in schema.names
+            ]
+            yield first + np.arange(start, stop), pa.table(columns, schema.names).cast(schema)
 
 
-def _table(rows: list[Row]) -> Any:
-    return pa.table({key: _column(key, [row[key] for row in rows]) for key in rows[0]})
+def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:
+    """Cut the rows anew by their size alone, so that the file does not depend on the shards."""
+    held, filled = [], 0
+    for table in tables:
+        ends, start = filled + np.cumsum(_row_sizes(table)), 0
+        while (stop := int(np.searchsorted(ends, GROUP_BYTES)) + 1) <= len(table):
+            yield TABLES.join([*held, table[start:stop]])
+            held, start, ends = [], stop, ends - ends[stop - 1]
+        held += [table[start:]] * (start < len(table))
+        filled = int(ends[-1])
+    if held:
+        yield TABLES.join(held)
 
 
-def _column(key: str, values: list[Any]) -> Any:
-    """Convert one key's values to an Arrow column, in which arrays become nested lists."""
-    if key == "metadata":  # as JSON, since its fields may differ from record to record
-        return pa.array(values, pa.json_())
-    if not isinstance(values[0], np.ndarray):
-        return pa.array(values)
-    flat: Array = np.concatenate([value.ravel() for value in values])
-    column = pa.array(
-        flat if flat.dtype.kind == "f" else flat.astype(INTEGER_TYPES.get(key, np.int16))
-    )
-    shapes = np.array([value.shape for value in values])
-    for axis in reversed(range(shapes.shape[1])):  # nest from the inside out
-        lengths = np.repeat(shapes[:, axis], shapes[:, :axis].prod(axis=1))
-        column = pa.ListArray.from_arrays(pa.array(bounds_of(lengths), pa.int32()), column)
-    return column
+def _row_sizes(table: Any) -> Array:
+    sizes = np.full(len(table), ROW_OVERHEAD)
+    for column in table.columns:
+        if pa.types.is_string(column.type):
+            sizes += pc.binary_length(column).fill_null(0).to_numpy()
+        elif pa.types.is_list(column.type):
+            values, edges = column.chunk(0), np.arange(len(table) + 1)
+            while pa.types.is_list(values.type):
+                values, edges = values.values, values.offsets.to_numpy()[edges]
+            sizes += values.type.byte_width * np.diff(edges).astype(np.int64)
+    return sizes

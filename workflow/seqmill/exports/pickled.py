@@ -11,8 +11,9 @@ from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
+from seqmill.data import indexes
 from seqmill.data.rows import NO_FEATURE, Row, padding_id, read_row
-from seqmill.data.token_shards import Vocabulary, indexed_shards
+from seqmill.data.token_shards import Vocabulary, indexed_shards, row_order
 
 PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
 TRUE = {"1", "1.0", "true", "t", "yes", "y"}
@@ -37,6 +38,9 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             entries[key] = (
                 entry | {"wurcs": vocabulary.record_text(shard, record)} | _metadata_fields(row)
             )
+    if order := row_order(indexes.read_index(index_path)):
+        items = list(entries.items())
+        entries = dict(items[order.item_at(position)] for position in range(len(items)))
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         pickler = pickle.Pickler(stream, PROTOCOL)
         pickler.fast = (

@@ -17,12 +17,11 @@ BUFFER = 1 << 20  # bytes; small enough to stay in the cache
 
 def row_texts(
     shard: Arrays, vocabulary: Vocabulary, endings: list[bytes], row_end: bytes
-) -> Iterator[tuple[RowTable, Ragged]]:
-    """Yield a shard's rows as text, in batches of (rows, their text).
+) -> Iterator[tuple[Array, Ragged]]:
+    """Yield a shard's rows as text, in batches of (row numbers, their text).
 
     A token is followed by `endings[1 + label]` if there are such endings and it has a label, else
-    by `endings[0]`, and a row by `row_end`. An unknown token is spelt with its own letters. The
-    batches share one buffer, so use each before taking the next.
+    by `endings[0]`, and a row by `row_end`. An unknown token is spelt with its own letters.
     """
     tokens = read_tokens(shard, vocabulary)
     rows = RowTable.of_matrix(shard.read("rows"))
@@ -64,8 +63,8 @@ def row_texts(
         if not written:
             buffer = np.empty(2 * len(buffer), np.uint8)
             continue
-        text = Ragged(buffer[: bounds[written]], bounds[: written + 1])
-        yield rows.select(slice(done, done + written)), text
+        text = Ragged(buffer[: bounds[written]].copy(), bounds[: written + 1].copy())
+        yield np.arange(done, done + written), text
         done += written
 
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.data.alphabets import ALPHABETS, INVALID, Alphabet
+from seqmill.config.registry import Settings
+from seqmill.data.alphabets import INVALID, Alphabet, dataset_letters
 from seqmill.sources.base import LARGEST_BATCH, Batch
 from seqmill.wurcs.parser import WurcsError, parse
 
 
-def normalize_batch(batch: Batch, alphabet: str) -> Batch:
+def normalize_batch(batch: Batch, dataset: Settings) -> Batch:
     """Return the batch with its letters normalized, and a fault for each record that is invalid."""
-    if alphabet in ALPHABETS:
-        return _with_standard_letters(batch, ALPHABETS[alphabet])
-    return _with_parse_faults(batch) if alphabet == "glycan" else batch
+    if letters := dataset_letters(dataset):
+        return _with_standard_letters(batch, letters)
+    return _with_parse_faults(batch) if dataset["alphabet"] == "glycan" else batch
 
 
 def _with_parse_faults(batch: Batch) -> Batch:

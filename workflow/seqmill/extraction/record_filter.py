@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.data.alphabets import ALPHABETS
+from seqmill.data.alphabets import dataset_letters
 from seqmill.data.labels.facts import note_labels
 from seqmill.data.records import Records
 from seqmill.extraction.alphabet_check import count_changes, normalize_batch, unknown_shares
@@ -34,12 +34,12 @@ class RecordFilter:
         self._state = state
         self._splitter = splitter
         self._overlap_sample = overlap_sample
-        self._letters = ALPHABETS.get(state.options["alphabet"])
+        self._letters = dataset_letters(state.options)
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
     def clean(self, raw: Batch) -> tuple[Batch, Array]:
         """Give the batch with its letters normalized, and a mask of the records to keep."""
-        batch = normalize_batch(raw, self._state.options["alphabet"])
+        batch = normalize_batch(raw, self._state.options)
         return batch, self._keep_mask(batch)
 
     def apply(self, raw: Batch) -> Iterator[tuple[str, Records]]:

@@ -13,6 +13,7 @@ from seqmill.api import show
 from seqmill.api.reader import open_output, preview
 from seqmill.base.arrays import Array
 from seqmill.base.files import read_json
+from seqmill.config.datasets import of_output
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.alphabets import ALPHABETS
@@ -46,6 +47,10 @@ class Output:
     stats: dict[str, Any]
     tally: Totals
     sample: Sample | None
+
+    @property
+    def datasets(self) -> list[str]:
+        return of_output(self.stats)
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,7 @@ class Extraction:
 
     counts: Counter[str]
     warnings: list[str]
+    records: int
 
 
 def read_extraction(
@@ -129,10 +135,12 @@ def read_extraction(
     receipts += [paths.receipt(step, dataset=dataset) for step in other_steps]
     receipts += [paths.receipt("index_records", dataset=dataset, split=split) for split in splits]
     # These jobs give the warnings about what the labels mean.
-    own = (output.name for output in outputs if output.stats["dataset"] == dataset)
+    own = (output.name for output in outputs if dataset in output.datasets)
     receipts += [paths.receipt("index_tokens", name=name, split=splits[0]) for name in own]
     warnings = [warning for receipt in receipts for warning in read_warnings(Path(receipt))]
-    return Extraction(sum(by_source.values(), Counter[str]()), list(dict.fromkeys(warnings)))
+    records = sum(shard["records"] for index in listed for shard in index["shards"])
+    counts = sum(by_source.values(), Counter[str]())
+    return Extraction(counts, list(dict.fromkeys(warnings)), records)
 
 
 def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]:

@@ -8,6 +8,8 @@ import shutil
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from seqmill.config.datasets import TRAIN
+from seqmill.config.outputs import NANOGPT_META, NANOGPT_VAL
 from seqmill.config.registry import EXPORTS, Settings
 from seqmill.data import indexes
 from seqmill.data.leakage import DROPPED_LIST
@@ -27,8 +29,9 @@ def run(settings: Settings) -> None:
         _clean_records(outdir, name, split, settings["extraction_jobs"][name].get(split, 0))
     for name in {name for name, _ in settings["extracted"]}:
         _clean_staged(outdir, name, settings["staged"][name])
-    for name, (dataset, exports) in settings["outputs"].items():
-        _clean_output(outdir / "outputs" / name, settings["splits"][dataset], exports)
+    for name, output in settings["outputs"].items():
+        _clean_output(outdir / "outputs" / name, output)
+        _remove_other_splits(outdir / "unpacked" / name, output["splits"] * output["pack"])
 
 
 def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int) -> None:
@@ -52,11 +55,19 @@ def _clean_staged(outdir: Path, dataset: str, staged: list[str]) -> None:
         shard.unlink()
 
 
-def _clean_output(folder: Path, splits: list[str], exports: list[str]) -> None:
+def _clean_output(folder: Path, output: Settings) -> None:
+    splits, exports = output["splits"], output["export"]
+    # nanoGPT's own files go as those of the split that they are made from.
+    stand_ins = {NANOGPT_META: TRAIN, NANOGPT_VAL: output["val_split"]}
     written = {index.parent.name: index.stat().st_mtime for index in _indexes(folder / "shards")}
     for path in [path for export in EXPORTS for path in (folder / export).glob("*")]:
         named = _EXPORTED_FILE.fullmatch(path.name)
-        if named and (split := named["split"]) in written:
+        split = named and named["split"]
+        if path.parent.name == "nanogpt" and path.name in stand_ins:
+            split = stand_ins[path.name]
+            if split is None:
+                path.unlink()
+        if split and split in written:
             unwanted = path.parent.name not in exports or _has_a_newer_form(path)
             if split not in splits or (unwanted and path.stat().st_mtime < written[split]):
                 path.unlink()
@@ -79,7 +90,7 @@ def _indexes(folder: Path) -> list[Path]:
 
 
 def _remove_other_splits(folder: Path, splits: Collection[str]) -> None:
-    for split in {shard.parent for shard in (*folder.glob("*/?????-?????.h5"), *_indexes(folder))}:
+    for split in {shard.parent for shard in (*folder.glob("*/*?????-?????.h5"), *_indexes(folder))}:
         if split.name not in splits:
             shutil.rmtree(split)
 

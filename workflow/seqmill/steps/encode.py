@@ -17,6 +17,8 @@ def run(
     settings: Settings, records: Path, labels: list[Path], tokenizer: Path, shard: Path
 ) -> None:
     """Encode one shard. `labels` are the indexes of all the splits, which name the classes."""
+    dataset = records.parents[1].name
+    settings = settings | {"dataset": dataset} | settings["datasets"][dataset]
     trained = folder.read(tokenizer)
     _require_suited(trained, settings)
     model = trained.load()

@@ -1,33 +1,118 @@
-"""List a split's token shards, once they are all there."""
+"""List a split's token shards, once they are all there. With `pack`, make them first."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+from seqmill.base.array_file import Arrays, write_arrays
+from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import read_stored
+from seqmill.config.outputs import shard_prefix
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.labels.scheme import class_names, scheme_of_dataset
+from seqmill.data.result_paths import ResultPaths
 from seqmill.data.token_shards import open_shard
+from seqmill.encoding.packing import Packer
 
 
 def run(
-    settings: Settings, records: Path, labels: list[Path], tokenizer: Path, index: Path
+    settings: Settings, records: list[Path], labels: list[Path], tokenizer: Path, index: Path
 ) -> None:
-    source = indexes.read_index(records)
-    words = scheme_of_dataset(settings["dataset"], labels, settings["label_ignore"]).names
+    """`records` has the split's index in each of the output's datasets that has the split."""
+    sources = {path.parents[1].name: indexes.read_index(path) for path in records}
     own = read_stored(tokenizer.with_name("tokenizer_config.json"), None, "seqmill")["seqmill"]
-    shards = []
-    for shard in source["shards"]:
-        header = open_shard(index.with_name(shard["file"])).header
-        sizes = {key: header[key] for key in ("rows", "longest_row")}
-        shards.append({"file": shard["file"], "records": shard["records"], **sizes})
+    layout = ResultPaths(str(settings["outdir"]))
+    folder = Path(
+        layout.token_shard(settings["name"], index.parent.name, unpacked=settings["pack"])
+    ).parent
+    paths = {
+        name: [
+            folder / (shard_prefix(settings, name) + shard["file"]) for shard in source["shards"]
+        ]
+        for name, source in sources.items()
+    }
+    label_names, labels_agree = _label_names(settings, sources, labels, paths)
+    every = [path for listed in paths.values() for path in listed]
+    entries: dict[str, Any] = {}
+    if settings["pack"]:
+        shards = list(_pack(settings, every, own["roles"], labels_agree, index))
+    else:
+        counts = (shard["records"] for source in sources.values() for shard in source["shards"])
+        shards = [_entry(p, open_shard(p), n) for p, n in zip(every, counts, strict=True)]
+        entries |= {"shuffle_seed": settings["shuffle"]["seed"]} if settings["shuffle"] else {}
+    if isinstance(settings["dataset"], list):
+        entries["readings"] = {f"{n}/{s['source']}": s["reading"] for n, s in sources.items()}
+    first = next(iter(sources.values()))
     indexes.write_index(
         index,
         {
             "vocab_size": own["vocab_size"],
             "roles": own["roles"],
-            "label_names": words or class_names(source["facts"], settings["label_names"]),
-            "source": source["source"],
-            "reading": source["reading"],
+            "label_names": label_names,
+            "source": first["source"],
+            "reading": first["reading"],
             "shards": shards,
+            **entries,
         },
     )
+
+
+def _entry(path: Path, shard: Arrays, records: int) -> dict[str, Any]:
+    sizes = {key: shard.header[key] for key in ("rows", "longest_row")}
+    return {"file": path.name, "records": records, **sizes}
+
+
+def _label_names(
+    settings: Settings, sources: dict[str, Any], labels: list[Path], paths: dict[str, list[Path]]
+) -> tuple[list[str] | None, bool]:
+    """Give the classes' names, and whether all the datasets have labels of one kind."""
+    words = scheme_of_dataset(next(iter(sources)), labels, settings["label_ignore"]).names
+    names = {
+        name: words or class_names(source["facts"], settings["label_names"][name])
+        for name, source in sources.items()
+    }
+    kinds = {
+        name: (names[name], _label_shapes(open_shard(own[0]))) for name, own in paths.items() if own
+    }
+    first, *others = kinds or names
+    if differing := [name for name in others if kinds and kinds[name] != kinds[first]]:
+        if not settings["pack"]:
+            raise SeqmillError(
+                f"outputs.{settings['name']}: the datasets '{first}' and '{differing[0]}' have "
+                "different labels, or only one has any. Give them the same classes, or none: for "
+                "a table, that is `label_column: ''`."
+            )
+        return None, False
+    return names[first], True
+
+
+def _label_shapes(shard: Arrays) -> dict[str, tuple[int, ...]]:
+    names = (name for name in ("labels", "label", "label_classes") if name in shard)
+    return {name: shard.read(name, 0, 0).shape for name in names}
+
+
+def _pack(
+    settings: Settings, paths: list[Path], roles: dict[str, int], labels_agree: bool, index: Path
+) -> Iterator[dict[str, Any]]:
+    where = f"outputs.{settings['name']}"
+    if "eos" not in roles:
+        raise SeqmillError(
+            f"{where}: `pack` ends each record with `eos_id`, and the tokenizer has none. Name its "
+            "end token with `eos_token`."
+        )
+    has_labels, lost = False, set[str]()
+    for shard in map(open_shard, paths):
+        has_labels |= "labels" in shard
+        lost |= {"label"} if "label" in shard or "label_classes" in shard else set()
+        lost |= {name.removeprefix("base_") for name in shard.header.get("tracks", ())}
+    if lost := lost | ({"labels"} if has_labels and not labels_agree else set()):
+        warn(f"{where}: packed rows join records, so they have no {comma_list(sorted(lost))}.")
+    packer = Packer(paths, settings["max_length"], roles["eos"], has_labels and labels_agree)
+    scratch = Path(ResultPaths(str(settings["outdir"])).scratch())
+    for number, packed in enumerate(
+        packer.shards((settings["shuffle"] or {}).get("seed"), scratch)
+    ):
+        path = index.with_name(f"packed-{number:05d}.h5")
+        write_arrays(path, packed.header, packed.arrays)
+        yield _entry(path, packed, packed.header["rows"])

@@ -1,6 +1,7 @@
 """Write `report.html`, and its plots as files for `snakemake --report`."""
 
 import base64
+import operator
 from pathlib import Path
 
 import jinja2
@@ -9,7 +10,7 @@ from seqmill.base.code_hash import PACKAGE
 from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.config.registry import Settings
-from seqmill.data.leakage import describe_baseline, describe_leakage
+from seqmill.data.leakage import Figures, describe_baseline, describe_leakage, leakages_in
 from seqmill.data.reading import describe_introns
 from seqmill.report import findings, results
 from seqmill.report.plots import compression, found_shares, row_lengths, vocabulary_use
@@ -18,7 +19,7 @@ from seqmill.report.plots import compression, found_shares, row_lengths, vocabul
 def run(settings: Settings, report: Path, plots: Path) -> None:
     outdir = report.parent
     outputs = [results.read_output(outdir / "outputs" / name) for name in settings["outputs"]]
-    splits = {output.stats["dataset"]: list(output.stats["splits"]) for output in outputs}
+    splits = {name: settings["splits"][name] for own in outputs for name in own.datasets}
     duplicates = {
         name: results.find_duplicates(outdir / "records" / name, own)
         for name, own in splits.items()
@@ -31,14 +32,9 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         name: results.read_extraction(outdir, name, own, jobs[name], other_steps[name], outputs)
         for name, own in extracted.items()
     }
-    leakages = {
-        output.stats["dataset"]: {
-            split: figures["leakage"]
-            for split, figures in output.stats["splits"].items()
-            if figures.get("leakage", {}).get("measured")
-        }
-        for output in outputs
-    }
+    leakages: dict[str, dict[str, Figures]] = {name: {} for name in splits}
+    for name, split, figures in (found for own in outputs for found in leakages_in(own.stats)):
+        leakages[name][split] = figures
     unmeasured = [name for name in settings["unmeasured"] if name in splits]
     trainings = [
         results.read_training(outdir / "tokenizers" / name, tokenizer)
@@ -63,6 +59,7 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         trim_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
+    templates.tests["has"] = operator.contains
     page = templates.get_template("page.html").render(
         format=format,
         count_of=count_of,
@@ -73,6 +70,7 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
             extractions, outputs, duplicates, leakages, unmeasured, trainings
         ),
         leakages=leakages,
+        extractions=extractions,
         outputs=outputs,
         duplicates=duplicates,
         trainings=trainings,

@@ -3,6 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.files import write_json
 from seqmill.config.registry import Settings
@@ -19,14 +21,22 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     for tally in tallies.values():
         total.add(tally)
     # Splits that `split` cuts from one path share that path's account of its reading.
-    readings = {index["source"]: Counter[str](index["reading"]) for index in listed.values()}
+    readings = {
+        source: Counter[str](counts)
+        for index in listed.values()
+        for source, counts in index.get("readings", {index["source"]: index["reading"]}).items()
+    }
+    _require_known_tokens(settings, total)
 
     figures = {split: tally.figures(label_names) for split, tally in tallies.items()}
     for split, of_split in figures.items():
         _warn(settings, split, of_split)
-    if settings["has_leakage"]:
-        for split, own in read_leakage(settings["outdir"], settings["dataset"])["figures"].items():
-            figures[split]["leakage"] = own
+    for dataset in settings["measured"]:
+        for split, own in read_leakage(settings["outdir"], dataset)["figures"].items():
+            if isinstance(settings["dataset"], list):
+                figures[split].setdefault("leakage_by_dataset", {})[dataset] = own
+            else:
+                figures[split]["leakage"] = own
     write_json(
         stats,
         {
@@ -43,6 +53,18 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     )
 
 
+def _require_known_tokens(settings: Settings, total: Totals) -> None:
+    unknown = total.counts["unexplained_tokens"]
+    judged = int(np.sum(total.ids)) - total.counts["unknown_tokens"] + unknown
+    if unknown > settings["max_unknown_tokens"] * judged:
+        raise SeqmillError(
+            f"outputs.{settings['name']}: {unknown:,} of {count_of(judged, 'token')} are unknown "
+            f"to the tokenizer '{settings['tokenizer']}', more than `max_unknown_tokens` "
+            f"({settings['max_unknown_tokens']}) allows. It may be for another alphabet or letter "
+            "case, or expect its input cut up in a way that seqmill cannot tell."
+        )
+
+
 def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) -> list[str] | None:
     """A split may have no labels, but those that have must agree."""
     labelled = {
@@ -50,7 +72,7 @@ def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) ->
     }
     if len(set(map(len, labelled.values()))) > 1:
         found = ", ".join(f"{split} has {len(names)}" for split, names in labelled.items())
-        raise SeqmillError(f"datasets.{settings['dataset']}: the splits' classes differ: {found}.")
+        raise SeqmillError(f"outputs.{settings['name']}: the splits' classes differ: {found}.")
     return next(iter(labelled.values()), None)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from seqmill.base.memory_limit import usable_memory
 from seqmill.base.progress import Progress
-from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.config.registry import TOKENIZERS, Settings, counting
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
 from seqmill.data.word_counts import WordCounts, read_words, sum_word_counts
@@ -23,7 +23,7 @@ def run(
         f"tokenizers.{settings['name']}",
         settings["alphabet"],
         lambda: TrainingText.of_shards(shards, settings.get("sample")),
-        lambda: sum_word_counts(_counted_words(shards, settings["type"])),
+        lambda: sum_word_counts(_counted_words(shards, counting(settings)[0])),
         threads,
         # The rule can only guess how many words are distinct, so its figure is no limit for them.
         usable_memory(None if TOKENIZERS[settings["type"]].counts_words else mem_mb),
@@ -41,9 +41,9 @@ def _identity(settings: Settings, shards: list[Path]) -> str:
     return hashlib.sha256(described.encode()).hexdigest()
 
 
-def _counted_words(shards: list[Path], type_name: str) -> Iterator[WordCounts]:
-    """Yield each shard's counts. Those of `records/D/S/N.h5` are in `words/TYPE/D/S/N.h5`."""
+def _counted_words(shards: list[Path], way: str) -> Iterator[WordCounts]:
+    """Yield each shard's counts. Those of `records/D/S/N.h5` are in `words/WAY/D/S/N.h5`."""
     progress = Progress("shards' counts read", len(shards))
     for shard in shards:
-        yield read_words(shard.parents[3].joinpath("words", type_name, *shard.parts[-3:]))
+        yield read_words(shard.parents[3].joinpath("words", way, *shard.parts[-3:]))
         progress.advance(1)

@@ -6,5 +6,5 @@
 
 `recognise(spec)` gives a `TrainedTokenizer` if this type wrote that content, else None.
 
-A type that learns from word counts also has `count(records)`, which runs once for each shard.
+A type that learns from word counts also has `count(records, settings)`, run for each shard.
 """

@@ -1,78 +1,114 @@
 """The `byte_bpe` type: GPT-2's scheme, with all 256 bytes, so that it spells any text."""
 
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
 from seqmill.base.arrays import Ragged
+from seqmill.base.errors import SeqmillError
 from seqmill.bpe.encode import Encoder
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.data.tokens import Tokens
 from seqmill.data.word_counts import WordCounts
-from seqmill.tokenizers import bpe_common
+from seqmill.tokenizers import bpe_common, patterns
 from seqmill.tokenizers import spec as specs
+from seqmill.tokenizers.any_file import AnyFile
+from seqmill.tokenizers.byte_names import ALPHABET, SYMBOL_OF, spelled
 from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
-from seqmill.tokenizers.gpt2_pattern import cut
-from seqmill.tokenizers.model import TEXT_SPECIALS, Model
+from seqmill.tokenizers.library import require_short
+from seqmill.tokenizers.model import Model
+from seqmill.tokenizers.normalizing import library_parts, normalizer_for, training_text
 from seqmill.tokenizers.pretokenize import count_cut_words, expand, index_words
 from seqmill.tokenizers.spec import Merge, Spec
+from seqmill.tokenizers.specials import TEXT_SPECIALS, Specials
 
-# In a token's name, a visible Latin-1 byte stands for itself, and the others take U+0100 on.
-_VISIBLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
-_HIDDEN = [byte for byte in range(256) if byte not in _VISIBLE]
-ALPHABET = [*map(chr, _VISIBLE), *(chr(0x100 + number) for number in range(len(_HIDDEN)))]
-BYTE_OF = dict(zip(map(ord, ALPHABET), _VISIBLE + _HIDDEN, strict=True))
-SYMBOL_OF = np.argsort(_VISIBLE + _HIDDEN).astype(np.int32)
+_BYTE_LEVEL = {
+    "type": "ByteLevel",
+    "add_prefix_space": False,
+    "trim_offsets": False,
+    "use_regex": True,
+}
 
 
-def count(records: Records) -> WordCounts:
-    """Count the records' words, as GPT-2's pattern cuts them."""
-    return count_cut_words(records, cut)
+def count(records: Records, settings: Settings) -> WordCounts:
+    """Count the records' words, as the tokenizer's `pattern` cuts them."""
+    text, cutting = (
+        training_text(records, normalizer_for(settings)),
+        _pre_tokenizer(settings["pattern"]),
+    )
+    if cut := patterns.cut_for(specs.steps_of(cutting)):
+        return count_cut_words(text, cut)
+    require_short(text)
+    try:
+        split = library_parts(pre_tokenizer=cutting).pre_tokenizer.pre_tokenize_str
+    except Exception as error:  # `tokenizers` has no class of its own
+        raise SeqmillError(f"`pattern` is no regular expression of `tokenizers`: {error}") from None
+    counts = Counter(word for own in text.to_strings() for word, _ in split(own))
+    return WordCounts(spelled([*counts]), np.fromiter(counts.values(), np.int64))
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
-    text = TrainingText.of_words(corpus.words())
-    merges, record = bpe_common.learn(
-        settings, corpus, text, specials=TEXT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
+    text, specials = (
+        TrainingText.of_words(corpus.words()),
+        Specials.of_settings(settings, TEXT_SPECIALS),
     )
-    return TrainedTokenizer("byte_bpe", "text", _spec(merges), extra_files=record)
+    merges, record = bpe_common.learn(
+        settings, corpus, text, specials=specials.tokens, alphabet=ALPHABET, symbol_of=SYMBOL_OF
+    )
+    spec = _spec(merges, specials.tokens, settings["pattern"], normalizer_for(settings))
+    return TrainedTokenizer("byte_bpe", "text", spec, specials.stated_roles, record)
 
 
-def _spec(merges: list[Merge]) -> Spec:
-    byte_level = {
-        "type": "ByteLevel",
-        "add_prefix_space": False,
-        "trim_offsets": False,
-        "use_regex": True,
-    }
-    model = specs.bpe_model([*TEXT_SPECIALS, *ALPHABET], merges, None)
-    return specs.assemble(model, TEXT_SPECIALS, pre_tokenizer=byte_level, decoder=byte_level)
+def _pre_tokenizer(pattern: str) -> Spec:
+    if pattern == "gpt2":
+        return _BYTE_LEVEL
+    split = specs.split_pre_tokenizer(patterns.CL100K if pattern == "gpt4" else pattern)
+    return {"type": "Sequence", "pretokenizers": [split, _BYTE_LEVEL | {"use_regex": False}]}
+
+
+def _spec(merges: list[Merge], specials: list[str], pattern: str, normalizer: Spec | None) -> Spec:
+    return specs.assemble(
+        specs.bpe_model([*specials, *ALPHABET], merges, None),
+        specials,
+        normalizer=normalizer,
+        pre_tokenizer=_pre_tokenizer(pattern),
+        decoder=_BYTE_LEVEL,
+    )
 
 
 def recognise(spec: Spec) -> TrainedTokenizer | None:
-    return (
-        TrainedTokenizer("byte_bpe", "text", spec) if spec == _spec(specs.merges_of(spec)) else None
-    )
+    steps, normalizer = specs.steps_of(spec.get("pre_tokenizer")), spec.get("normalizer")
+    if not steps or normalizer not in (None, {"type": "NFC"}, {"type": "NFKC"}):
+        return None
+    pattern = steps[0].get("pattern", {}).get("Regex", "gpt2")
+    own = _spec(specs.merges_of(spec), Specials.of_spec(spec).tokens, pattern, normalizer)
+    return TrainedTokenizer("byte_bpe", "text", spec) if spec == own else None
 
 
 def load(spec: Spec) -> Model:
-    return ByteBpe(spec)
+    cut = patterns.cut_for(specs.steps_of(spec["pre_tokenizer"]))
+    return ByteBpe(spec, cut) if cut and not spec["normalizer"] else AnyFile(spec)
 
 
 class ByteBpe(Model):
-    """Encodes text by cutting it with GPT-2's pattern, then merging bytes within each word."""
+    """Encodes text by cutting it into words, then merging bytes within each word."""
+
+    def __init__(self, spec: Spec, cut: patterns.Cut) -> None:
+        super().__init__(spec)
+        self._cut = cut
 
     @cached_property
     def spellings(self) -> Ragged:
-        text = "".join(self.tokens).translate(BYTE_OF).encode("latin-1")
-        return Ragged.of_lengths(np.frombuffer(text, np.uint8), map(len, self.tokens))
+        first = len(self.specials)
+        return Ragged.join([Ragged.of_strings(self.tokens[:first]), spelled(self.tokens[first:])])
 
     @cached_property
     def _encoder(self) -> Encoder:
         return bpe_common.encoder(self, SYMBOL_OF)
 
     def encode(self, sequence: Ragged) -> Tokens:
-        words, numbers = index_words(sequence, cut)
+        words, numbers = index_words(sequence, self._cut)
         return self.contiguous_tokens(expand(self._encoder.encode(words), numbers))

@@ -11,7 +11,7 @@ import tokenizers
 
 from seqmill.base.arrays import Array, bounds_of
 from seqmill.base.errors import warn
-from seqmill.tokenizers import byte_bpe
+from seqmill.tokenizers import byte_names
 from seqmill.tokenizers.spec import Spec
 
 MISSING = "<seqmill: no token>"
@@ -26,7 +26,7 @@ def may_drop(spec: Spec) -> bool:
     if model["type"] != "BPE" or model["unk_token"] is not None:
         return False
     on_bytes = '"ByteLevel"' in json.dumps(spec["pre_tokenizer"])
-    return not (on_bytes and set(byte_bpe.ALPHABET) <= set(model["vocab"]))
+    return not (on_bytes and set(byte_names.ALPHABET) <= set(model["vocab"]))
 
 
 class OffsetRecovery:

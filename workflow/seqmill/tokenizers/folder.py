@@ -8,7 +8,8 @@ from typing import Any
 from seqmill.base.files import read_json, require_version, write_json, write_text
 from seqmill.config.input_files import EXTRA_FILES
 from seqmill.config.registry import TOKENIZERS
-from seqmill.tokenizers.model import ROLES, Model
+from seqmill.config.special_tokens import ROLES
+from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
 
 VERSION = 1
@@ -27,11 +28,13 @@ class TrainedTokenizer:
     spec: Spec
     roles: dict[str, str] = field(default_factory=dict)  # where the usual names do not tell them
     extra_files: dict[str, dict[str, Any]] = field(default_factory=dict)  # among EXTRA_FILES
+    kept_residues: str = ""  # the rare ones that it does not read as X
+    config: dict[str, Any] | None = None  # what to keep of a model's `tokenizer_config.json`
 
     def load(self) -> Model:
         """Build the `Model` that encodes with this tokenizer."""
         model: Model = TOKENIZERS[self.type].load().load(self.spec)
-        model.stated_roles = self.roles
+        model.stated_roles, model.kept_residues = self.roles, self.kept_residues
         return model
 
 
@@ -46,6 +49,7 @@ def save(trained: TrainedTokenizer, folder: Path) -> None:
         **{f"{role}_token": model.tokens[number] for role, number in model.roles.items()},
         "model_input_names": ["input_ids", "attention_mask"],
         "clean_up_tokenization_spaces": False,
+        **(trained.config or {}),
         "seqmill": {
             "format_version": VERSION,
             "type": trained.type,
@@ -54,6 +58,7 @@ def save(trained: TrainedTokenizer, folder: Path) -> None:
             "roles": model.roles,
             "files": sorted(trained.extra_files),
             "input": "overlapping k-mers separated by spaces" if model.overlapping else "raw text",
+            **({"kept_residues": trained.kept_residues} if trained.kept_residues else {}),
         },
     }
     # This file says that the folder is complete, so it goes first and comes last.
@@ -75,7 +80,8 @@ def read(spec_path: Path) -> TrainedTokenizer:
     config_path = spec_path.with_name(CONFIG_FILE)
     own, config = read_seqmill_section(config_path), read_json(config_path)
     roles = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
-    return TrainedTokenizer(own["type"], own["alphabet"], read_json(spec_path), roles)
+    spec, kept = read_json(spec_path), own.get("kept_residues", "")
+    return TrainedTokenizer(own["type"], own["alphabet"], spec, roles, kept_residues=kept)
 
 
 def read_seqmill_section(config_path: Path) -> dict[str, Any]:

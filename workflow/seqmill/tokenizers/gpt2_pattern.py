@@ -4,42 +4,28 @@ r"""Cutting UTF-8 text as GPT-2's pattern does:
 """
 
 import numpy as np
-from tokenizers import Regex, normalizers
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import hot_loop, kernel
+from seqmill.tokenizers.character_kinds import SPACE, code_point_at, kinds_for
 from seqmill.tokenizers.pretokenize import WordSpans
 
-UNCLASSIFIED, LETTER, NUMBER, SPACE, OTHER = range(5)
 BLANK, APOSTROPHE = map(ord, " '")
 S, T, M, D, R, V, E, L = map(ord, "stmdrvel")
-
-# By code point, filled as characters turn up. Python's own tables follow another version of
-# Unicode than those of `tokenizers`, so that library is asked.
-_KINDS = np.zeros(0x110000, np.uint8)
 
 
 def cut(sequence: Ragged) -> WordSpans:
     """Cut each record into words: `"it's a cat"` gives `"it"`, `"'s"`, `" a"` and `" cat"`."""
     text = sequence.values
-    _classify_characters({*map(chr, range(0x80)), *text[text >= 0x80].tobytes().decode()})
-    starts = _mark_starts(text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), _KINDS)
+    starts = _mark_starts(
+        text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), kinds_for(text)
+    )
     # A space of several bytes is marked at its last, not its first.
     inside = np.flatnonzero(starts[:-1] & (text.view(np.int8) < -0x40))
     starts[inside] = False
     starts[inside - np.where(text[inside - 1] >= 0xC0, 1, 2)] = True
     edges = np.flatnonzero(starts)
     return WordSpans(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
-
-
-def _classify_characters(characters: set[str]) -> None:
-    """Record in `_KINDS` whether each new character is a letter, a number, a space or other."""
-    new = "".join(character for character in characters if _KINDS[ord(character)] == UNCLASSIFIED)
-    if new:
-        marks = ((r"[^\s\p{L}\p{N}]", "!"), (r"\p{L}", "a"), (r"\p{N}", "1"), (r"\s", " "))
-        marking = normalizers.Sequence([normalizers.Replace(Regex(p), mark) for p, mark in marks])
-        kinds = {"a": LETTER, "1": NUMBER, " ": SPACE, "!": OTHER}
-        _KINDS[list(map(ord, new))] = [kinds[mark] for mark in marking.normalize_str(new)]
 
 
 @kernel
@@ -71,10 +57,7 @@ def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
         if byte < 0x80:
             kinds[at] = kind_of[byte]
         elif byte >= 0xC0:
-            width = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
-            point = np.int64(byte & 0x7F >> width)
-            for following in range(at + 1, at + width):
-                point = point << 6 | text[following] & 0x3F
+            point, width = code_point_at(text, at)
             for own in range(at, at + width):
                 kinds[own] = kind_of[point]
 

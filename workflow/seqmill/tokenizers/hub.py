@@ -1,12 +1,15 @@
 """Fetching a model's tokenizer from the Hugging Face Hub."""
 
+import re
 from pathlib import Path
 
 from huggingface_hub import errors, hf_hub_download
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path, write_json
-from seqmill.config.input_files import MAIN_FILES, ROLE_FILES, SOURCE_FILE
+from seqmill.config.input_files import CONFIG_FILES, MAIN_FILES, SOURCE_FILE
+
+PROXY_REFUSAL = 407
 
 
 def fetch(model: str, revision: str | None, folder: Path) -> None:
@@ -18,9 +21,9 @@ def fetch(model: str, revision: str | None, folder: Path) -> None:
     if main is None:
         raise SeqmillError(f"the model '{model}' has no {' or '.join(MAIN_FILES)}.")
     commit = main.parent.name  # the cache keeps a folder for each
-    for name in (*MAIN_FILES, *ROLE_FILES):
+    for name in (*MAIN_FILES, *CONFIG_FILES):
         (folder / name).unlink(missing_ok=True)
-    for path in filter(None, (main, *(_download(model, name, commit) for name in ROLE_FILES))):
+    for path in filter(None, (main, *(_download(model, name, commit) for name in CONFIG_FILES))):
         with atomic_path(folder / path.name) as scratch:
             scratch.write_bytes(path.read_bytes())
     record = {"format_version": 1, "model": model, "revision": revision, "commit": commit}
@@ -31,18 +34,41 @@ def _download(model: str, name: str, revision: str | None) -> Path | None:
     """Return the path of one of the model's files in the Hub's cache, or None if it has none."""
     try:
         return Path(hf_hub_download(model, name, revision=revision))
-    except errors.LocalEntryNotFoundError as error:
-        if name in ROLE_FILES:  # offline, the cache may hold just the tokenizer
+    except Exception as error:  # those of its HTTP client have no class in common with its own
+        status, is_offline = _status(error), isinstance(error, errors.LocalEntryNotFoundError)
+        if isinstance(error, errors.EntryNotFoundError) and (status == 404 or not is_offline):
             return None
-        raise _fetch_error(model, error) from error
-    except errors.EntryNotFoundError:
-        return None
-    except (OSError, ValueError) as error:
-        raise _fetch_error(model, error) from error
+        if is_offline and not status and name in CONFIG_FILES:
+            return None  # the cache may hold just the tokenizer
+        raise SeqmillError(
+            f"cannot fetch the model '{model}': {_cause(error, status)} You can also download it "
+            "and give its folder as `path`."
+        ) from error
 
 
-def _fetch_error(model: str, error: Exception) -> SeqmillError:
-    return SeqmillError(
-        f"cannot fetch the model '{model}': {' '.join(str(error).split())} Check its name and "
-        "revision, and that this machine is online; or download it and give its folder as `path`."
-    )
+def _status(error: BaseException | None) -> int | None:
+    """Give the HTTP status behind an error, if there is one."""
+    while error:
+        if status := getattr(getattr(error, "response", None), "status_code", None):
+            return int(status)
+        if "Proxy" in type(error).__name__ and (found := re.search(r"\b[45]\d\d\b", str(error))):
+            return PROXY_REFUSAL if int(found[0]) < 500 else int(found[0])
+        error = error.__cause__ or error.__context__
+    return None
+
+
+def _cause(error: Exception, status: int | None) -> str:
+    if status == PROXY_REFUSAL:
+        return "a proxy refused the request. Check HTTPS_PROXY, and the user and password in it."
+    if status == 403 or isinstance(error, errors.GatedRepoError):
+        return (
+            f"the Hub denies access ({status}), as it does for a gated model. Accept the terms on "
+            "the model's page, and log in with `hf auth login` or set HF_TOKEN."
+        )
+    if status and (status >= 500 or status == 429):
+        return f"the Hub is down or busy ({status}). Try again later."
+    if isinstance(error, errors.RevisionNotFoundError):
+        return "it has no such `revision`."
+    if isinstance(error, errors.RepositoryNotFoundError):
+        return "the Hub has no such model. Check its name, and HF_TOKEN if it is private."
+    return f"{' '.join(str(error).split())} Check its name, and that this machine is online."

@@ -38,7 +38,9 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
             f"the {type_name} tokenizer",
             settings["alphabet"],
             lambda: TrainingText.of_sequences(list(batches), settings.get("sample")),
-            lambda: sum_word_counts(module.count(_unnamed_records(batch)) for batch in batches),
+            lambda: sum_word_counts(
+                module.count(_unnamed_records(batch), settings) for batch in batches
+            ),
             os.cpu_count() or 1,
             usable_memory(None),
             Path(downloads, "scratch"),
@@ -52,9 +54,9 @@ def train_in_memory(texts: Iterable[str], type_name: str, keys: Settings) -> Tra
     return trained
 
 
-def validated_bytes(text: str, alphabet: str) -> bytes:
+def validated_bytes(text: str, alphabet: str, kept_residues: str = "") -> bytes:
     """Return a text as the bytes that extraction would store, or raise if it would be refused."""
-    stored = normalize_sequence(text, alphabet)
+    stored = normalize_sequence(text, alphabet, kept_residues)
     if alphabet == "glycan" and stored:
         parse(stored.decode())
     return stored

@@ -1,5 +1,6 @@
 """The `kmer` type: DNABERT's overlapping k-mers, or Nucleotide Transformer v2's adjacent ones."""
 
+from collections.abc import Container
 from functools import cached_property
 from itertools import product
 
@@ -13,7 +14,7 @@ from seqmill.data.tokens import Tokens
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import TrainedTokenizer
-from seqmill.tokenizers.model import BERT_TEMPLATE, Model
+from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
 
 # Both vocabularies count in this order, so a k-mer's id is a number in base 4.
@@ -24,20 +25,21 @@ DIGIT_OF = np.array([(DIGITS + "N").find(chr(byte)) % 5 for byte in range(256)],
 
 OVERLAPPING_SPECIALS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 ADJACENT_SPECIALS = ["<unk>", "<pad>", "<mask>", "<cls>", "<eos>", "<bos>"]
+BY_SPACES = {"type": "WhitespaceSplit"}
 
 
 def train(settings: Settings, corpus: Corpus | None = None) -> TrainedTokenizer:
     """Build the vocabulary of all 4**k k-mers. It is fixed, so the corpus is not read."""
     k = settings["k"]
-    kmers = ["".join(letters) for letters in product(DIGITS, repeat=k)]
+    kmers = all_kmers(k)
     normalizer = specs.letter_normalizer(DNA)
     if settings["overlapping"]:
         spec = specs.assemble(
             specs.lookup_model([*OVERLAPPING_SPECIALS, *kmers], "[UNK]"),
             OVERLAPPING_SPECIALS,
             normalizer=normalizer,
-            pre_tokenizer={"type": "WhitespaceSplit"},
-            template=BERT_TEMPLATE,
+            pre_tokenizer=specs.by_character() if k == 1 else BY_SPACES,
+            template=(["[CLS]"], ["[SEP]"]),
         )
         return TrainedTokenizer("kmer", "dna", spec)
     # With k = 1 the k-mers are the single letters.
@@ -46,25 +48,54 @@ def train(settings: Settings, corpus: Corpus | None = None) -> TrainedTokenizer:
         specs.lookup_model(tokens, "<unk>"),
         ADJACENT_SPECIALS,
         normalizer=normalizer,
-        pre_tokenizer=specs.split_pre_tokenizer(f"[ACGT]{{{k}}}|[ACGTN]"),
+        pre_tokenizer=side_by_side(k),
         decoder={"type": "Fuse"},
         template=(["<cls>"], []),
     )
     return TrainedTokenizer("kmer", "dna", spec)
 
 
+def all_kmers(k: int) -> list[str]:
+    return ["".join(letters) for letters in product(DIGITS, repeat=k)]
+
+
+def side_by_side(k: int) -> Spec:
+    return specs.split_pre_tokenizer(f"[ACGT]{{{k}}}|[ACGTN]")
+
+
+def length_in(vocabulary: Container[str]) -> int:
+    """Give the k of a vocabulary of k-mers."""
+    return max((k for k in range(1, LONGEST_KMER + 1) if "A" * k in vocabulary), default=1)
+
+
 def recognise(spec: Spec) -> TrainedTokenizer | None:
     vocabulary = spec["model"]["vocab"]
-    k = max((k for k in range(1, LONGEST_KMER + 1) if "A" * k in vocabulary), default=1)
-    trained = train({"k": k, "overlapping": "N" not in vocabulary})
-    return trained if trained.spec == spec else None
+    trained = train({"k": length_in(vocabulary), "overlapping": "N" not in vocabulary})
+    # With k = 1, 0.1.0 wrote a file that wants spaces too.
+    spaced = trained.spec | {"pre_tokenizer": BY_SPACES}
+    return trained if spec == trained.spec or ("N" not in vocabulary and spec == spaced) else None
 
 
 def load(spec: Spec) -> Model:
     return AdjacentKmers(spec) if "N" in spec["model"]["vocab"] else OverlappingKmers(spec)
 
 
-class OverlappingKmers(Model):
+class _Kmers(Model):
+    """The kernels number k-mers from `first_id` on, and a model's own file may order them anew."""
+
+    short_text = 12
+
+    @cached_property
+    def k(self) -> int:
+        return length_in(self.spec["model"]["vocab"])
+
+    def _in_kernel_order(self, tokens: list[str]) -> tuple[int, Array | None]:
+        """Give a first id for these tokens and, unless their ids count on from it, their table."""
+        ids = np.array([self.spec["model"]["vocab"][token] for token in tokens], self.id_type)
+        return (int(ids[0]), None) if (np.diff(ids.astype(np.int64)) == 1).all() else (0, ids)
+
+
+class OverlappingKmers(_Kmers):
     """Encodes a k-mer at every position: with k = 3, `ACGTA` gives `ACG CGT GTA`."""
 
     overlapping = True
@@ -73,23 +104,25 @@ class OverlappingKmers(Model):
     def spellings(self) -> None:
         return None
 
-    @property
-    def k(self) -> int:
-        return len(self.tokens[-1])
+    @cached_property
+    def _order(self) -> tuple[int, Array | None]:
+        return self._in_kernel_order(all_kmers(self.k))
 
     def encode(self, sequence: Ragged) -> Tokens:
         bounds = bounds_of(np.maximum(sequence.lengths - self.k + 1, 0))
         ids = np.empty(bounds[-1], self.id_type)
-        first_id, unknown = len(self.specials), self.roles["unk"]
+        (first_id, table), unknown = self._order, self.roles["unk"]
+        if table is not None:
+            table, unknown = np.append(table, self.id_type.type(unknown)), len(table)
         _encode_overlapping(
             sequence.values, sequence.bounds, DIGIT_OF, self.k, first_id, unknown, ids
         )
         steps = np.ones(len(self.tokens), np.int64)
-        return Tokens(Ragged(ids, bounds), steps, steps * self.k)
+        return Tokens(Ragged(ids if table is None else table[ids], bounds), steps, steps * self.k)
 
     def decode(self, ids: Array) -> str:
         """Rebuild the sequence by overlaying the k-mers. A letter only in unknown ones is N."""
-        ids = ids[(ids >= len(self.specials)) | (ids == self.roles["unk"])]
+        ids = ids[~np.isin(ids, [*self.specials.values()]) | (ids == self.roles["unk"])]
         known = np.flatnonzero(ids != self.roles["unk"])
         letters = np.full(len(ids) and len(ids) + self.k - 1, ord("N"), np.uint8)
         letters[known[:, None] + np.arange(self.k)] = self.names.take(ids[known]).values.reshape(
@@ -102,19 +135,23 @@ class OverlappingKmers(Model):
         return " ".join(text[start : start + k] for start in range(len(text) - k + 1))
 
 
-class AdjacentKmers(Model):
+class AdjacentKmers(_Kmers):
     """Encodes k-mers end to end: with k = 3, `ACGTA` gives `ACG T A`."""
 
+    @cached_property
+    def _order(self) -> tuple[int, Array | None]:
+        return self._in_kernel_order([*dict.fromkeys([*all_kmers(self.k), *DIGITS, "N"])])
+
     def encode(self, sequence: Ragged) -> Tokens:
-        first_id = len(self.specials)
-        k = len(self.tokens[first_id])
-        first_letter_id = self.spec["model"]["vocab"][DIGITS[0]]
+        k, (first_id, table) = self.k, self._order
+        first_letter_id = first_id + (4**k if k > 1 else 0)
         # Only the pages that get written take memory.
         ids = np.empty(len(sequence.values), self.id_type)
         bounds = _encode_adjacent(
             sequence.values, sequence.bounds, DIGIT_OF, k, first_id, first_letter_id, ids
         )
-        return self.contiguous_tokens(Ragged(ids[: bounds[-1]], bounds))
+        ids = ids[: bounds[-1]]
+        return self.contiguous_tokens(Ragged(ids if table is None else table[ids], bounds))
 
 
 @kernel

@@ -11,39 +11,43 @@ from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import TrainedTokenizer
-from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
+from seqmill.tokenizers.model import Model, byte_table
 from seqmill.tokenizers.spec import Merge, Spec
+from seqmill.tokenizers.specials import BERT_SPECIALS, Specials
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     letters = ALPHABETS[corpus.alphabet]
     symbols = {letter: number for number, letter in enumerate(letters.letters)}
     del symbols[letters.unknown]
+    specials = Specials.of_settings(settings, BERT_SPECIALS)
     merges, record = bpe_common.learn(
         settings,
         corpus,
         corpus.text(),
-        specials=BERT_SPECIALS,
+        specials=specials.tokens,
         alphabet=letters.letters,
         symbol_of=byte_table(symbols),
     )
-    return TrainedTokenizer("bpe", corpus.alphabet, _spec(letters, merges), extra_files=record)
+    return TrainedTokenizer(
+        "bpe", corpus.alphabet, _spec(letters, merges, specials), specials.stated_roles, record
+    )
 
 
-def _spec(letters: Alphabet, merges: list[Merge]) -> Spec:
+def _spec(letters: Alphabet, merges: list[Merge], specials: Specials) -> Spec:
     return specs.assemble(
-        specs.bpe_model([*BERT_SPECIALS, *letters.letters], merges, "[UNK]"),
-        BERT_SPECIALS,
+        specs.bpe_model([*specials.tokens, *letters.letters], merges, specials.unknown),
+        specials.tokens,
         normalizer=specs.letter_normalizer(letters),
         pre_tokenizer=specs.split_pre_tokenizer(letters.unknown),
         decoder={"type": "Fuse"},
-        template=BERT_TEMPLATE,
+        template=specials.template,
     )
 
 
 def recognise(spec: Spec) -> TrainedTokenizer | None:
-    merges = specs.merges_of(spec)
-    fitting = (name for name, letters in ALPHABETS.items() if spec == _spec(letters, merges))
+    parts = specs.merges_of(spec), Specials.of_spec(spec)
+    fitting = (name for name, letters in ALPHABETS.items() if spec == _spec(letters, *parts))
     return next((TrainedTokenizer("bpe", alphabet, spec) for alphabet in fitting), None)
 
 
@@ -53,6 +57,8 @@ def load(spec: Spec) -> Model:
 
 class LetterBpe(Model):
     """Encodes DNA or protein with BPE over each whole record, with no cutting into words."""
+
+    short_text = 60
 
     @cached_property
     def _encoder(self) -> Encoder:

@@ -3,6 +3,7 @@
 import json
 import re
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -10,24 +11,10 @@ import numpy as np
 import tokenizers
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.data.alphabets import normalize_sequence
+from seqmill.config.special_tokens import roles_of
+from seqmill.data.alphabets import ALPHABETS, RARE_RESIDUES, normalize_sequence, normalize_sequences
 from seqmill.data.tokens import Tokens
-from seqmill.tokenizers.spec import Spec
-
-BERT_SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
-BERT_TEMPLATE = (["[CLS]"], ["[SEP]"])
-TEXT_SPECIALS = ["<|endoftext|>", "<|unk|>"]
-
-# The special tokens that usually play each role, in order of preference.
-ROLES = {
-    "unk": ("[UNK]", "<unk>", "<|unk|>"),
-    "pad": ("[PAD]", "<pad>"),
-    "eos": ("<|endoftext|>", "[SEP]", "<eos>", "</s>"),
-    "bos": ("<bos>", "<s>"),
-    "cls": ("[CLS]", "<cls>"),
-    "sep": ("[SEP]",),
-    "mask": ("[MASK]", "<mask>"),
-}
+from seqmill.tokenizers.spec import Spec, template_of
 
 
 class Model(ABC):
@@ -35,11 +22,13 @@ class Model(ABC):
 
     overlapping = False  # whether neighbouring tokens share letters
     takes_excerpts = True  # whether any part of a valid record is valid
+    short_text = 300  # characters; up to here `tokenizers` is done before the kernels have started
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self.specials = {t["content"]: t["id"] for t in spec["added_tokens"] if t["special"]}
-        self.stated_roles: dict[str, str] = {}  # the tokens that a pretrained model names
+        self.stated_roles: dict[str, str] = {}  # the tokens that the config or a model names
+        self.kept_residues = ""  # the rare ones that it takes from raw text as they are
 
     @abstractmethod
     def encode(self, sequence: Ragged) -> Tokens:
@@ -48,16 +37,39 @@ class Model(ABC):
         A special token that is written in a record is read as plain text.
         """
 
+    def encode_ids(self, sequence: Ragged) -> Ragged:
+        """As `encode`, for a caller that needs no offsets."""
+        return self.encode(sequence).ids
+
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         """Return the ids of one raw text. Special tokens written in it get their own ids."""
-        pieces = self.special_pattern.split(text) if self.specials else [text]
-        ids = self.encode(
-            Ragged.of_bytes([normalize_sequence(p, alphabet) for p in pieces[::2]])
-        ).ids
+        pieces = self.special_pattern.split(text)
+        stored = [normalize_sequence(piece, alphabet, self.kept_residues) for piece in pieces[::2]]
+        if len(text) <= self.short_text and len(stored) == 1:
+            clean = text if alphabet == "text" else self.reference_input(stored[0].decode())
+            with suppress(Exception):  # for which `encode` has the better message
+                return self._quick_ids(clean, alphabet)
+        ids = self.encode_ids(Ragged.of_bytes(stored))
         joined: list[int] = ids[0].tolist()
         for number, special in enumerate(pieces[1::2], 1):
             joined += [self.specials[special], *ids[number].tolist()]
         return joined
+
+    def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
+        """Return what `encode_text` would for each text."""
+        search, kept = self.special_pattern.search, self.kept_residues
+        alone = [index for index, text in enumerate(texts) if search(text)]
+        plain = texts.copy()
+        for index in alone:
+            plain[index] = ""
+        ids = self.encode_ids(normalize_sequences(plain, alphabet, kept)).to_lists()
+        for index in alone:
+            ids[index] = self.encode_text(texts[index], alphabet)
+        return ids
+
+    def known_residues(self) -> str:
+        """Return the rare residues that it has a token for."""
+        return "".join(letter for letter in RARE_RESIDUES if letter in self.spec["model"]["vocab"])
 
     def decode(self, ids: Array) -> str:
         """Return the text that the ids spell, leaving out special tokens."""
@@ -90,28 +102,21 @@ class Model(ABC):
     @cached_property
     def roles(self) -> dict[str, int]:
         """The id for each role that a token plays, such as `{"unk": 0, "pad": 3}`."""
-        ids = {}
-        for role, usual in ROLES.items():
-            stated = self.stated_roles.get(role)
-            if stated and stated in self.tokens:
-                ids[role] = self.tokens.index(stated)
-            elif found := [name for name in usual if name in self.specials]:
-                ids[role] = self.specials[found[0]]
-        return ids
+        stated = {role: token for role, token in self.stated_roles.items() if token in self.tokens}
+        roles = roles_of(self.specials, stated)
+        return {role: self.tokens.index(token) for role, token in roles.items()}
 
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
         """The special ids that go before and after a row, such as `[CLS]`'s and `[SEP]`'s."""
-        parts = (self.spec["post_processor"] or {}).get("single", [])
-        ids = [self.specials[p["SpecialToken"]["id"]] if "SpecialToken" in p else -1 for p in parts]
-        middle = ids.index(-1) if ids else 0
-        return ids[:middle], ids[middle + 1 :]
+        before, after = ([self.specials[name] for name in own] for own in template_of(self.spec))
+        return before, after
 
     @cached_property
     def special_pattern(self) -> re.Pattern[str]:
         """A regex that matches any special token, in one group, so that `split` keeps them."""
         longest_first = sorted(self.specials, key=len, reverse=True)
-        return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+        return re.compile(f"({'|'.join(map(re.escape, longest_first)) or '(?!)'})")
 
     def reference_ids(self, text: str) -> list[int]:
         """Encode with the `tokenizers` library. Special tokens in the text get their own ids."""
@@ -120,6 +125,16 @@ class Model(ABC):
     @cached_property
     def _reference(self) -> Any:
         return tokenizers.Tokenizer.from_str(json.dumps(self.spec))
+
+    def _quick_ids(self, text: str, alphabet: str) -> list[int]:
+        """Encode clean text with `tokenizers`. Clean DNA or protein needs no normalizer."""
+        library = self._without_normalizer if alphabet in ALPHABETS else self._reference
+        ids: list[int] = library.encode_batch_fast([text], add_special_tokens=False)[0].ids
+        return ids
+
+    @cached_property
+    def _without_normalizer(self) -> Any:
+        return tokenizers.Tokenizer.from_str(json.dumps(self.spec | {"normalizer": None}))
 
     def reference_input(self, text: str) -> str:
         """Return the text in the form that the saved `tokenizer.json` takes.

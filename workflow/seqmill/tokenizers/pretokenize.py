@@ -6,9 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged, read_only
 from seqmill.base.kernels import kernel
-from seqmill.data.records import Records
 from seqmill.data.word_counts import WordCounts, WordIndex, count_occurrences
 
 BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
@@ -37,11 +36,24 @@ def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[R
     return numbering.words(), Ragged.join(parts)
 
 
-def count_cut_words(records: Records, cut: Callable[[Ragged], WordSpans]) -> WordCounts:
-    """Cut the records' cores into words with `cut`, and count each distinct word."""
-    sequence = records.sequence
-    if np.diff(records.core).sum() < len(sequence.values):  # some are left out of training
-        sequence = sequence.within(records.core)
+def records_with(sequence: Ragged, is_wanted: Array) -> Array:
+    """Mark the records that have a byte for which `is_wanted` is true."""
+    return _records_with(read_only(sequence.values), read_only(sequence.bounds), is_wanted)
+
+
+@kernel
+def _records_with(text: Array, bounds: Array, is_wanted: Array) -> Array:
+    found = np.zeros(len(bounds) - 1, np.bool_)
+    for record in range(len(found)):
+        has_one = False
+        for byte in text[bounds[record] : bounds[record + 1]]:
+            has_one |= is_wanted[byte]
+        found[record] = has_one
+    return found
+
+
+def count_cut_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> WordCounts:
+    """Cut the records into words with `cut`, and count each distinct word."""
     words, numbers = index_words(sequence, cut)
     return count_occurrences(words, numbers.values)
 

@@ -11,6 +11,13 @@ from seqmill.data.alphabets import Alphabet
 Spec = dict[str, Any]
 Merge = tuple[str, str]
 
+EACH_CHARACTER = {
+    "type": "Split",
+    "pattern": {"Regex": "."},
+    "behavior": "Isolated",
+    "invert": False,
+}
+
 
 def assemble(
     model: Spec,
@@ -36,7 +43,7 @@ def assemble(
         ],
         "normalizer": normalizer,
         "pre_tokenizer": pre_tokenizer,
-        "post_processor": _template_processor(*template, ids) if any(template) else None,
+        "post_processor": template_processor(*template, ids) if any(template) else None,
         "decoder": decoder,
         "model": model,
     }
@@ -63,8 +70,30 @@ def bpe_model(base: Sequence[str], merges: Sequence[Merge], unknown: str | None)
 
 def merges_of(spec: Spec) -> list[Merge]:
     """Return a tokenizer's merges as pairs. Older files spell each as one string, `"a b"`."""
-    pairs = (m.split(" ") if isinstance(m, str) else m for m in spec["model"].get("merges", []))
-    return [(left, right) for left, right in pairs]
+    listed = spec["model"].get("merges", [])
+    return [tuple(m.split(" ") if isinstance(m, str) else m) for m in listed]
+
+
+def steps_of(part: Spec | None) -> list[Spec]:
+    """Return the steps of a normalizer, a pre-tokenizer or a post-processor, in order."""
+    if not part or part["type"] != "Sequence":
+        return [part] if part else []
+    (inner,) = (value for key, value in part.items() if key != "type")
+    return [step for own in inner for step in steps_of(own)]
+
+
+def template_of(spec: Spec) -> tuple[list[str], list[str]]:
+    """Return the special tokens that `template_processor` puts before and after a row."""
+    parts = (spec.get("post_processor") or {}).get("single", [])
+    names = [part.get("SpecialToken", {}).get("id") for part in parts]
+    middle = names.index(None) if None in names else 0
+    return names[:middle], names[middle + 1 :]
+
+
+def by_character(then: Spec | None = None) -> Spec:
+    """Build a pre-tokenizer that cuts text as if a space stood between any two characters."""
+    steps = [{"type": "WhitespaceSplit"}, EACH_CHARACTER, *steps_of(then)]
+    return {"type": "Sequence", "pretokenizers": steps}
 
 
 def characters_of(spec: Spec) -> list[str]:
@@ -100,7 +129,9 @@ def _token_ids(tokens: Sequence[str]) -> dict[str, int]:
     return {token: number for number, token in enumerate(tokens)}
 
 
-def _template_processor(before: Sequence[str], after: Sequence[str], ids: dict[str, int]) -> Spec:
+def template_processor(before: Sequence[str], after: Sequence[str], ids: dict[str, int]) -> Spec:
+    """Build a post-processor that puts special tokens before and after a row."""
+
     def special(tokens: Sequence[str], type_id: int) -> list[Spec]:
         return [{"SpecialToken": {"id": token, "type_id": type_id}} for token in tokens]
 

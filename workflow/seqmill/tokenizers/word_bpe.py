@@ -20,9 +20,12 @@ from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import code_points, point_table
 from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
-from seqmill.tokenizers.model import TEXT_SPECIALS, Model
+from seqmill.tokenizers.library import LibraryEncoder
+from seqmill.tokenizers.model import Model
+from seqmill.tokenizers.normalizing import changed_records, normalizer_for, training_text
 from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand
 from seqmill.tokenizers.spec import Spec
+from seqmill.tokenizers.specials import TEXT_SPECIALS, Specials
 
 END = " "
 UNKNOWN = "<|unk|>"
@@ -49,9 +52,9 @@ def cut(sequence: Ragged) -> WordSpans:
     return WordSpans(starts, ends, np.searchsorted(starts, sequence.bounds))
 
 
-def count(records: Records) -> WordCounts:
+def count(records: Records, settings: Settings) -> WordCounts:
     """Count the records' words, cut at white space."""
-    return count_cut_words(records, cut)
+    return count_cut_words(training_text(records, normalizer_for(settings)), cut)
 
 
 def _with_end_of_word(words: Ragged) -> tuple[Ragged, Array]:
@@ -66,29 +69,32 @@ def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     words = corpus.words()
     symbols, _ = _with_end_of_word(words.text)
     alphabet = [chr(point) for point in np.flatnonzero(np.bincount(symbols.values)).tolist()]
+    specials = Specials.of_settings(settings, TEXT_SPECIALS)
     merges, record = bpe_common.learn(
         settings,
         corpus,
         TrainingText.of_words(WordCounts(symbols, words.counts)),
-        specials=TEXT_SPECIALS,
+        specials=specials.tokens,
         alphabet=alphabet,
         symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),
     )
-    model = specs.bpe_model([*TEXT_SPECIALS, *alphabet], merges, UNKNOWN)
-    return TrainedTokenizer("word_bpe", "text", word_spec(model, TEXT_SPECIALS), extra_files=record)
+    model = specs.bpe_model([*specials.tokens, *alphabet], merges, specials.unknown)
+    spec = word_spec(model, specials.tokens, normalizer_for(settings))
+    return TrainedTokenizer("word_bpe", "text", spec, specials.stated_roles, record)
 
 
-def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
+def word_spec(model: Spec, specials: Sequence[str], normal_form: Spec | None = None) -> Spec:
     """Build a `tokenizer.json` that applies the BPE `model` word by word.
 
     Its normalizer leaves exactly one space after each word, as the end-of-word symbol.
     """
     spaces = "".join(f"\\x{{{point:x}}}" for point in SPACES)
     edits = ((f"[{spaces}]+", END), (rf"\A{END}", ""), (rf"(?<=[^{END}])\z", END))
+    steps = [*specs.steps_of(normal_form), *(specs.replacement(*edit) for edit in edits)]
     return specs.assemble(
         model,
         specials,
-        normalizer={"type": "Sequence", "normalizers": [specs.replacement(*e) for e in edits]},
+        normalizer={"type": "Sequence", "normalizers": steps},
         pre_tokenizer=specs.split_pre_tokenizer(END) | {"behavior": "MergedWithPrevious"},
         decoder={
             "type": "Sequence",
@@ -98,13 +104,17 @@ def word_spec(model: Spec, specials: Sequence[str]) -> Spec:
 
 
 def recognise(spec: Spec) -> TrainedTokenizer | None:
-    base = [*TEXT_SPECIALS, *specs.characters_of(spec)]
-    model = specs.bpe_model(base, specs.merges_of(spec), UNKNOWN)
-    return (
-        TrainedTokenizer("word_bpe", "text", spec)
-        if spec == word_spec(model, TEXT_SPECIALS)
-        else None
-    )
+    specials = Specials.of_spec(spec)
+    base = [*specials.tokens, *specs.characters_of(spec)]
+    model = specs.bpe_model(base, specs.merges_of(spec), specials.unknown)
+    is_own = spec == word_spec(model, specials.tokens, _normal_form(spec))
+    is_own &= specials.unknown in specials.tokens
+    return TrainedTokenizer("word_bpe", "text", spec) if is_own else None
+
+
+def _normal_form(spec: Spec) -> Spec | None:
+    steps = specs.steps_of(spec.get("normalizer"))[:1]
+    return next((step for step in steps if step["type"] in ("NFC", "NFKC")), None)
 
 
 def load(spec: Spec) -> Model:
@@ -119,20 +129,31 @@ class WordBpe(Model):
         return None
 
     @cached_property
+    def _unknown(self) -> int:
+        return int(self.specials[self.spec["model"]["unk_token"]])
+
+    @cached_property
+    def _library(self) -> LibraryEncoder:
+        return LibraryEncoder(self)
+
+    @cached_property
     def _encoder(self) -> Encoder:
         characters = {token: number for number, token in enumerate(self.tokens) if len(token) == 1}
-        return bpe_common.encoder(
-            self, point_table(characters, self.roles["unk"]), with_specials=True
-        )
+        return bpe_common.encoder(self, point_table(characters, self._unknown), with_specials=True)
 
     @cached_property
     def _token_lengths(self) -> Array:
         """The number of characters that each id stands for, which is 1 for the unknown token."""
         lengths = np.array(list(map(len, self.tokens)))
-        lengths[self.roles["unk"]] = 1
+        lengths[self._unknown] = 1
         return lengths
 
     def encode(self, sequence: Ragged) -> Tokens:
+        changed = changed_records(_normal_form(self.spec), sequence)
+        ids, offsets = self._library.encode_some(sequence, changed, self._encode_normal)
+        return self.tokens_with_offsets(ids, offsets)
+
+    def _encode_normal(self, sequence: Ragged) -> tuple[Ragged, Array]:
         cuts = cut(sequence)
         numbering = WordIndex(sequence.values)
         numbers = Ragged(numbering.of(cuts.starts, cuts.ends), cuts.bounds)
@@ -148,7 +169,7 @@ class WordBpe(Model):
         offsets = np.empty((len(shifts), 2), np.int64)
         for side, values in enumerate((edges[:-1], edges[1:])):
             offsets[:, side] = expand(Ragged(values, ids.bounds), numbers).values + shifts
-        return self.tokens_with_offsets(expand(ids, numbers), offsets)
+        return expand(ids, numbers), offsets
 
     def decode(self, ids: Array) -> str:
         return " ".join(

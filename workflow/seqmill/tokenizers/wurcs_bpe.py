@@ -19,9 +19,11 @@ from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.corpus import Corpus, TrainingText
 from seqmill.tokenizers.folder import TrainedTokenizer
-from seqmill.tokenizers.model import BERT_SPECIALS, BERT_TEMPLATE, Model, byte_table
+from seqmill.tokenizers.model import Model, byte_table
+from seqmill.tokenizers.normalizing import training_text
 from seqmill.tokenizers.pretokenize import WordSpans, count_cut_words, expand, index_words
 from seqmill.tokenizers.spec import Merge, Spec
+from seqmill.tokenizers.specials import BERT_SPECIALS, Specials
 from seqmill.wurcs import linkage_types
 from seqmill.wurcs.parser import UNIT_PATTERN, UNITS
 
@@ -40,42 +42,49 @@ def cut(sequence: Ragged) -> WordSpans:
     return WordSpans(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
 
 
-def count(records: Records) -> WordCounts:
+def count(records: Records, settings: Settings) -> WordCounts:
     """Count the units of the records' WURCS strings, each as a word."""
-    return count_cut_words(records, cut)
+    return count_cut_words(training_text(records, None), cut)
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     text = TrainingText.of_words(corpus.words())
+    specials = Specials.of_settings(settings, BERT_SPECIALS)
     merges, record = bpe_common.learn(
-        settings, corpus, text, specials=BERT_SPECIALS, alphabet=ALPHABET, symbol_of=SYMBOL_OF
+        settings, corpus, text, specials=specials.tokens, alphabet=ALPHABET, symbol_of=SYMBOL_OF
     )
-    return _build_tokenizer(merges, record)
+    return _build_tokenizer(merges, specials, record)
 
 
-def _build_tokenizer(merges: list[Merge], files: dict[str, Spec]) -> TrainedTokenizer:
-    model = specs.bpe_model([*BERT_SPECIALS, *ALPHABET], merges, "[UNK]")
+def _build_tokenizer(
+    merges: list[Merge], specials: Specials, files: dict[str, Spec]
+) -> TrainedTokenizer:
+    model = specs.bpe_model([*specials.tokens, *ALPHABET], merges, specials.unknown)
     spec = specs.assemble(
         model,
-        BERT_SPECIALS,
+        specials.tokens,
         pre_tokenizer=specs.split_pre_tokenizer(UNIT_PATTERN),
         decoder={"type": "Fuse"},
-        template=BERT_TEMPLATE,
+        template=specials.template,
     )
     vocabulary = {
         "vocab_size": len(model["vocab"]),
-        "special_tokens": BERT_SPECIALS,
+        "special_tokens": specials.tokens,
         "token_to_id": model["vocab"],
         "merges": model["merges"],
         "linkage_types": linkage_types.IDS,
     }
     return TrainedTokenizer(
-        "wurcs_bpe", "glycan", spec, extra_files=files | {"bpe_vocabulary.json": vocabulary}
+        "wurcs_bpe",
+        "glycan",
+        spec,
+        specials.stated_roles,
+        files | {"bpe_vocabulary.json": vocabulary},
     )
 
 
 def recognise(spec: Spec) -> TrainedTokenizer | None:
-    trained = _build_tokenizer(specs.merges_of(spec), {})
+    trained = _build_tokenizer(specs.merges_of(spec), Specials.of_spec(spec), {})
     return trained if trained.spec == spec else None
 
 
@@ -99,3 +108,9 @@ class WurcsBpe(Model):
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         """Encode with `tokenizers`, which unlike `cut` also takes a fragment of a glycan."""
         return self.reference_ids(text.strip())
+
+    def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
+        encodings = self._reference.encode_batch_fast(
+            [*map(str.strip, texts)], add_special_tokens=False
+        )
+        return [encoding.ids for encoding in encodings]

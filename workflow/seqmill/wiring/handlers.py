@@ -20,7 +20,7 @@ DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
 CANDIDATES_A_CORE = 4
 WRITTEN_FOLDERS = (
     *("groups", "staged", "leakage", "records", "words"),
-    *("downloads", "scratch", "tokenizers", "outputs", "receipts"),
+    *("downloads", "scratch", "unpacked", "tokenizers", "outputs", "receipts"),
 )
 
 

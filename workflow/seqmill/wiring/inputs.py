@@ -9,7 +9,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from seqmill.base.errors import SeqmillError, describe_os_error
 from seqmill.config import datasets
-from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings
+from seqmill.config.outputs import shard_prefix, splits_of
+from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings, counting
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring import console
@@ -109,18 +110,18 @@ class Inputs:
         return [self._paths.leakage(name), self._paths.receipt("leakage", dataset=name)]
 
     def leakage(self, wildcards: Wildcards) -> list[str]:
-        name = self._dataset(wildcards)
-        return [self._paths.leakage(name)] * (f"leakage,{name}" in self._table)
+        measured = self._table[entry_name("stats", wildcards)]["measured"]
+        return list(map(self._paths.leakage, measured))
 
     def training_indexes(self, wildcards: Wildcards) -> list[str]:
         return list(starmap(self._paths.record_index, self._training_splits(wildcards)))
 
     def training_shards(self, wildcards: Wildcards) -> list[str]:
         """Give the shards of records or of word counts, whichever the type learns from."""
-        type_name = self._config["tokenizers"][wildcards.tokenizer]["type"]
+        tokenizer = self._config["tokenizers"][wildcards.tokenizer]
         return [
-            self._paths.words(type_name, dataset, split, shard)
-            if TOKENIZERS[type_name].counts_words
+            self._paths.words(counting(tokenizer)[0], dataset, split, shard)
+            if TOKENIZERS[tokenizer["type"]].counts_words
             else self._paths.record_shard(dataset, split, shard)
             for dataset, split in self._training_splits(wildcards)
             for shard in self._shards(dataset, split)
@@ -132,16 +133,21 @@ class Inputs:
 
     def label_indexes(self, wildcards: Wildcards) -> list[str]:
         """Give the indexes of all splits, where labels get their values from them together."""
-        name = self._dataset(wildcards)
-        if not datasets.label_column(self._config["datasets"][name]):
-            return []
-        return [self._paths.record_index(name, split) for split in self._splits(name)]
+        return [
+            self._paths.record_index(name, split)
+            for name in datasets.of_output(self._output(wildcards))
+            if datasets.label_column(self._config["datasets"][name])
+            for split in self._splits(name)
+        ]
 
     def record_shard(self, wildcards: Wildcards) -> str:
-        return self._paths.record_shard(self._dataset(wildcards), wildcards.split, wildcards.shard)
+        *place, part, number = wildcards.shard.split("-")  # see `outputs.shard_prefix`
+        dataset = datasets.of_output(self._output(wildcards))[int(place[0]) if place else 0]
+        return self._paths.record_shard(dataset, wildcards.split, f"{part}-{number}")
 
-    def record_index(self, wildcards: Wildcards) -> str:
-        return self._paths.record_index(self._dataset(wildcards), wildcards.split)
+    def record_indexes(self, wildcards: Wildcards) -> list[str]:
+        names = self._output_splits(wildcards)[wildcards.split]
+        return [self._paths.record_index(name, wildcards.split) for name in names]
 
     def tokenizer(self, wildcards: Wildcards) -> str:
         return self._paths.tokenizer(self._config["outputs"][wildcards.name]["tokenizer"])
@@ -150,29 +156,37 @@ class Inputs:
         return self.tokenizer(wildcards).removesuffix(".json") + "_config.json"
 
     def token_shards(self, wildcards: Wildcards) -> list[str]:
-        shards = self._shards(self._dataset(wildcards), wildcards.split)
-        return [self._paths.token_shard(wildcards.name, wildcards.split, s) for s in shards]
+        name, split, output = wildcards.name, wildcards.split, self._output(wildcards)
+        return [
+            self._paths.token_shard(name, split, shard_prefix(output, own) + shard, output["pack"])
+            for own in self._output_splits(wildcards)[split]
+            for shard in self._shards(own, split)
+        ]
 
     def token_indexes(self, wildcards: Wildcards) -> list[str]:
-        splits = self._splits(self._dataset(wildcards))
+        splits = self._output_splits(wildcards)
         return [self._paths.token_index(wildcards.name, split) for split in splits]
 
     def token_index_receipts(self, wildcards: Wildcards) -> list[str]:
-        splits = self._splits(self._dataset(wildcards))
+        splits = self._output_splits(wildcards)
         return [self._paths.receipt("index_tokens", name=wildcards.name, split=s) for s in splits]
 
     def _exports(self, named_by_data: bool) -> list[str]:
         return [
-            self._paths.export(name, export, split, self._suffix(output["dataset"], export))
+            self._paths.export(name, export, split, self._suffix(output, export))
             for name, output in self._config["outputs"].items()
             for export in output["export"]
             if bool(EXPORTS[export].labelled_suffix) == named_by_data
-            for split in self._splits(output["dataset"])
+            for split in splits_of(self._config, output)
         ]
 
-    def _suffix(self, dataset: str, export: str) -> str:
-        entry = EXPORTS[export]
-        if entry.labelled_suffix and self._has_record_labels(dataset):
+    def _suffix(self, output: Settings, export: str) -> str:
+        entry, names = EXPORTS[export], datasets.of_output(output)
+        if (
+            entry.labelled_suffix
+            and not output["pack"]
+            and any(map(self._has_record_labels, names))
+        ):
             return entry.labelled_suffix
         return entry.suffix
 
@@ -185,8 +199,12 @@ class Inputs:
 
         return any(has_record_labels(self._index(name, s)["facts"]) for s in self._splits(name))
 
-    def _dataset(self, wildcards: Wildcards) -> str:
-        return str(self._config["outputs"][wildcards.name]["dataset"])
+    def _output(self, wildcards: Wildcards) -> Settings:
+        output: Settings = self._config["outputs"][wildcards.name]
+        return output
+
+    def _output_splits(self, wildcards: Wildcards) -> dict[str, list[str]]:
+        return splits_of(self._config, self._output(wildcards))
 
     def _splits(self, dataset: str) -> dict[str, str]:
         return datasets.splits(self._config["datasets"][dataset])

@@ -13,9 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.base.code_hash import PACKAGE, code_hash
-from seqmill.config import datasets
+from seqmill.config import datasets, outputs
 from seqmill.config.input_files import matching_files, signature, tokenizer_files
-from seqmill.config.registry import EXPORTS, TOKENIZERS, Settings, genome_labels, source_of
+from seqmill.config.registry import (
+    EXPORTS,
+    TOKENIZERS,
+    Settings,
+    counting,
+    genome_labels,
+    source_of,
+)
 from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 
 VERSION = 1
@@ -142,7 +149,8 @@ class JobSettings:
     def _add_tokenizer(self, name: str, tokenizer: Settings) -> None:
         kind = TOKENIZERS[tokenizer["type"]]
         if kind.counts_words:
-            self._add(("count", tokenizer["type"]), kind.module, type=tokenizer["type"])
+            way, keys = counting(tokenizer)
+            self._add(("count", way), kind.module, **keys)
         if tokenizer.get("model"):
             wanted = {key: tokenizer[key] for key in ("model", "revision")}
             self._add(("fetch", name), name=name, **wanted)
@@ -153,31 +161,44 @@ class JobSettings:
         self._add(("train", name), *_modules(tokenizer), name=name, **tokenizer)
 
     def _add_output(self, name: str, output: Settings) -> None:
-        dataset, rows = self._config["datasets"][output["dataset"]], _without(output, "export")
-        modules = _modules(self._config["tokenizers"][output["tokenizer"]])
-        ignored = {"label_ignore": dataset.get("label_ignore") or []}
-        of_dataset = {
-            "alphabet": dataset["alphabet"],
-            "flank": dataset.get("flank", 0),
-            "genome_labels": genome_labels(dataset),
-        }
-        self._add(("encode", name), *modules, **of_dataset, **ignored, **rows)
-        classes = dataset.get("label_names") or (dataset.get("labels") or {}).get("classes")
-        self._add(("index_tokens", name), dataset=output["dataset"], label_names=classes, **ignored)
-        splits, has_leakage = (
-            sorted(datasets.splits(dataset)),
-            bool(datasets.measured_splits(dataset)),
+        config, rows = self._config, _without(output, "export", "max_unknown_tokens", "shuffle")
+        own = {dataset: config["datasets"][dataset] for dataset in datasets.of_output(output)}
+        first = next(iter(own.values()))
+        ignored = {"label_ignore": first.get("label_ignore") or []}
+        whole_records = {"max_length": None, "add_special_tokens": False} if output["pack"] else {}
+        self._add(
+            ("encode", name),
+            *_modules(config["tokenizers"][output["tokenizer"]]),
+            datasets={key: _for_encoding(dataset) for key, dataset in own.items()},
+            names_dataset=isinstance(output["dataset"], list),
+            **ignored,
+            **rows | whole_records,
         )
-        self._add(("stats", name), name=name, splits=splits, has_leakage=has_leakage, **rows)
+        classes = {
+            key: dataset.get("label_names") or (dataset.get("labels") or {}).get("classes")
+            for key, dataset in own.items()
+        }
+        arranging = {key: output[key] for key in ("dataset", "pack", "shuffle", "max_length")}
+        self._add(("index_tokens", name), name=name, label_names=classes, **arranging, **ignored)
+        self._add(
+            ("stats", name),
+            name=name,
+            splits=sorted(outputs.splits_of(config, output)),
+            measured=[key for key, dataset in own.items() if datasets.measured_splits(dataset)],
+            max_unknown_tokens=output["max_unknown_tokens"],
+            **rows,
+        )
         for export in output["export"]:
+            val = {"val_split": outputs.val_split(config, output)} if export == "nanogpt" else {}
             module = EXPORTS[export].module
-            self._add(("export", name, export), module, name=name, export=export, **rows)
+            self._add(("export", name, export), module, name=name, export=export, **val, **rows)
 
     def _add_last_steps(self) -> None:
         config = self._config
         self._add(
             ("report",),
             outputs=list(config["outputs"]),
+            splits={name: [*datasets.splits(d)] for name, d in config["datasets"].items()},
             bpe=[pair for pair in config["tokenizers"].items() if "vocab_size" in pair[1]],
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
@@ -191,7 +212,14 @@ class JobSettings:
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
             staged={name: datasets.staged_splits(d) for name, d in config["datasets"].items()},
-            outputs={name: (o["dataset"], o["export"]) for name, o in config["outputs"].items()},
+            outputs={
+                name: {
+                    "splits": sorted(outputs.splits_of(config, output)),
+                    "val_split": outputs.val_split(config, output),
+                    **{key: output[key] for key in ("export", "pack")},
+                }
+                for name, output in config["outputs"].items()
+            },
         )
         self._add(("manifest",), config=config, inputs=self._signatures(list(self._inputs)))
 
@@ -216,6 +244,15 @@ class JobSettings:
         modules = (f"seqmill.steps.{entry[0]}", *modules)
         own = {"format_version": VERSION, "modules": modules, "code": code_hash(*modules)}
         self.table[",".join(entry)] = settings | own
+
+
+def _for_encoding(dataset: Settings) -> Settings:
+    return {
+        "alphabet": dataset["alphabet"],
+        "rare_residues": dataset["rare_residues"],
+        "flank": dataset.get("flank", 0),
+        "genome_labels": genome_labels(dataset),
+    }
 
 
 def _is_unmeasured(dataset: Settings) -> bool:

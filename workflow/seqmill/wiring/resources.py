@@ -11,7 +11,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from seqmill.config.registry import GENOME, LONGEST_PARQUET_ROW, TOKENIZERS, Settings, source_of
+from seqmill.config.datasets import of_output
+from seqmill.config.registry import (
+    GENOME,
+    LONGEST_PARQUET_ROW,
+    TOKENIZERS,
+    Settings,
+    counting,
+    source_of,
+)
 from seqmill.data.leakage import BYTES_A_KMER, MOST_INDEXED, SAMPLED_BASES
 from seqmill.wiring.inputs import Wildcards, read_index
 from seqmill.wiring.job_settings import SettingsByJob, entry_name
@@ -23,6 +31,7 @@ LONGEST_CHROMOSOME = 250_000_000
 SYMBOLS_A_THREAD = 4_000_000
 MOST_THREADS = 8
 LEFT_AFTER_A_ROUND = {"dna": 0.45, "protein": 0.9}  # tokens for each letter
+SORTING_BYTES = 400_000_000  # for shuffling, or for a row group
 ROUNDS_BYTES = 100_000_000
 MOST_TO_TRAIN = 16_000_000_000  # bytes, which most nodes have. More rounds make up for the rest.
 # Memory for each byte of a record shard, while its words are counted or it is encoded.
@@ -72,6 +81,7 @@ class Resources:
         self.count = Request(self._count)
         self.train = Request(self._train)
         self.encode = Request(self._encode)
+        self.pack = Request(self._pack)
         self.export = Request(self._export)
         self.report = Request(self._report)
         self.manifest = Request(self._manifest)
@@ -140,18 +150,26 @@ class Resources:
 
     def _count(self, wildcards: Wildcards, input: Files) -> Demand:
         size = Path(input.records).stat().st_size
-        return Demand(BYTES_A_SYMBOL[wildcards.type] * size, size)
+        return Demand(BYTES_A_SYMBOL[wildcards.type.partition("-")[0]] * size, size)
 
     def _encode(self, wildcards: Wildcards, input: Files) -> Demand:
         output = self._config["outputs"][wildcards.name]
-        type_name = self._config["tokenizers"][output["tokenizer"]]["type"]
+        tokenizer = self._config["tokenizers"][output["tokenizer"]]
+        type_name = tokenizer["type"]
+        if counting(tokenizer)[0] != type_name:  # some records may go through `tokenizers`
+            type_name = "pretrained"
         size = Path(input.records).stat().st_size
         held = BYTES_A_SYMBOL[type_name] * size
-        if self._config["datasets"][output["dataset"]]["alphabet"] == "glycan":
+        if self._config["datasets"][of_output(output)[0]]["alphabet"] == "glycan":
             held += 30 * size * (type_name != "wurcs_bpe")  # features, for a token a character
         if type_name == "pretrained":
             held += 250 * min(size, 5_000_000)  # what `tokenizers` takes for the longest record
         return Demand(held, size)
+
+    def _pack(self, wildcards: Wildcards, input: Files) -> Demand:
+        sizes = [Path(path).stat().st_size for path in input if path.endswith(".h5")]
+        length = self._config["outputs"][wildcards.name]["max_length"]
+        return Demand(SORTING_BYTES + 4 * max(sizes, default=0) + 40 * length, sum(sizes))
 
     def _export(self, wildcards: Wildcards, input: Files) -> Demand:
         shards = _listed([input.listing])
@@ -161,7 +179,7 @@ class Resources:
         # A row is built whole, and without `max_length` it may be a chromosome.
         longest = max((shard["longest_row"] for shard in shards), default=0)
         row = {"parquet": 400 * min(longest, LONGEST_PARQUET_ROW), "dnabert": 20 * longest}
-        held = 100e6 + 6 * max(sizes, default=0) + row.get(wildcards.export, 0)
+        held = SORTING_BYTES + 6 * max(sizes, default=0) + row.get(wildcards.export, 0)
         return Demand(held, 5 * sum(sizes))
 
     def _report(self, wildcards: Wildcards, input: Files) -> Demand:

@@ -92,6 +92,11 @@ class Run:
         entries = self.config["tokenizers"].items()
         return _any_of(name for name, entry in entries if ("train_on" in entry) == learned)
 
+    def output_names(self, packed: bool) -> str:
+        return _any_of(
+            name for name, own in self.config["outputs"].items() if own["pack"] == packed
+        )
+
     def export_names(self, companion: str | None) -> str:
         """Give a pattern for the exports that write a second file with this suffix, or none."""
         return _any_of(name for name, e in EXPORTS.items() if e.companion_suffix == companion)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from seqmill.base.files import read_stored
 from seqmill.config.registry import Settings
-from seqmill.data.leakage import describe_leakage
+from seqmill.data.leakage import describe_leakage, leakages_in
 from seqmill.data.reading import describe_introns, describe_reading
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import stops_on_error
@@ -60,11 +60,13 @@ def _output(path: Path, exports: list[str]) -> list[str]:
     if total.get("sites"):
         kept = (f"{name} {s['kept']:,} of {s['source']:,}" for name, s in total["sites"].items())
         lines.append(f"    sites kept: {', '.join(kept)}")
-    for split, figures in stats["splits"].items():
-        if (leakage := figures.get("leakage")) and leakage["measured"]:
-            lines.append(f"    {describe_leakage(split, leakage)}")
-            counts = " ".join(f"{count:,}" for count in leakage["histogram"])
-            lines.append(f"      records by the share found in train, in tenths from 0: {counts}")
+    for dataset, split, leakage in leakages_in(stats):
+        where = split if dataset == stats["dataset"] else f"{dataset}'s {split}"
+        lines.append(f"    {describe_leakage(where, leakage)}")
+        counts = " ".join(f"{count:,}" for count in leakage["histogram"])
+        lines.append(f"      records by the share found in train, in tenths from 0: {counts}")
+    if "nanogpt" in exports and len(stats["splits"]) == 1 and "train" in stats["splits"]:
+        lines.append("    nanogpt has no val.bin, since no split is held out")
     if total["truncated_rows"]:
         lines.append(f"    truncated rows: {total['truncated_rows']:,}")
     lines.append(

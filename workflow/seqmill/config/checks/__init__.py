@@ -11,6 +11,7 @@ from typing import Any
 from seqmill.config.checks.dataset import check_dataset
 from seqmill.config.checks.output import check_output
 from seqmill.config.checks.tokenizer import check_tokenizer
+from seqmill.config.datasets import of_output
 from seqmill.config.registry import Settings
 
 SECTIONS = {"datasets": check_dataset, "tokenizers": check_tokenizer, "outputs": check_output}
@@ -41,9 +42,12 @@ def _infer_pretrained_alphabets(config: Settings) -> None:
     """
     for name, tokenizer in config["tokenizers"].items():
         users = (o for o in config["outputs"].values() if o and o["tokenizer"] == name)
-        alphabets = {(config["datasets"].get(o["dataset"]) or {}).get("alphabet") for o in users}
+        read = [config["datasets"].get(own) or {} for user in users for own in of_output(user)]
+        alphabets = {dataset.get("alphabet") for dataset in read}
         if tokenizer and tokenizer["type"] == "pretrained" and len(alphabets) == 1:
             tokenizer["alphabet"] = alphabets.pop()
+            if all(dataset.get("rare_residues") == "keep" for dataset in read):
+                tokenizer["rare_residues"] = "keep"
 
 
 def _check_outdir(config: Settings) -> Iterator[str]:

@@ -42,6 +42,8 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
         yield from check_groups(dataset, written["split"])
     if dataset["path"] or dataset.get("samples"):
         yield from _check_paths(dataset)
+    if dataset["rare_residues"] == "keep" and dataset["alphabet"] not in ("protein", None):
+        yield "`rare_residues` is for the alphabet protein."
     yield from check_leakage(dataset, written)
     if "label_type" in dataset:
         yield from _check_labels(dataset, written)

@@ -5,26 +5,56 @@ from collections.abc import Iterator
 from seqmill.base.errors import did_you_mean
 from seqmill.config import schema
 from seqmill.config.checks.tokenizer import alphabet_mismatch_message
-from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings
+from seqmill.config.datasets import of_output
+from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings, lacks_an_end_token
 
 
 def check_output(output: Settings, written: Settings, config: Settings) -> Iterator[str]:
     """Yield a message for each problem in an output's entry, and complete the entry in place."""
-    for key in ("dataset", "tokenizer"):
-        name, known = output[key], config[f"{key}s"]
-        if name is not None and name not in known:
+    names = of_output(output)
+    for key, name in (*(("dataset", own) for own in names), ("tokenizer", output["tokenizer"])):
+        if name is not None and name not in (known := config[f"{key}s"]):
             yield f"the {key} '{name}' is not known. {did_you_mean(name, known)}"
-    dataset = config["datasets"].get(output["dataset"])
+    datasets = {name: config["datasets"][name] for name in names if config["datasets"].get(name)}
     tokenizer = config["tokenizers"].get(output["tokenizer"])
     output["export"] = list(dict.fromkeys(output["export"] or []))
-    schema.default_by_alphabet(output, written, dataset and dataset["alphabet"])
-    yield from _check_row_length(output, written, tokenizer)
-    if not dataset:
-        return
+    if isinstance(output["shuffle"], bool):
+        output["shuffle"] = (
+            {"seed": schema.definition("seed")["default"]} if output["shuffle"] else None
+        )
+    alphabets = sorted({dataset["alphabet"] for dataset in datasets.values()} - {None})
+    if output["pack"]:
+        yield from _check_pack(output, written, tokenizer)
+    else:
+        schema.default_by_alphabet(output, written, next(iter(alphabets), None))
+        yield from _check_row_length(output, written, tokenizer)
+    if len(set(names)) < len(names):
+        yield "`dataset` has a name twice."
+    if len(alphabets) > 1:
+        yield f"`dataset` mixes {' and '.join(alphabets)}."
+    if len({tuple(sorted(own.get("label_ignore") or [])) for own in datasets.values()}) > 1:
+        yield "its datasets share their classes, so they need the same `label_ignore`."
+    for name, dataset in datasets.items():
+        yield from _check_dataset(output, name, dataset, tokenizer)
+
+
+def _check_pack(output: Settings, written: Settings, tokenizer: Settings | None) -> Iterator[str]:
+    if written.get("max_length") is None:
+        yield "`pack` needs `max_length`."
+    if output["overlap"] or output["overflow"] == "truncate":
+        yield "`pack` keeps every token once, so it takes no `overlap` and no `overflow: truncate`."
+    if "pickle" in output["export"]:
+        yield "the export pickle has a row for each glycan, so it does not go with `pack`."
+    if tokenizer and lacks_an_end_token(tokenizer):
+        yield "`pack` ends each record with `eos_id`. Give `special_tokens` the role `eos`."
+
+
+def _check_dataset(
+    output: Settings, name: str, dataset: Settings, tokenizer: Settings | None
+) -> Iterator[str]:
     if output["context"] is not None and dataset["format"] != "hdf5" and not dataset.get("flank"):
         yield (
-            f"`context` is for HDF5 windows and for `flank`, and the dataset '{output['dataset']}' "
-            "has neither."
+            f"`context` is for HDF5 windows and for `flank`, and the dataset '{name}' has neither."
         )
     if not tokenizer:
         return
@@ -32,7 +62,7 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
     if tokenizer["alphabet"] in LETTERED:  # it would read other letters as its own
         suits = (tokenizer["alphabet"],)
     if dataset["alphabet"] and dataset["alphabet"] not in suits:
-        yield alphabet_mismatch_message(tokenizer["type"], suits, output["dataset"], dataset)
+        yield alphabet_mismatch_message(tokenizer["type"], suits, name, dataset)
     for export in output["export"]:
         if reason := EXPORTS[export].refusal(output, dataset, tokenizer):
             yield f"the export {export} {reason}"

@@ -1,5 +1,6 @@
 """Checking a tokenizer's keys against each other and against the datasets that it learns from."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from seqmill.base.errors import SeqmillError, comma_list, did_you_mean
 from seqmill.config.datasets import TRAIN, sources
 from seqmill.config.input_files import tokenizer_files
 from seqmill.config.registry import ANY, TOKENIZERS, Settings
+from seqmill.config.special_tokens import roles_of
+
+PATTERNS = ("gpt2", "gpt4")
 
 
 def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) -> Iterator[str]:
@@ -25,10 +29,45 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
 
 def check_without_datasets(tokenizer: Settings, written: Settings) -> Iterator[str]:
     """Yield the problems in a tokenizer's entry that can be found without any dataset."""
+    if "special_tokens" in tokenizer:
+        yield from _check_special_tokens(tokenizer)
+    if tokenizer.get("pattern"):
+        yield from _check_pattern(tokenizer)
     if "vocab_size" in tokenizer:
         yield from _check_bpe_size(tokenizer, written)
     if "model" in tokenizer:
         yield from _check_pretrained(tokenizer, written)
+
+
+def _check_special_tokens(tokenizer: Settings) -> Iterator[str]:
+    """Make `special_tokens` a list, and put the roles that it names under `special_roles`."""
+    given, roles = tokenizer["special_tokens"], {}
+    if given is None:
+        return
+    if isinstance(given, dict):
+        named = {key.strip().lower(): own for key, own in given.items() if own}
+        roles = {role: token for role, token in named.items() if role != "others"}
+        if lists := [role for role, token in roles.items() if isinstance(token, list)]:
+            yield (
+                f"`special_tokens.{lists[0]}` must be one token. If it has brackets, put it in "
+                "quotes, as in '[PAD]'."
+            )
+            return
+        every = ([own] if isinstance(own, str) else own for own in named.values())
+        given = list(dict.fromkeys(token for own in every for token in own))
+    elif len(set(given)) < len(given):
+        yield "`special_tokens` has a token twice."
+    tokenizer |= {"special_tokens": given, "special_roles": roles}
+    if tokenizer["type"] == "word_bpe" and "unk" not in roles_of(given, roles):
+        yield "word_bpe needs a token for new characters: give `special_tokens` the role `unk`."
+
+
+def _check_pattern(tokenizer: Settings) -> Iterator[str]:
+    name = re.sub("[-_ ]", "", tokenizer["pattern"].lower())
+    if name in PATTERNS:
+        tokenizer["pattern"] = name
+    elif re.fullmatch(r"[\w-]+", tokenizer["pattern"]):  # as a pattern, it would cut at one word
+        yield f"the `pattern` '{tokenizer['pattern']}' is not known. {did_you_mean(name, PATTERNS)}"
 
 
 def _check_pretrained(tokenizer: Settings, written: Settings) -> Iterator[str]:
@@ -51,6 +90,8 @@ def _check_bpe_size(tokenizer: Settings, written: Settings) -> Iterator[str]:
     elif keys:
         tokenizer["num_merges" if keys == ["vocab_size"] else "vocab_size"] = None
     fixed = TOKENIZERS[tokenizer["type"]].base_size.get(tokenizer["alphabet"], 0)
+    if fixed and tokenizer["special_tokens"] is not None:
+        fixed += len(tokenizer["special_tokens"]) - (2 if tokenizer["alphabet"] == "text" else 5)
     if tokenizer["vocab_size"] is not None and tokenizer["vocab_size"] < fixed:
         yield (
             f"`vocab_size` is {tokenizer['vocab_size']}, but the special tokens and the "

@@ -1,0 +1,106 @@
+"""Other models' tokenizers: texts in memory, the workflow's step, one short text, and Parquet."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download
+from xopen import xopen
+
+import dna
+from measuring import Bench
+from report import Row, Table
+from runs import ROOT, Run, dna_bpe
+from seqmill.tokenizers.patterns import CL100K, GPT2
+from seqmill.tokenizers.spec import split_pre_tokenizer
+
+NEEDS = ["text", "fasta", "gena"]
+TEXT_PEERS = ["gigatoken 0.10.0", "fastokens 0.3.5", "tiktoken 0.14.0", "tokenizers 1.0.0"]
+TINY = ROOT / "config/example/notes.txt"
+IN_MEMORY = (
+    "Each side takes a list of strings, in its fastest call, and gives ids: seqmill and tiktoken "
+    "as lists, the others as arrays. Loading is left out. The workflow's step does more: it loads "
+    "the file, reads record shards, checks a sample, and writes ids, offsets and text."
+)
+
+
+def run(bench: Bench) -> list[Table]:
+    text, gena = (_unpacked(bench, name) for name in ("text", "gena"))
+    gpt2 = Path(hf_hub_download("openai-community/gpt2", "tokenizer.json"))
+    spec = json.loads(gpt2.read_bytes())
+    steps = [split_pre_tokenizer(CL100K), spec["pre_tokenizer"] | {"use_regex": False}]
+    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
+    (cl100k := bench.scratch / "cl100k.json").write_text(json.dumps(spec))
+    return [
+        _english(bench, text, "GPT-2's tokenizer", gpt2, GPT2),
+        _english(bench, text, "GPT-2's vocabulary and cl100k's pattern", cl100k, CL100K),
+        _dna(bench, gena),
+        _short_texts(bench, text, gpt2),
+    ]
+
+
+def _unpacked(bench: Bench, name: str) -> Path:
+    with (
+        xopen(getattr(bench.options, name), "rb") as packed,
+        (bench.scratch / name).open("wb") as plain,
+    ):
+        shutil.copyfileobj(packed, plain)
+    return bench.scratch / name
+
+
+def _beside(bench: Bench, job: dict[str, object], size: int, peers: list[str]) -> list[Row]:
+    def measured(library: str, peer: str | None) -> Row:
+        timed = bench.measure("encode_texts", job | {"library": library}, threads=1, peer=peer)
+        return Row(peer or "seqmill's `encode_batch`", timed, size)
+
+    ours = measured("seqmill", None)
+    return [ours, *(replace(measured(p.split()[0], p), against=ours, check=True) for p in peers)]
+
+
+def _workflow(ours: Run, size: int, first: Row) -> list[Row]:
+    ours.prepare("extract", "train")
+    step = Row("seqmill's step `encode`", ours.steps("encode"), size, first, check=True)
+    return [step, Row("seqmill's export `parquet`", ours.steps("export"), size, step)]
+
+
+def _english(bench: Bench, text: Path, name: str, file: Path, pattern: str) -> Table:
+    size, job = text.stat().st_size, {"file": file, "texts": text, "pattern": pattern}
+    rows = _beside(bench, {**job}, size, TEXT_PEERS)
+    dataset = {"format": "text", "alphabet": "text", "path": str(text), "document": "paragraph"}
+    tokenizer = {"type": "pretrained", "path": str(file)}
+    rows += _workflow(
+        Run(bench, file.stem, dataset, tokenizer, {"export": ["parquet"]}, TINY), size, rows[0]
+    )
+    return Table(f"{size / 1e6:,.1f} MB of text with {name}, one core", IN_MEMORY, rows)
+
+
+def _dna(bench: Bench, gena: Path) -> Table:
+    records = dna.read_fasta(bench.options.fasta)
+    windows = dna.write_lines(
+        bench.scratch / "windows.txt", (own + b"\n" for own in dna.cut(records))
+    )
+    size = sum(map(len, records))
+    rows = _beside(bench, {"file": gena, "texts": windows}, size, TEXT_PEERS[-1:])
+    tokenizer = {"type": "pretrained", "path": str(gena)}
+    ours = replace(
+        dna_bpe(bench, "gena", bench.options.fasta),
+        tokenizer=tokenizer,
+        output={"export": ["parquet"]},
+    )
+    title = f"{size / 1e6:,.1f} Mb in 10 kb windows with GENA-LM's tokenizer, one core"
+    return Table(
+        title, "The times cover the same as for text.", rows + _workflow(ours, size, rows[0])
+    )
+
+
+def _short_texts(bench: Bench, text: Path, gpt2: Path) -> Table:
+    rows: list[Row] = []
+    for name, file in (("GPT-2", gpt2), ("a trained `byte_bpe`", None)):
+        for library in ("seqmill", "tokenizers"):
+            job = {"library": library, "file": file, "texts": text, "folder": bench.scratch / "own"}
+            timed = bench.measure("encode_short_texts", job, threads=1)
+            first = rows[-1] if library != "seqmill" else None
+            rows.append(Row(f"{library}, {name}", timed, against=first, check=bool(first)))
+    note = "20,000 calls of `encode`, each on the first 60 characters of a paragraph. `tokenizers` is 0.23."
+    return Table("One short text at a time", note, rows)

@@ -1,0 +1,62 @@
+"""A text file's paragraphs from memory to ids, by seqmill or a peer. Only that is timed."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sides import paragraphs
+
+_encoded: list[Any] = []
+
+
+def run(library: str, file: str, texts: str, pattern: str = "") -> dict[str, float]:
+    given, encode = paragraphs.read(texts), _loaded(library, file, pattern)
+    encode(["a warm-up " * 99, "ACGT" * 999 + "N" * 99, "é"])
+    encode(["ACGT" * 999])
+    started = time.perf_counter()
+    _encoded.append(encode(given))
+    return {"seconds": time.perf_counter() - started}
+
+
+def _loaded(library: str, file: str, pattern: str) -> Callable[[list[str]], Any]:
+    module = import_module(library)
+    if library == "tiktoken":
+        encode = module.Encoding(
+            "own", pat_str=pattern, mergeable_ranks=_ranks(file), special_tokens={}
+        ).encode_ordinary
+        return lambda texts: list(map(encode, texts))
+    if library == "tokenizers":
+        encode = module.Tokenizer.from_file(file).compile().encode_batch
+        return lambda texts: encode(texts, add_special_tokens=False)
+    if library == "fastokens":
+        encode = module.Tokenizer.from_file(file).encode_batch_flat
+    else:
+        encode = (module.Tokenizer.load if library == "seqmill" else module.Tokenizer)(
+            file
+        ).encode_batch
+    return encode  # type: ignore[no-any-return]
+
+
+def _ranks(file: str) -> dict[bytes, int]:
+    visible = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
+    hidden = dict(enumerate((byte for byte in range(256) if byte not in visible), 0x100))
+    ids = json.loads(Path(file).read_bytes())["model"]["vocab"]
+    return {token.translate(hidden).encode("latin-1"): number for token, number in ids.items()}
+
+
+def result(library: str, **_: object) -> Iterator[bytes]:
+    encoded = _encoded[-1]
+    if library == "fastokens":
+        ids, bounds = (
+            np.frombuffer(own, kind) for own, kind in zip(encoded, ("<u4", "<u8"), strict=True)
+        )
+        encoded = np.split(ids, bounds[1:-1].astype(np.int64))
+    elif library == "gigatoken":
+        encoded = encoded.to_list()
+    for own in encoded:
+        yield np.asarray(getattr(own, "ids", own), "<u4").tobytes()

@@ -1,0 +1,46 @@
+"""A seeded order of the numbers below some size, which takes no memory.
+
+It is a Feistel network on the least even number of bits that holds them. A result past the size
+goes through it again. The order is part of the stored formats, and must never change.
+"""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+
+_ROUNDS = 8
+_WORD = (1 << 64) - 1
+
+
+class Permutation:
+    def __init__(self, size: int, seed: int) -> None:
+        self._size = size
+        self._bits = max((max(size - 1, 0).bit_length() + 1) // 2, 2)  # of each half
+        digest = hashlib.sha512(str(seed).encode()).digest()
+        self._keys = np.frombuffer(digest, "<u8").tolist()[:_ROUNDS]
+
+    def item_at(self, position: int) -> int:
+        while (position := self._scramble(position, self._keys)) >= self._size:
+            pass
+        return position
+
+    def positions_of(self, items: Array) -> Array:
+        """The inverse of `item_at`, for many items."""
+        positions, outside = items.astype(np.uint64), np.arange(len(items))
+        while len(outside):
+            positions[outside] = self._scramble(positions[outside], self._keys[::-1])
+            outside = outside[positions[outside] >= self._size]
+        return positions.astype(np.int64)
+
+    def _scramble(self, value: Any, keys: list[int]) -> Any:
+        """Takes an int or a uint64 array. The same keys in reverse order undo it."""
+        mask = (1 << self._bits) - 1
+        left, right = value >> self._bits, value & mask
+        for key in keys:
+            mixed = (right ^ key) * 0xBF58476D1CE4E5B9 & _WORD
+            mixed = (mixed ^ mixed >> 31) * 0x94D049BB133111EB & _WORD
+            left, right = right, left ^ mixed >> (64 - self._bits)
+        return right << self._bits | left

@@ -1,0 +1,36 @@
+"""The order in which an export writes a split: that of `open_output`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from seqmill.base.array_file import ArrayFile
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.sorting import COLUMNS, Batch, BatchKind, in_key_order
+from seqmill.data import indexes
+from seqmill.data.result_paths import ResultPaths
+from seqmill.data.token_shards import Vocabulary, indexed_shards, row_order
+
+
+def numbered_shards(index_path: Path) -> Iterator[tuple[int, ArrayFile, Vocabulary]]:
+    """Yield each shard with the number of its first row in the split."""
+    first = 0
+    for shard, vocabulary in indexed_shards(index_path):
+        yield first, shard, vocabulary
+        first += shard.header["rows"]
+
+
+def in_order(
+    index_path: Path, batches: Iterable[tuple[Array, Batch]], kind: BatchKind[Batch]
+) -> Iterator[Batch]:
+    """Shuffle items if the output asks for it. Each comes with its row's number in the split."""
+    index = indexes.read_index(index_path)
+    if not (order := row_order(index)):
+        return (batch for _, batch in batches)
+    keyed = ((order.positions_of(rows), batch) for rows, batch in batches)
+    rows = range(sum(shard["rows"] for shard in index["shards"]))
+    return in_key_order(keyed, rows, kind, Path(ResultPaths(str(index_path.parents[4])).scratch()))
+
+
+def items_in_order(index_path: Path, batches: Iterable[tuple[Array, Ragged]]) -> Iterator[Ragged]:
+    columns = ((rows, {"items": items}) for rows, items in batches)
+    return (batch["items"] for batch in in_order(index_path, columns, COLUMNS))

@@ -1,0 +1,133 @@
+"""The model for any `tokenizer.json`: seqmill's own encoders where they can, else `tokenizers`."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from unicodedata import normalize
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.progress import LOG
+from seqmill.data.alphabets import RARE_RESIDUES, normalize_sequences
+from seqmill.data.tokens import Tokens
+from seqmill.tokenizers.foreign import OwnEncoder, Unsupported
+from seqmill.tokenizers.foreign.byte_level import ByteLevelEncoder
+from seqmill.tokenizers.foreign.letters import LetterEncoder
+from seqmill.tokenizers.library import Encoded, LibraryEncoder
+from seqmill.tokenizers.model import Model
+from seqmill.tokenizers.normalizing import library_parts
+from seqmill.tokenizers.spec import Spec, steps_of
+
+
+class AnyFile(Model):
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)
+        self._library = LibraryEncoder(self)
+
+    @cached_property
+    def own_encoder(self) -> OwnEncoder | Unsupported:
+        kind = self.spec["model"]["type"]
+        on_bytes = any(step["type"] == "ByteLevel" for step in steps_of(self.spec["pre_tokenizer"]))
+        if kind == "Unigram" or (on_bytes and kind != "BPE"):
+            return Unsupported(f"its model is {kind}")
+        try:
+            return ByteLevelEncoder(self) if on_bytes else LetterEncoder(self)
+        except Unsupported as reason:
+            return reason
+
+    @cached_property
+    def spellings(self) -> None:
+        return None
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """The vocabulary as a list by id, with an empty string for an id that the file skips."""
+        ids = self.spec["model"]["vocab"]
+        if isinstance(ids, dict):
+            names = dict(zip(ids.values(), ids, strict=True))
+        else:  # Unigram's, with a score for each token
+            names = {number: token for number, (token, _) in enumerate(ids)}
+        names |= {token["id"]: token["content"] for token in self.spec["added_tokens"]}
+        return [names.get(number, "") for number in range(max(names) + 1)]
+
+    @cached_property
+    def template(self) -> tuple[list[int], list[int]]:
+        """The special ids that go before and after a row.
+
+        Post-processors come in many kinds, so these are found by running it on a dummy token.
+        """
+        library = library_parts(post_processor=self.spec["post_processor"])
+        content = library.encode("", add_special_tokens=False)
+        content.pad(1, pad_id=len(self.tokens))
+        ids = library.post_process(content).ids
+        middle = ids.index(len(self.tokens))
+        return ids[:middle], ids[middle + 1 :]
+
+    def encode(self, sequence: Ragged) -> Tokens:
+        own = self.own_encoder
+        if isinstance(own, Unsupported):
+            LOG.debug(f"All records go through `tokenizers`, since {own}.")
+            return self.tokens_with_offsets(*self._library.encode(sequence, sequence.lengths >= 0))
+
+        def encode_own(rest: Ragged) -> Encoded:
+            ids = own.ids(rest)
+            return ids, own.offsets(rest, ids)
+
+        added = (token for token in self.spec["added_tokens"] if not token["special"])
+        refused = own.refused(sequence) | _records_with_any(sequence, added)
+        if refused.any():
+            LOG.debug(
+                f"{refused.sum():,} of {len(refused):,} records go through `tokenizers`, for an "
+                "added token, a change by the normalizer, or a character that needs it.",
+            )
+        return self.tokens_with_offsets(*self._library.encode_some(sequence, refused, encode_own))
+
+    def encode_text(self, text: str, alphabet: str) -> list[int]:
+        if len(text) > 10 * self.short_text:
+            return self.encode_texts([text], alphabet)[0]
+        return self._quick_ids(text, "text")
+
+    def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
+        """A file from elsewhere reads raw text in its own way, whatever the alphabet."""
+        sequence, own = normalize_sequences(texts, "text"), self.own_encoder
+        refused = np.ones(len(texts), bool)
+        ids: list[list[int]] = []
+        if not isinstance(own, Unsupported):
+            refused = own.refused(sequence) | _records_with_any(sequence, self.spec["added_tokens"])
+            ids = own.ids(sequence.select(~refused)).to_lists()
+        if not refused.any():
+            return ids
+        left = [texts[index] for index in np.flatnonzero(refused).tolist()]
+        encodings = self._reference.encode_batch_fast(left, add_special_tokens=False)
+        sources = iter(ids), (encoding.ids for encoding in encodings)
+        return [next(sources[is_refused]) for is_refused in refused.tolist()]
+
+    def known_residues(self) -> str:
+        unknown = self.roles.get("unk")
+        try:
+            found = {letter: self.reference_ids(letter) for letter in RARE_RESIDUES}
+        except Exception:  # it has no unknown token, and `tokenizers` no class of errors
+            return "".join(letter for letter in RARE_RESIDUES if letter in self.tokens)
+        return "".join(letter for letter, ids in found.items() if ids and unknown not in ids)
+
+    def decode(self, ids: Array) -> str:
+        return str(self._library.tokenizer.decode(ids.tolist()))
+
+
+def _records_with_any(sequence: Ragged, added_tokens: Iterable[Spec]) -> Array:
+    """Mark the records that may hold one of these tokens."""
+    found = np.zeros(len(sequence), bool)
+    spellings = {form for token in added_tokens for form in _forms(token["content"])}
+    if spellings:
+        search, at = re.compile(b"|".join(map(re.escape, sorted(spellings)))).search, 0
+        while match := search(sequence.values.data, at):
+            record = np.searchsorted(sequence.bounds, match.start(), "right") - 1
+            found[record], at = True, sequence.bounds[record + 1]
+    return found
+
+
+def _forms(token: str) -> set[bytes]:
+    """An added token may be matched in the form that the normalizer gives it."""
+    forms = {token, normalize("NFC", token), normalize("NFKC", token)}
+    return {form.encode() for form in forms if form}

@@ -1,0 +1,42 @@
+"""A file's merges, with its own ids, as an encoder of words."""
+
+import numpy as np
+
+from seqmill.base.arrays import Array, Ragged
+from seqmill.bpe.by_rank import RankEncoder
+from seqmill.bpe.encode import Encoder
+from seqmill.tokenizers.foreign import Unsupported
+from seqmill.tokenizers.spec import Spec, merges_of
+
+
+class Merges:
+    """`id_of` has the id for each byte of a word, and anything for a byte that never comes."""
+
+    def __init__(self, spec: Spec, id_of: Array, id_type: "np.dtype[np.unsignedinteger]") -> None:
+        model, self._id_type = spec["model"], id_type
+        for key in ("continuing_subword_prefix", "end_of_word_suffix", "byte_fallback"):
+            if model.get(key):
+                raise Unsupported(f"its model sets `{key}`")
+        ids, pairs = model["vocab"], merges_of(spec)
+        flat = [number for a, b in pairs for number in (ids[a], ids[b], ids[a + b])]
+        self.table = np.array(flat, np.int64).reshape(-1, 3)  # the halves' ids, and the whole's
+
+        # The fast encoder numbers letters first, and then each merge's token in turn.
+        wholes = self.table[:, 2]
+        letters = np.setdiff1d(np.append(id_of, self.table[:, :2]), wholes)
+        self._file_ids = np.append(letters, wholes).astype(id_type)
+        own_ids = np.zeros(int(self._file_ids.max()) + 1, np.int64)
+        own_ids[self._file_ids] = numbers = np.arange(len(self._file_ids))
+        halves = own_ids[self.table[:, :2]]
+        is_in_order = (halves.max(axis=1, initial=0) < numbers[len(letters) :]).all()
+        self._encoder: Encoder | RankEncoder
+        if is_in_order and (own_ids[self._file_ids] == numbers).all():
+            self._encoder = Encoder(halves, own_ids[id_of], alphabet_size=len(letters), first_id=0)
+        else:
+            self._encoder = RankEncoder(self.table, id_of)
+
+    def encode(self, words: Ragged) -> Ragged:
+        ids = self._encoder.encode(words)
+        if isinstance(self._encoder, RankEncoder):
+            return Ragged(ids.values.astype(self._id_type), ids.bounds)
+        return Ragged(self._file_ids[ids.values], ids.bounds)

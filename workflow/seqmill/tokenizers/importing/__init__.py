@@ -1,0 +1,1 @@
+"""Reading the tokenizers that people already have, as `transformers` would read them."""

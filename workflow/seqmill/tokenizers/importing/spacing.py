@@ -1,0 +1,71 @@
+"""Tokenizers that expect DNA or protein cut up beforehand, with a space after each token.
+
+Given a raw sequence, they would read all of it as one unknown word. Their vocabulary tells how the
+sequence is to be cut.
+"""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+
+import tokenizers
+
+from seqmill.base.progress import LOG
+from seqmill.data.alphabets import DNA
+from seqmill.tokenizers import kmer
+from seqmill.tokenizers import spec as specs
+from seqmill.tokenizers.folder import TrainedTokenizer
+from seqmill.tokenizers.model import Model
+from seqmill.tokenizers.spec import Spec
+
+LARGEST_BY_LETTER = 300  # tokens, of a vocabulary that is only letters and special tokens
+_PROBES = ("ACGTTGCA", "ACGUUGCA", "MKVLAAGW")
+
+
+def for_raw_sequences(trained: TrainedTokenizer) -> TrainedTokenizer:
+    """Give a tokenizer that takes raw sequences, and has this one's ids for spaced ones."""
+    model = trained.load()
+    if spec := _as_kmers(model):
+        adjacent = "N" in spec["model"]["vocab"]
+        way = "side by side" if adjacent else "that overlap, as DNABERT's do"
+        LOG.info(f"its vocabulary is of {kmer.length_in(model.tokens)}-mers, read as k-mers {way}")
+        return replace(trained, type="kmer", alphabet="dna", spec=spec)
+    if len(model.tokens) <= LARGEST_BY_LETTER and (spec := _by_letter(model)):
+        LOG.info("it expects a space between letters, and will read a sequence as if it had them")
+        return replace(trained, spec=spec)
+    return trained
+
+
+def _as_kmers(model: Model) -> Spec | None:
+    """Give a file of the type `kmer` with the model's ids, if it is a table of all k-mers."""
+    if model.spec["model"]["type"] not in ("WordLevel", "WordPiece") or "unk" not in model.roles:
+        return None
+    ids = {token: number for number, token in enumerate(model.tokens)}
+    k, words = kmer.length_in(ids), ids.keys() - model.specials.keys()
+    kmers, letters = set(kmer.all_kmers(k)), set(DNA.letters)
+    if len(ids) < len(model.tokens) or words not in (kmers, kmers | letters):
+        return None
+    if words != kmers and model.reference_ids("A" * k + "N") != [ids["A" * k], ids["N"]]:
+        return None  # with letters beside them, spaced k-mers may overlap or not
+    own = kmer.train({"k": k, "overlapping": words == kmers}).spec
+    before, after = ([model.tokens[number] for number in side] for side in model.template)
+    return specs.assemble(
+        specs.lookup_model(model.tokens, model.tokens[model.roles["unk"]]),
+        sorted(model.specials, key=ids.__getitem__),
+        **{key: own[key] for key in ("normalizer", "pre_tokenizer", "decoder")},
+        template=(before, after),
+    )
+
+
+def _by_letter(model: Model) -> Spec | None:
+    """Give the file with a cut between all characters, if only spaced letters are known to it."""
+    spec = model.spec | {"pre_tokenizer": specs.by_character(model.spec["pre_tokenizer"])}
+    unknown, cutting = model.roles.get("unk"), tokenizers.Tokenizer.from_str(json.dumps(spec))
+    for probe in _PROBES:
+        with suppress(Exception):  # it has no unknown token, and `tokenizers` no class of errors
+            spaced = model.reference_ids(" ".join(probe))
+            if unknown not in spaced and unknown in model.reference_ids(probe):
+                return (
+                    spec if cutting.encode(probe, add_special_tokens=False).ids == spaced else None
+                )
+    return None

@@ -1,0 +1,33 @@
+"""The special tokens of a type that learns: its own, or those of the config's `special_tokens`."""
+
+from dataclasses import dataclass, field
+
+from seqmill.config.registry import Settings
+from seqmill.config.special_tokens import roles_of
+from seqmill.tokenizers.spec import Spec, template_of
+
+BERT_SPECIALS = ["[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"]
+TEXT_SPECIALS = ["<|endoftext|>", "<|unk|>"]
+
+
+@dataclass(frozen=True)
+class Specials:
+    tokens: list[str]  # from id 0
+    unknown: str | None
+    template: tuple[list[str], list[str]]  # for the types that wrap a row
+    stated_roles: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_settings(cls, settings: Settings, usual: list[str]) -> "Specials":
+        """A row starts with `cls` or else `bos`, and ends with `sep` or else `eos`."""
+        tokens = usual if settings.get("special_tokens") is None else settings["special_tokens"]
+        roles = roles_of(tokens, stated := settings.get("special_roles") or {})
+        edges = roles.get("cls", roles.get("bos")), roles.get("sep", roles.get("eos"))
+        before, after = ([token] if token else [] for token in edges)
+        return cls(tokens, roles.get("unk"), (before, after), stated)
+
+    @classmethod
+    def of_spec(cls, spec: Spec) -> "Specials":
+        tokens = [token["content"] for token in spec.get("added_tokens") or []]
+        before, after = ([t for t in own if t in tokens] for own in template_of(spec))
+        return cls(tokens, spec["model"].get("unk_token"), (before, after))
