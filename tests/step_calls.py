@@ -73,7 +73,8 @@ class Steps:
     def encode(self):
         output = self.config["outputs"]["o"]
         names = datasets.of_output(output)
-        labels = [index for name in names for index in self.indexes[name].values()]
+        with_cells = (n for n in names if datasets.label_column(self.config["datasets"][n]))
+        labels = [index for name in with_cells for index in self.indexes[name].values()]
         shared = {"labels": labels, "tokenizer": self.tokenizer}
         for split, index in self.tokens.items():
             sources = {n: self.indexes[n][split] for n in names if split in self.indexes[n]}

@@ -188,7 +188,7 @@ def test_the_step_writes_the_same_bytes_after_a_full_disk(
         steps.train()
     assert re.search(r"round [2-9], with [1-9]\d* of \d+ merges: resuming", caplog.text)
     assert result_bytes(steps.results) == expected
-    assert not list(steps.results.glob("scratch/*")) and max(sizes) < 6 * 17_000
+    assert not list(steps.results.glob("seqmill_scratch/*")) and max(sizes) < 6 * 17_000
 
 
 def test_the_scratch_of_other_settings_is_not_taken_up(tmp_path, request, monkeypatch):
@@ -203,7 +203,7 @@ def test_the_scratch_of_other_settings_is_not_taken_up(tmp_path, request, monkey
     with monkeypatch.context() as patch, pytest.raises(Stopped):
         patch.setattr(bpe_training, "_RoundProgress", lambda *_, **__: stopping_after(200))
         steps(tmp_path).train()
-    assert (tmp_path / "results/scratch/t/checkpoint.json").exists()
+    assert (tmp_path / "results/seqmill_scratch/t/checkpoint.json").exists()
     (changed := steps(tmp_path, max_token_length=3, vocab_size=40)).train()
     assert result_bytes(changed.results) == result_bytes(fresh.results)
 

@@ -115,6 +115,7 @@ def read_megatron(stem):
         ({"type": "kmer", "k": 8, "overlapping": False}, "uint32", 4),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*32 bits")
 def test_nanogpt_and_megatron_hold_whole_records(tmp_path, tokenizer, dtype, code):
     dataset, texts = NOTES, (EXAMPLE / "notes.txt").read_text().strip().split("\n\n")
     if tokenizer["type"] == "kmer":
@@ -138,7 +139,7 @@ def test_nanogpt_and_megatron_hold_whole_records(tmp_path, tokenizer, dtype, cod
     assert read_megatron(folder / "megatron/train") == (code, expected)
 
 
-@pytest.mark.filterwarnings("ignore:.*too few")
+@pytest.mark.filterwarnings("ignore:.*too few", "ignore:.*val.bin")
 def test_an_empty_split_exports_empty_files(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     dataset = labelled(tmp_path, ["ACGT"], [[0, 1, 0, 0]]) | {

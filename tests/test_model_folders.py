@@ -1,13 +1,15 @@
 """`pretrained` reads a model's folder as `transformers.AutoTokenizer` does."""
 
 import json
+import pickle
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import product
+from itertools import count, product
 
 import numpy as np
 import pytest
+import tokenizers
 from transformers import AutoTokenizer
 
 from helpers import fasta, labelled, random_dna, rows_of, run, source, stats_of
@@ -120,6 +122,22 @@ def test_nucleotide_transformer(tmp_path, tokens):
     assert row["sequence"] == text and row["offsets"][1].tolist() == [0, 6]
 
 
+@pytest.mark.parametrize("letters", ["", "ACGTN"])
+def test_a_file_that_cuts_kmers_itself_keeps_its_way(tmp_path, letters):
+    tokens = ["[UNK]", *map("".join, product("ACGT", repeat=3)), *letters]
+    library = tokenizers.Tokenizer(tokenizers.models.WordLevel(dict(zip(tokens, count())), "[UNK]"))
+    library.pre_tokenizer = tokenizers.pre_tokenizers.Split(tokenizers.Regex(".{1,3}"), "isolated")
+    library.add_special_tokens(["[UNK]"])
+    library.save(str(tmp_path / "tokenizer.json"))
+    (row,) = rows_of(run_steps(tmp_path, fasta(tmp_path, {"a": "ANGTTGCAA"}), pretrained(tmp_path)))
+    assert row["input_ids"].tolist() == library.encode("ANGTTGCAA").ids
+
+
+def test_a_vocabulary_of_an_unknown_class_draws_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="BertJapaneseTokenizer, may cut text in another way"):
+        Tokenizer.load(model_folder(tmp_path, WORDS, tokenizer_class="BertJapaneseTokenizer"))
+
+
 def test_through_transformers_a_kmer_of_1_needs_no_spaces(tmp_path):
     (own := Tokenizer.train([], type="kmer", k=1)).save(tmp_path)
     expected = own.tokenize("ACGTNacgu")["input_ids"].tolist()
@@ -212,11 +230,18 @@ def test_a_tokenizer_that_knows_nothing_of_its_input_stops_the_run(tmp_path):
 
 def test_eos_token_names_the_end_of_a_document(tmp_path):
     folder = model_folder(tmp_path, spec=spec_like("gpt2"))
-    dataset, output = source(tmp_path, "in.txt", "a", "text", "text"), {"export": "megatron"}
+    dataset, output = (
+        source(tmp_path, "in.txt", "a", "text", "text"),
+        {"export": ["megatron", "nanogpt"]},
+    )
     with pytest.warns(UserWarning, match="`megatron` ends no record .* `eos_token`"):
         run_steps(tmp_path, dataset, pretrained(folder), output)
     results = run_steps(tmp_path, dataset, pretrained(folder, eos_token="<|end|>"), output)
     assert np.fromfile(results / "outputs/o/megatron/train.bin", "<u2")[1:].tolist() == [700]
+    meta = pickle.loads((results / "outputs/o/nanogpt/meta.pkl").read_bytes())
+    assert [meta["stoi"][letter] for letter in " \n"] == [
+        spec_like("gpt2")["model"]["vocab"][n] for n in "ĠĊ"
+    ]
     with pytest.raises(SeqmillError, match=r"its vocabulary lacks. Did you mean '<\|end\|>'"):
         run_steps(tmp_path, dataset, pretrained(folder, eos_token="<end>"))
 

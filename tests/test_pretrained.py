@@ -68,6 +68,8 @@ def test_gena_lm_gives_its_ids_and_labels_stay_across_its_gaps(tmp_path):
     assert gaps > 0
     assert sum(s["kept"] for s in stats_of(results)["total"]["sites"].values()) == y[..., 1:].sum()
 
+    lowering = json.loads(file.read_text()) | {"normalizer": {"type": "Lowercase"}}
+    file.write_text(json.dumps(lowering))  # which only `tokenizers` can do
     with pytest.raises(SeqmillError, match=r"record 'long'.* `window`"):
         run_steps(tmp_path, fasta(tmp_path, {"long": "ACGT" * 1_300_000}), pretrained(file))
 

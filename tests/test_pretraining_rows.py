@@ -152,7 +152,7 @@ def test_shuffled_rows_have_one_order_in_open_output_and_in_the_exports(tmp_path
     (rows, documents), (shuffled, theirs) = made("plain"), made("shuffled", shuffle={"seed": 0})
     assert shuffled != rows and sorted(shuffled) == sorted(rows) and theirs == documents
     assert made("true", shuffle=True)[0] == shuffled != made("other", shuffle={"seed": 1})[0]
-    assert not list(tmp_path.glob("*/results/scratch/*"))
+    assert not list(tmp_path.glob("*/results/seqmill_scratch/*"))
 
 
 def test_the_pickle_export_is_shuffled_too(tmp_path):
@@ -202,6 +202,15 @@ def test_the_datasets_of_a_list_share_their_classes(tmp_path):
         run_steps(
             tmp_path, table("d.csv", "yes"), LETTERS, output, others={"e": fasta(tmp_path, RECORDS)}
         )
+
+
+def test_a_tables_classes_do_not_pass_for_those_of_another_dataset(tmp_path):
+    table = source(
+        tmp_path, "t.csv", "sequence,label\nACGT,EEII", "table", "dna", label_type="per_letter"
+    )
+    others = {"e": labelled(tmp_path, ["ACGT"], [[0, 1, 0, 0]])}
+    with pytest.raises(SeqmillError, match="have different labels"):
+        run_steps(tmp_path, table, LETTERS, {"dataset": ["d", "e"]}, others=others)
 
 
 @pytest.mark.parametrize("pack", [False, True])

@@ -16,9 +16,8 @@ from step_calls import run_steps
 from test_foreign_bpe import TRICKY, split_by
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
-TEXTS = [
-    "".join(random.Random(seed).choices(TRICKY, k=30)).replace("\r", "") + "." for seed in range(80)
-]
+DRAWN = ("".join(random.Random(seed).choices(TRICKY, k=30)) for seed in range(80))
+TEXTS = [f".{text}.".replace("\r", "") for text in DRAWN]
 GLYCAN = "WURCS=2.0/1,2,1/[a2122h-1b_1-5]/1-1/a4-b1"
 SAMPLES = {
     "bpe": [random_dna(99, seed) for seed in range(5)],

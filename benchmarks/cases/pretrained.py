@@ -102,5 +102,5 @@ def _short_texts(bench: Bench, text: Path, gpt2: Path) -> Table:
             timed = bench.measure("encode_short_texts", job, threads=1)
             first = rows[-1] if library != "seqmill" else None
             rows.append(Row(f"{library}, {name}", timed, against=first, check=bool(first)))
-    note = "20,000 calls of `encode`, each on the first 60 characters of a paragraph. `tokenizers` is 0.23."
+    note = "20,000 calls of `encode`, each on 60 characters of the text. `tokenizers` is 0.23."
     return Table("One short text at a time", note, rows)

@@ -17,7 +17,7 @@ def run(config: dict[str, Any], megabytes: int | None) -> dict[str, Any]:
     def sample() -> None:
         while not ended.wait(SECONDS_BETWEEN_SAMPLES):
             with suppress(OSError):  # a file went meanwhile
-                files = Path(config["outdir"], "scratch").rglob("*")
+                files = Path(config["outdir"], "seqmill_scratch").rglob("*")
                 sizes.append(sum(file.stat().st_size for file in files))
 
     threading.Thread(target=sample, daemon=True).start()

@@ -111,9 +111,9 @@ def test_training_in_rounds_resumes_after_kill_9_and_a_full_disk(tmp_path):
     seqmill_run(tmp_path, config | {"outdir": "at_once"})
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config))
     limited = [*RUN, "--resources", "mem_mb=430"]
-    scratch, log = tmp_path / "results/scratch", tmp_path / "results/logs/train/t.log"
+    scratch, log = tmp_path / "results/seqmill_scratch", tmp_path / "results/logs/train/t.log"
 
-    kill_during(tmp_path, "train", "scratch/t/checkpoint.json", limited)
+    kill_during(tmp_path, "train", "seqmill_scratch/t/checkpoint.json", limited)
     run(tmp_path, *RUN, "--unlock")
     kept = shutil.move(scratch, tmp_path / "kept")
     scratch.mkdir()

@@ -19,7 +19,7 @@ rule count:
 
 
 # Some types write more files beside these, which the receipt lists. Training in rounds also keeps
-# files in `scratch/` until it ends. As outputs, Snakemake would delete them before it can resume.
+# files in `seqmill_scratch/` until it ends. As outputs, Snakemake would delete them before it can resume.
 rule train:
     input:
         records=inputs.training_indexes,

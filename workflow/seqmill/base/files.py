@@ -11,6 +11,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.recorder import Recorder
 
 PARTIAL = ".partial"
+SORTING = ".sorting-"  # starts the name of a folder that a shuffle deals its items to
 
 WRITTEN_RESULTS = Recorder[Path]()  # `atomic_path` adds each one that it completes
 

@@ -39,7 +39,8 @@ def _key(left: int, right: int) -> int:
 @kernel
 def _fill_ranks(ranks: Array, merges: Array) -> None:
     for rank in range(len(merges)):  # of a pair that is listed twice, the later counts
-        row = find_row(ranks, key := _key(merges[rank, 0], merges[rank, 1]))
+        key = _key(merges[rank, 0], merges[rank, 1])
+        row = find_row(ranks, key)
         ranks[row, PAIR], ranks[row, COUNT] = key, rank
 
 

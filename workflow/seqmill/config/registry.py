@@ -61,7 +61,9 @@ def source_of(dataset: Settings) -> Source:
 
 def counting(tokenizer: Settings) -> tuple[str, Settings]:
     """Give the name and the keys of a tokenizer's way to count words, which others may share."""
-    keys = {key: tokenizer[key] for key in ("type", "pattern", "normalize") if key in tokenizer}
+    keys: Settings = {
+        key: tokenizer[key] for key in ("type", "pattern", "normalize") if key in tokenizer
+    }
     if keys.get("pattern") in (None, "gpt2") and not keys.get("normalize"):
         return tokenizer["type"], keys
     return f"{tokenizer['type']}-{hashlib.sha256(repr(keys).encode()).hexdigest()[:8]}", keys

@@ -23,6 +23,8 @@ JOB_WILDCARDS = {
     "manifest": (),
 }
 
+SCRATCH = "seqmill_scratch"  # it gets deleted, so its name is none that a user's folder has
+
 
 @dataclass(frozen=True)
 class ResultPaths:
@@ -38,7 +40,7 @@ class ResultPaths:
         return self._at("groups", dataset, "splits.h5")
 
     def scratch(self, tokenizer: str = "") -> str:
-        return self._at("scratch", tokenizer)
+        return self._at(SCRATCH, tokenizer)
 
     def leakage(self, dataset: str = "{dataset}") -> str:
         return self._at("leakage", f"{dataset}.json")

@@ -52,8 +52,8 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
         return shard.read(name, record_start + start, record_start + end)
 
     if "position_ids" in shard:
-        row = _packed_row(shard, record, ids, first, stop)
-        return row if most is None else row | {"length": length}
+        packed = _packed_row(shard, record, ids, first, stop)
+        return packed if most is None else packed | {"length": length}
     if "offsets" in shard:
         offsets = shard.read("offsets", first, stop).astype(np.int64)
     else:

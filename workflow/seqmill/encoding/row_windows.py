@@ -54,7 +54,7 @@ def token_starts(tokens: Tokens, records: Array, wanted: Array) -> Array:
     `wanted` indexes `tokens.ids.values`, in ascending order, and `records` gives each one's record.
     """
     if tokens.offsets is not None:
-        return tokens.offsets[wanted, 0].astype(np.int64)
+        return np.asarray(tokens.offsets[wanted, 0], np.int64)
     return _starts_from_steps(tokens.ids.values, tokens.steps, tokens.ids.bounds[records], wanted)
 
 

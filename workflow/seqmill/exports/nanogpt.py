@@ -14,6 +14,7 @@ from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.token_shards import indexed_shards
 from seqmill.exports.documents import documents
+from seqmill.tokenizers import byte_names
 
 VERSION = 1
 PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
@@ -55,7 +56,10 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
 def _tables(index_path: Path) -> dict[str, object]:
     """nanoGPT's `sample.py` decodes with `itos`, and reads a prompt's letters with `stoi`."""
     texts: list[str] = []
-    for _, vocabulary in indexed_shards(index_path):
-        texts = [text.decode(errors="replace") for text in vocabulary.spellings.to_bytes()]
+    for shard, vocabulary in indexed_shards(index_path):
+        spellings = vocabulary.spellings
+        if "spellings" not in shard and {"Ġ", "Ċ"} <= set(names := vocabulary.tokens.to_strings()):
+            spellings = byte_names.spelled(names)  # a pretrained byte-level vocabulary
+        texts = [text.decode(errors="replace") for text in spellings.to_bytes()]
         break
     return {"itos": dict(enumerate(texts)), "stoi": {text: n for n, text in enumerate(texts)}}

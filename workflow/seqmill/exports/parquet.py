@@ -89,7 +89,7 @@ def _tables(index_path: Path, schema: Any) -> Iterator[tuple[Array, Any]]:
 
 def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:
     """Cut the rows anew by their size alone, so that the file does not depend on the shards."""
-    held, filled = [], 0
+    held, filled = list[Any](), 0
     for table in tables:
         ends, start = filled + np.cumsum(_row_sizes(table)), 0
         while (stop := int(np.searchsorted(ends, GROUP_BYTES)) + 1) <= len(table):

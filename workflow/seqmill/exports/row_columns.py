@@ -45,7 +45,7 @@ def _nested(key: str, flat: Array, shapes: Array) -> Any:
     for axis in reversed(range(shapes.shape[1])):  # from the inside out
         lists, sizes = shapes[:, :axis].prod(axis=1), shapes[:, axis]
         if (sizes == sizes[0]).all() and sizes[0]:
-            bounds = np.arange(0, len(column) + 1, sizes[0], np.int32)
+            bounds = np.arange(0, len(column) + 1, sizes[0], dtype=np.int32)
         else:
             bounds = bounds_of(np.repeat(sizes, lists)).astype(np.int32)
         column = pa.ListArray.from_arrays(bounds, column)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from seqmill.config.datasets import TRAIN
-from seqmill.config.outputs import NANOGPT_META, NANOGPT_VAL
+from seqmill.config.outputs import NANOGPT_META, NANOGPT_VAL, shard_prefix
 from seqmill.config.registry import EXPORTS, Settings
 from seqmill.data import indexes
 from seqmill.data.leakage import DROPPED_LIST
@@ -31,7 +31,7 @@ def run(settings: Settings) -> None:
         _clean_staged(outdir, name, settings["staged"][name])
     for name, output in settings["outputs"].items():
         _clean_output(outdir / "outputs" / name, output)
-        _remove_other_splits(outdir / "unpacked" / name, output["splits"] * output["pack"])
+        _clean_unpacked(outdir, name, output)
 
 
 def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int) -> None:
@@ -74,6 +74,18 @@ def _clean_output(folder: Path, output: Settings) -> None:
     _remove_other_splits(folder / "shards", splits)
     for index in _indexes(folder / "shards"):
         _remove_others(index.parent.glob("*.h5"), indexes.shard_paths(index))
+
+
+def _clean_unpacked(outdir: Path, name: str, output: Settings) -> None:
+    splits = output["splits"] if output["pack"] else {}
+    _remove_other_splits(outdir / "unpacked" / name, splits)
+    for split, datasets in splits.items():
+        wanted = (
+            Path(shard_prefix(output, dataset) + shard.name)
+            for dataset in datasets
+            for shard in indexes.shard_paths(outdir / "records" / dataset / split / indexes.NAME)
+        )
+        _remove_others(outdir.glob(f"unpacked/{name}/{split}/*.h5"), wanted)
 
 
 def _has_a_newer_form(path: Path) -> bool:

@@ -10,7 +10,7 @@ from seqmill.base.files import read_stored
 from seqmill.config.outputs import shard_prefix
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.labels.scheme import class_names, scheme_of_dataset
+from seqmill.data.labels.scheme import class_names, has_label_cells, scheme_of_dataset
 from seqmill.data.result_paths import ResultPaths
 from seqmill.data.token_shards import open_shard
 from seqmill.encoding.packing import Packer
@@ -69,7 +69,8 @@ def _label_names(
     """Give the classes' names, and whether all the datasets have labels of one kind."""
     words = scheme_of_dataset(next(iter(sources)), labels, settings["label_ignore"]).names
     names = {
-        name: words or class_names(source["facts"], settings["label_names"][name])
+        name: (words if has_label_cells(name, labels) else None)
+        or class_names(source["facts"], settings["label_names"][name])
         for name, source in sources.items()
     }
     kinds = {

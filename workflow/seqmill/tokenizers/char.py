@@ -54,7 +54,7 @@ def _build(characters: list[str], alphabet: str, specials: Specials) -> TrainedT
     spec = specs.assemble(
         specs.lookup_model([*specials.tokens, *characters], specials.unknown or absent),
         specials.tokens,
-        normalizer=letters and specs.letter_normalizer(letters),
+        normalizer=specs.letter_normalizer(letters) if letters else None,
         pre_tokenizer=specs.split_pre_tokenizer(r"[\s\S]"),
         decoder={"type": "Fuse"},
     )

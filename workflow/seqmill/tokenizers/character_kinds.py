@@ -8,7 +8,7 @@ import numpy as np
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 from seqmill.base.arrays import Array
-from seqmill.base.kernels import inline, kernel
+from seqmill.base.kernels import hot_loop, kernel
 
 UNCLASSIFIED, LETTER, NUMBER, SPACE, OTHER = range(5)
 
@@ -44,7 +44,7 @@ def _classify(points: Array) -> None:
     _KINDS[points] = [kinds[mark] for mark in marking.normalize_str(characters)]
 
 
-@inline
+@hot_loop
 def code_point_at(text: Array, at: int) -> tuple[int, int]:
     """Give the character of several bytes that starts here, and its number of bytes."""
     byte = text[at]
@@ -59,9 +59,9 @@ def code_point_at(text: Array, at: int) -> tuple[int, int]:
 def _unclassified(text: Array, kinds: Array) -> Array:
     points, found = np.empty(len(text) // 2, np.int32), 0
     for at in range(len(text)):
-        if text[at] >= 0xC0 and kinds[point := code_point_at(text, at)[0]] == UNCLASSIFIED:
-            points[found] = point
-            found += 1
+        if text[at] >= 0xC0:
+            points[found], _ = code_point_at(text, at)
+            found += kinds[points[found]] == UNCLASSIFIED
     return points[:found]
 
 

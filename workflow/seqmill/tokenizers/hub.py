@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path, write_json
@@ -38,8 +38,11 @@ def _download(model: str, name: str, revision: str | None) -> Path | None:
         status, is_offline = _status(error), isinstance(error, errors.LocalEntryNotFoundError)
         if isinstance(error, errors.EntryNotFoundError) and (status == 404 or not is_offline):
             return None
-        if is_offline and not status and name in CONFIG_FILES:
-            return None  # the cache may hold just the tokenizer
+        if is_offline and not status:
+            if try_to_load_from_cache(model, name, revision=revision) is not None:
+                return None  # the cache knows that the model has no such file
+            if name in CONFIG_FILES and constants.HF_HUB_OFFLINE:
+                return None  # the cache may hold just the tokenizer
         raise SeqmillError(
             f"cannot fetch the model '{model}': {_cause(error, status)} You can also download it "
             "and give its folder as `path`."

@@ -70,8 +70,8 @@ def bpe_model(base: Sequence[str], merges: Sequence[Merge], unknown: str | None)
 
 def merges_of(spec: Spec) -> list[Merge]:
     """Return a tokenizer's merges as pairs. Older files spell each as one string, `"a b"`."""
-    listed = spec["model"].get("merges", [])
-    return [tuple(m.split(" ") if isinstance(m, str) else m) for m in listed]
+    pairs = (m.split(" ") if isinstance(m, str) else m for m in spec["model"].get("merges", []))
+    return [(left, right) for left, right in pairs]
 
 
 def steps_of(part: Spec | None) -> list[Spec]:

@@ -1,16 +1,17 @@
 """What a run does once it holds the lock and before its first job, and after its last."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
 from seqmill.base import job_messages
 from seqmill.base.errors import describe_os_error
-from seqmill.base.files import PARTIAL, write_json
+from seqmill.base.files import PARTIAL, SORTING, write_json
 from seqmill.base.fork_client import ADDRESS_VARIABLE
 from seqmill.config.input_files import files_in_two_splits
-from seqmill.data.result_paths import ResultPaths
+from seqmill.data.result_paths import SCRATCH, ResultPaths
 from seqmill.wiring import console, fork_server_process, odd_paths
 from seqmill.wiring.job_settings import SettingsByJob
 from seqmill.wiring.summary import summary
@@ -20,7 +21,7 @@ DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
 CANDIDATES_A_CORE = 4
 WRITTEN_FOLDERS = (
     *("groups", "staged", "leakage", "records", "words"),
-    *("downloads", "scratch", "unpacked", "tokenizers", "outputs", "receipts"),
+    *("downloads", "unpacked", "tokenizers", "outputs", "receipts"),
 )
 
 
@@ -70,10 +71,12 @@ class Handlers:
         return job_messages.finish_collecting(Path(self._paths.logs()))
 
     def _remove_scratch_files(self) -> None:
-        """Delete the `.partial` files that killed jobs left, which may be what fills the disk."""
+        """Delete the scratch files that killed jobs left, which may be what fills the disk."""
         for folder in ("", *(f"{name}/**/" for name in WRITTEN_FOLDERS)):
             for path in Path(self._config["outdir"]).glob(f"{folder}.*{PARTIAL}"):
                 path.unlink(missing_ok=True)
+        for path in Path(self._config["outdir"], SCRATCH).glob(f"{SORTING}*"):
+            shutil.rmtree(path, ignore_errors=True)
 
     def _keep_scheduling_cheap(self) -> None:
         """Keep the cost of choosing a job from growing with the run.

@@ -214,9 +214,9 @@ class JobSettings:
             staged={name: datasets.staged_splits(d) for name, d in config["datasets"].items()},
             outputs={
                 name: {
-                    "splits": sorted(outputs.splits_of(config, output)),
+                    "splits": outputs.splits_of(config, output),
                     "val_split": outputs.val_split(config, output),
-                    **{key: output[key] for key in ("export", "pack")},
+                    **{key: output[key] for key in ("dataset", "export", "pack")},
                 }
                 for name, output in config["outputs"].items()
             },

@@ -123,6 +123,11 @@ def scheme_of_dataset(name: str, index_paths: Iterable[Path], ignored: list[str]
         raise SeqmillError(f"{where}: {error}") from None
 
 
+def has_label_cells(dataset: str, index_paths: Iterable[Path]) -> bool:
+    """Tell whether a dataset is among those whose cells get their meaning from these indexes."""
+    return any(path.parents[1].name == dataset for path in index_paths)
+
+
 def class_names(facts: Facts, configured: list[str] | None) -> list[str] | None:
     """Name the classes of a source that gives them as numbers, as HDF5 does."""
     classes = facts.get("classes")

@@ -5,6 +5,7 @@ sequence is to be cut.
 """
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -45,8 +46,12 @@ def _as_kmers(model: Model) -> Spec | None:
     kmers, letters = set(kmer.all_kmers(k)), set(DNA.letters)
     if len(ids) < len(model.tokens) or words not in (kmers, kmers | letters):
         return None
-    if words != kmers and model.reference_ids("A" * k + "N") != [ids["A" * k], ids["N"]]:
-        return None  # with letters beside them, spaced k-mers may overlap or not
+    # A file that cuts k-mers itself keeps its own way, unless that is Nucleotide Transformer's.
+    if words == kmers:
+        if model.reference_ids("ACGT" * k) != [model.roles["unk"]]:
+            return None
+    elif not _cuts_side_by_side(model, k):
+        return None
     own = kmer.train({"k": k, "overlapping": words == kmers}).spec
     before, after = ([model.tokens[number] for number in side] for side in model.template)
     return specs.assemble(
@@ -55,6 +60,12 @@ def _as_kmers(model: Model) -> Spec | None:
         **{key: own[key] for key in ("normalizer", "pre_tokenizer", "decoder")},
         template=(before, after),
     )
+
+
+def _cuts_side_by_side(model: Model, k: int) -> bool:
+    probes = [f"{('ACGT' * k)[:before]}N{('TGCA' * k)[: 3 * k - 1]}" for before in range(2 * k + 1)]
+    cuts = [re.findall(f"[ACGT]{{{k}}}|.", probe) for probe in probes]
+    return [[model.tokens[n] for n in model.reference_ids(probe)] for probe in probes] == cuts
 
 
 def _by_letter(model: Model) -> Spec | None:

@@ -3,13 +3,16 @@
 import re
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError
+from seqmill.base.errors import SeqmillError, warn
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.importing.transformers_config import Config, special_token
 from seqmill.tokenizers.spec import Spec
 
 BERT_ROLES = {"unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "pad": "[PAD]", "mask": "[MASK]"}
 ESM_ROLES = {"unk": "<unk>", "cls": "<cls>", "eos": "<eos>", "pad": "<pad>", "mask": "<mask>"}
+_KNOWN_CLASSES = re.compile(
+    r"(|Distil|Mobile|Conv|Squeeze)BertTokenizer(Fast)?|(Esm|DNA|Electra)Tokenizer(Fast)?"
+)
 
 
 def read_vocabulary(path: Path, config: Config) -> Spec:
@@ -31,6 +34,11 @@ def read_vocabulary(path: Path, config: Config) -> Spec:
         raise SeqmillError(
             f"{path}: a vocab.txt is read if it is like BERT's or ESM's, but this one lacks "
             f"{lacking[0]}. For another model, give its tokenizer.json."
+        )
+    if (name := config.get("tokenizer_class")) and not _KNOWN_CLASSES.fullmatch(str(name)):
+        warn(
+            f"{path}: this is read as {'ESM' if is_esm else 'BERT'}'s vocabulary. The model's own "
+            f"class, {name}, may cut text in another way: compare a few ids with its."
         )
     template = ([roles["cls"]] if roles["cls"] else [], [last] if last else [])
     specials = sorted(
