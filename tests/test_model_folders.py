@@ -10,7 +10,7 @@ from itertools import count, product
 import numpy as np
 import pytest
 import tokenizers
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from helpers import fasta, labelled, random_dna, rows_of, run, source, stats_of
 from seqmill import SeqmillError, Tokenizer
@@ -306,6 +306,8 @@ def test_real_models_give_the_ids_of_autotokenizer(tmp_path, name):
         dataset = fasta(tmp_path, {"a": PROTEIN}, alphabet="protein", rare_residues="keep")
     results = run_steps(tmp_path, dataset, {"type": "pretrained", "model": name})
     theirs, ours = (AutoTokenizer.from_pretrained(own) for own in (name, results / "tokenizers/t"))
+    if "SmolLM2" in name:  # its class drops the file's rule for digits
+        theirs = PreTrainedTokenizerFast.from_pretrained(name)
     expected = theirs(texts, split_special_tokens=True)["input_ids"]
     assert [row["input_ids"].tolist() for row in rows_of(results)] == expected
     assert ours(texts, split_special_tokens=True)["input_ids"] == expected

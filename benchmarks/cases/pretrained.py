@@ -16,12 +16,17 @@ from seqmill.tokenizers.patterns import CL100K, GPT2
 from seqmill.tokenizers.spec import split_pre_tokenizer
 
 NEEDS = ["text", "fasta", "gena"]
-TEXT_PEERS = ["gigatoken 0.10.0", "fastokens 0.3.5", "tiktoken 0.14.0", "tokenizers 1.0.0"]
+FORMS = {
+    "gigatoken 0.10.0": ("arrays", "lists"),
+    "fastokens 0.3.5": ("arrays",),
+    "tiktoken 0.14.0": ("lists",),
+    "tokenizers 1.0.0": ("arrays",),
+}
 TINY = ROOT / "config/example/notes.txt"
 IN_MEMORY = (
-    "Each side takes a list of strings, in its fastest call, and gives ids: seqmill and tiktoken "
-    "as lists, the others as arrays. Loading is left out. The workflow's step does more: it loads "
-    "the file, reads record shards, checks a sample, and writes ids, offsets and text."
+    "Each side takes a list of strings, and gives their ids in arrays or in lists. Loading "
+    "is left out. seqmill's encoder is what its workflow calls. The step `encode` does more: it "
+    "loads the file, reads record shards, checks a sample, and writes ids, offsets and text."
 )
 
 
@@ -50,12 +55,15 @@ def _unpacked(bench: Bench, name: str) -> Path:
 
 
 def _beside(bench: Bench, job: dict[str, object], size: int, peers: list[str]) -> list[Row]:
-    def measured(library: str, peer: str | None) -> Row:
-        timed = bench.measure("encode_texts", job | {"library": library}, threads=1, peer=peer)
-        return Row(peer or "seqmill's `encode_batch`", timed, size)
-
-    ours = measured("seqmill", None)
-    return [ours, *(replace(measured(p.split()[0], p), against=ours, check=True) for p in peers)]
+    rows: list[Row] = []
+    for form, ours in (("arrays", "seqmill's encoder"), ("lists", "seqmill's `encode_batch`")):
+        first = None
+        for peer in (None, *(own for own in peers if form in FORMS[own])):
+            own = job | {"library": (peer or "seqmill").split()[0], "form": form}
+            timed = bench.measure("encode_texts", own, threads=1, peer=peer)
+            rows.append(Row(f"{peer or ours}, {form}", timed, size, first, check=bool(first)))
+            first = first or rows[-1]
+    return rows
 
 
 def _workflow(ours: Run, size: int, first: Row) -> list[Row]:
@@ -66,7 +74,7 @@ def _workflow(ours: Run, size: int, first: Row) -> list[Row]:
 
 def _english(bench: Bench, text: Path, name: str, file: Path, pattern: str) -> Table:
     size, job = text.stat().st_size, {"file": file, "texts": text, "pattern": pattern}
-    rows = _beside(bench, {**job}, size, TEXT_PEERS)
+    rows = _beside(bench, {**job}, size, [*FORMS])
     dataset = {"format": "text", "alphabet": "text", "path": str(text), "document": "paragraph"}
     tokenizer = {"type": "pretrained", "path": str(file)}
     rows += _workflow(
@@ -81,7 +89,7 @@ def _dna(bench: Bench, gena: Path) -> Table:
         bench.scratch / "windows.txt", (own + b"\n" for own in dna.cut(records))
     )
     size = sum(map(len, records))
-    rows = _beside(bench, {"file": gena, "texts": windows}, size, TEXT_PEERS[-1:])
+    rows = _beside(bench, {"file": gena, "texts": windows}, size, ["tokenizers 1.0.0"])
     tokenizer = {"type": "pretrained", "path": str(gena)}
     ours = replace(
         dna_bpe(bench, "gena", bench.options.fasta),

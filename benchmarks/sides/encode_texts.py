@@ -14,8 +14,8 @@ from sides import paragraphs
 _encoded: list[Any] = []
 
 
-def run(library: str, file: str, texts: str, pattern: str = "") -> dict[str, float]:
-    given, encode = paragraphs.read(texts), _loaded(library, file, pattern)
+def run(library: str, file: str, texts: str, form: str, pattern: str = "") -> dict[str, float]:
+    given, encode = paragraphs.read(texts), _loaded(library, file, form, pattern)
     encode(["a warm-up " * 99, "ACGT" * 999 + "N" * 99, "é"])
     encode(["ACGT" * 999])
     started = time.perf_counter()
@@ -23,7 +23,7 @@ def run(library: str, file: str, texts: str, pattern: str = "") -> dict[str, flo
     return {"seconds": time.perf_counter() - started}
 
 
-def _loaded(library: str, file: str, pattern: str) -> Callable[[list[str]], Any]:
+def _loaded(library: str, file: str, form: str, pattern: str) -> Callable[[list[str]], Any]:
     module = import_module(library)
     if library == "tiktoken":
         encode = module.Encoding(
@@ -35,10 +35,14 @@ def _loaded(library: str, file: str, pattern: str) -> Callable[[list[str]], Any]
         return lambda texts: encode(texts, add_special_tokens=False)
     if library == "fastokens":
         encode = module.Tokenizer.from_file(file).encode_batch_flat
+    elif library == "gigatoken":
+        tokenizer = module.Tokenizer(file)
+        encode = tokenizer.encode_batch if form == "arrays" else tokenizer.encode_batch_list
+    elif form == "arrays":
+        own = module.Tokenizer.load(file)._model.own_encoder
+        return lambda texts: own.ids(import_module("seqmill.base.arrays").Ragged.of_strings(texts))
     else:
-        encode = (module.Tokenizer.load if library == "seqmill" else module.Tokenizer)(
-            file
-        ).encode_batch
+        encode = module.Tokenizer.load(file).encode_batch
     return encode  # type: ignore[no-any-return]
 
 
@@ -49,14 +53,16 @@ def _ranks(file: str) -> dict[bytes, int]:
     return {token.translate(hidden).encode("latin-1"): number for token, number in ids.items()}
 
 
-def result(library: str, **_: object) -> Iterator[bytes]:
+def result(library: str, form: str, **_: object) -> Iterator[bytes]:
     encoded = _encoded[-1]
     if library == "fastokens":
         ids, bounds = (
             np.frombuffer(own, kind) for own, kind in zip(encoded, ("<u4", "<u8"), strict=True)
         )
         encoded = np.split(ids, bounds[1:-1].astype(np.int64))
-    elif library == "gigatoken":
+    elif form == "arrays" and library == "gigatoken":
         encoded = encoded.to_list()
+    elif form == "arrays" and library == "seqmill":
+        encoded = map(encoded.__getitem__, range(len(encoded)))
     for own in encoded:
         yield np.asarray(getattr(own, "ids", own), "<u4").tobytes()

@@ -4,6 +4,7 @@ import operator
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, SupportsIndex
 
@@ -21,8 +22,10 @@ from seqmill.tokenizers import word_bpe
 from seqmill.tokenizers.folder import TrainedTokenizer, save
 from seqmill.tokenizers.importing.from_files import import_tokenizer
 from seqmill.tokenizers.importing.word_pickle import END_OF_WORD
-from seqmill.tokenizers.in_memory import BATCH, train_in_memory, validated_bytes
+from seqmill.tokenizers.in_memory import train_in_memory, validated_bytes
 from seqmill.tokenizers.spec import merges_of
+
+BATCH = 64_000_000  # characters that `encode_batch` works on at a time
 
 
 class Tokenizer:
@@ -39,7 +42,7 @@ class Tokenizer:
     def train(cls, texts: Iterable[str], type: str, **keys: Any) -> "Tokenizer":
         """Train a tokenizer of the given type on strings.
 
-        `keys` are those of a tokenizer in the config, and `alphabet` for `bpe` and `char`.
+        `keys` are those of a tokenizer in the config, and `alphabet` where a type has several.
         """
         return cls(train_in_memory([texts] if isinstance(texts, str) else texts, type, keys))
 
@@ -65,7 +68,7 @@ class Tokenizer:
         if isinstance(texts, str):
             raise SeqmillError("`encode_batch` takes a list of texts. For one text, use `encode`.")
         ids: list[list[int]] = []
-        for batch in _batches(texts):
+        for batch in _batches(list(texts)):
             ids += self._model.encode_texts(batch, self._trained.alphabet)
         return ids
 
@@ -133,12 +136,10 @@ class Tokenizer:
         return f"<seqmill.Tokenizer: {self._trained.type}, {self.vocab_size:,} tokens>"
 
 
-def _batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
+def _batches(texts: list[str]) -> Iterator[list[str]]:
     for text in texts:
-        require_text(text)
-        batch.append(text)
-        if (size := size + len(text)) >= BATCH:
-            yield batch
-            batch, size = [], 0
-    yield batch
+        if not isinstance(text, str):
+            require_text(text)
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64))
+    starts = np.unique(ends // BATCH, return_index=True)[1].tolist()
+    return (texts[start:stop] for start, stop in pairwise([*starts, len(texts)]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -84,10 +83,6 @@ class Ragged:
         runs = np.column_stack((starts, ends - starts, self.lengths - ends)).ravel()
         inside = np.repeat(np.tile([False, True, False], len(self)), runs)
         return Ragged(self.values[inside], bounds_of(ends - starts))
-
-    def to_lists(self) -> list[list[Any]]:
-        values = self.values.tolist()
-        return [values[start:end] for start, end in pairwise(self.bounds.tolist())]
 
     def to_bytes(self) -> list[bytes]:
         data = self.values.tobytes()

@@ -14,13 +14,14 @@ from seqmill.base.kernels import inline, kernel
 # Nine bases, three amino acids or two bytes. Longer words guess better, but their table falls
 # out of the CPU's cache.
 WORD_BITS = 18
-UNMERGED = -1  # in place of a digit, for a letter that no merge uses
+COVERED = 0.998  # of the tokens' letters. A few with N would cost DNA a third of each word.
+UNMERGED = -1  # in place of a digit, for a letter that few merges use, or none
 
 
 class PrefixTable(NamedTuple):
     """The first token of every short word.
 
-    The letters that some merge uses are numbered as digits. A word's key is a 1 bit and then its
+    The letters that merges commonly use are numbered as digits. A word's key is a 1 bit and then its
     digits, so that words of different lengths have different keys.
     """
 
@@ -36,7 +37,7 @@ def make_prefix_table(
     pairs: Array, symbol_of: Array, alphabet_size: int, id_type: type
 ) -> PrefixTable:
     """The table for a merge list. The arguments are those of `Encoder`, and the ids' dtype."""
-    letters = np.unique(pairs[pairs < alphabet_size])
+    letters = _common_letters(pairs, alphabet_size)
     digit_bits = max(len(letters) - 1, 1).bit_length()
     word_length = max(WORD_BITS // digit_bits, 1)
     digits = np.full(alphabet_size, UNMERGED, np.int32)
@@ -52,6 +53,24 @@ def make_prefix_table(
     )
     _encode_all_words(prefixes, letters, pairs)
     return prefixes
+
+
+def _common_letters(pairs: Array, alphabet_size: int) -> Array:
+    """The letters that make up most of the tokens, as many as the fewest bits can number."""
+    uses = _count_uses(pairs, alphabet_size)
+    letters = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
+    needed = int(np.searchsorted(np.cumsum(uses[letters]), COVERED * uses.sum()))
+    return np.sort(letters[: 1 << max(needed, 1).bit_length()])
+
+
+@kernel
+def _count_uses(pairs: Array, alphabet_size: int) -> Array:
+    """How often each letter stands in the tokens. One in a long run counts only so often."""
+    uses = np.zeros(alphabet_size + len(pairs), np.int64)
+    for rank in range(len(pairs) - 1, -1, -1):
+        for half in pairs[rank]:
+            uses[half] += min(uses[alphabet_size + rank] + 1, len(pairs))
+    return uses[:alphabet_size]
 
 
 @inline
@@ -79,8 +98,9 @@ def _encode_all_words(prefixes: PrefixTable, letters: Array, pairs: Array) -> No
     """Fill `first_token` and `length` by running BPE on every word at once, a merge at a time."""
     length, longest = prefixes.length, prefixes.word_length
     spelling = np.zeros(len(length), np.int64)  # the digits of each token that fits in a word
+    has_digits = np.zeros(len(length), np.bool_)
     for digit, letter in enumerate(letters):
-        spelling[letter] = digit
+        spelling[letter], has_digits[letter] = digit, True
         for tail in range(longest):
             words = _words_from(prefixes, digit, 1, tail)
             for word in range(len(words)):
@@ -89,7 +109,8 @@ def _encode_all_words(prefixes: PrefixTable, letters: Array, pairs: Array) -> No
     for rank in range(len(pairs)):
         merged, left, right = len(length) - len(pairs) + rank, pairs[rank, 0], pairs[rank, 1]
         length[merged] = min(length[left] + length[right], longest + 1)
-        if length[merged] > longest:
+        has_digits[merged] = has_digits[left] and has_digits[right]
+        if length[merged] > longest or not has_digits[merged]:
             continue
         spelling[merged] = spelling[left] << prefixes.digit_bits * length[right] | spelling[right]
         # Long words first: a word makes this merge at its start before its rest can.

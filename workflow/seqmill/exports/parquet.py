@@ -24,6 +24,7 @@ VERSION = 2
 GROUP_BYTES = 32 << 20  # of rows in memory, for one row group
 ROW_OVERHEAD = 200  # bytes
 BYTES_A_TOKEN = 32  # in the columns that every output has
+_OFFSETS_AS_DIFFERENCES = {"offsets.list.element.list.element": "DELTA_BINARY_PACKED"}
 NO_ROWS = {
     "id": pa.string(),
     "input_ids": pa.list_(pa.int32()),
@@ -46,7 +47,11 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     schema = _schema(index_path).with_metadata({"seqmill_format_version": str(VERSION)})
     # Dictionaries and statistics of values that come by the token take longer than they are worth.
     scalars = [field.name for field in schema if not pa.types.is_list(field.type)]
-    options = {"use_dictionary": False, "write_statistics": [n for n in scalars if n != "sequence"]}
+    options: dict[str, Any] = {
+        "use_dictionary": False,
+        "write_statistics": [n for n in scalars if n != "sequence"],
+    }
+    options |= {"column_encoding": _OFFSETS_AS_DIFFERENCES, "write_batch_size": 1 << 16}
     with (
         atomic_path(path) as scratch,
         pq.ParquetWriter(scratch, schema, compression="zstd", **options) as file,

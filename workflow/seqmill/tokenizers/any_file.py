@@ -95,7 +95,7 @@ class AnyFile(Model):
         ids: list[list[int]] = []
         if not isinstance(own, Unsupported):
             refused = own.refused(sequence) | _records_with_any(sequence, self.spec["added_tokens"])
-            ids = own.ids(sequence.select(~refused)).to_lists()
+            ids = self.as_lists(own.ids(sequence.select(~refused)))
         if not refused.any():
             return ids
         left = [texts[index] for index in np.flatnonzero(refused).tolist()]

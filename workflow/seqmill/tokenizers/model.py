@@ -5,6 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -62,10 +63,19 @@ class Model(ABC):
         plain = texts.copy()
         for index in alone:
             plain[index] = ""
-        ids = self.encode_ids(normalize_sequences(plain, alphabet, kept)).to_lists()
+        ids = self.as_lists(self.encode_ids(normalize_sequences(plain, alphabet, kept)))
         for index in alone:
             ids[index] = self.encode_text(texts[index], alphabet)
         return ids
+
+    def as_lists(self, ids: Ragged) -> list[list[int]]:
+        """The lists share one `int` for each id, which takes a quarter of the memory."""
+        values = self._numbers[ids.values]
+        return [values[start:end].tolist() for start, end in pairwise(ids.bounds.tolist())]
+
+    @cached_property
+    def _numbers(self) -> Array:
+        return np.arange(len(self.tokens)).astype(object)
 
     def known_residues(self) -> str:
         """Return the rare residues that it has a token for."""

@@ -1,4 +1,4 @@
-"""Exact BPE on a corpus that does not fit in memory. `docs/architecture.md` says why it is exact.
+"""Exact BPE on a corpus that does not fit in memory. `docs/training.md` says why it is exact.
 
 stream          The corpus as tokens, shard by shard, with a separator between pieces. It is read
                 from the text at first, and later from scratch files.

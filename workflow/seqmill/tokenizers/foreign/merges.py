@@ -1,12 +1,14 @@
 """A file's merges, with its own ids, as an encoder of words."""
 
+from operator import itemgetter
+
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.bpe.by_rank import RankEncoder
 from seqmill.bpe.encode import Encoder
 from seqmill.tokenizers.foreign import Unsupported
-from seqmill.tokenizers.spec import Spec, merges_of
+from seqmill.tokenizers.spec import Spec
 
 
 class Merges:
@@ -17,9 +19,10 @@ class Merges:
         for key in ("continuing_subword_prefix", "end_of_word_suffix", "byte_fallback"):
             if model.get(key):
                 raise Unsupported(f"its model sets `{key}`")
-        ids, pairs = model["vocab"], merges_of(spec)
-        flat = [number for a, b in pairs for number in (ids[a], ids[b], ids[a + b])]
-        self.table = np.array(flat, np.int64).reshape(-1, 3)  # the halves' ids, and the whole's
+        pairs = model["merges"]  # as lists, since `tokenizers` has written the file anew
+        columns = (map(itemgetter(0), pairs), map(itemgetter(1), pairs), map("".join, pairs))
+        ids = (np.fromiter(map(model["vocab"].get, own), np.int64) for own in columns)
+        self.table = np.column_stack([*ids])  # the halves' ids, and the whole's
 
         # The fast encoder numbers letters first, and then each merge's token in turn.
         wholes = self.table[:, 2]
