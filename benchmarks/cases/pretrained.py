@@ -92,7 +92,7 @@ def _dna(bench: Bench, gena: Path) -> Table:
     rows = _beside(bench, {"file": gena, "texts": windows}, size, ["tokenizers 1.0.0"])
     tokenizer = {"type": "pretrained", "path": str(gena)}
     ours = replace(
-        dna_bpe(bench, "gena", bench.options.fasta),
+        dna_bpe(bench, "gena-lm", bench.options.fasta),
         tokenizer=tokenizer,
         output={"export": ["parquet"]},
     )
