@@ -21,8 +21,8 @@ UNMERGED = -1  # in place of a digit, for a letter that few merges use, or none
 class PrefixTable(NamedTuple):
     """The first token of every short word.
 
-    The letters that merges commonly use are numbered as digits. A word's key is a 1 bit and then its
-    digits, so that words of different lengths have different keys.
+    The letters that merges commonly use are numbered as digits. A word's key is a 1 bit and then
+    its digits, so that words of different lengths have different keys.
     """
 
     digit_bits: int
