@@ -61,6 +61,8 @@ def test_a_stopped_run_says_so_leaves_no_process_and_goes_on(tmp_path, how):
     dataset = fasta(tmp_path, {n: random_dna(100, n) for n in range(12)})
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config_of(dataset, shard_size=100)))
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    # Tests that run in a shell's background would hand on an ignored SIGINT.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with psutil.Popen([*RUN, "--cores", "1"], cwd=tmp_path, **options) as process:
         children = jobs = []
         while not jobs:
