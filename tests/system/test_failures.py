@@ -42,16 +42,16 @@ def undisturbed(tmp_path_factory):
     return result_bytes(folder / "results")
 
 
-def kill_during(folder, step, once_there_is, command=RUN):
+def kill_during(folder, step, once_there_is, command=RUN, files=1):
     """Start a run, and kill all its processes while that step runs."""
     process = psutil.Popen(command, cwd=folder, stderr=subprocess.DEVNULL, start_new_session=True)
     while process.poll() is None:
         with suppress(psutil.Error):
             children = process.children(recursive=True)
             running = any(f"/logs/{step}/" in " ".join(child.cmdline()) for child in children)
-            if running and any(folder.glob(f"results/{once_there_is}")):
+            if running and len(list(folder.glob(f"results/{once_there_is}"))) >= files:
                 os.killpg(process.pid, signal.SIGKILL)
-        time.sleep(0.02)
+        time.sleep(0.005)
     assert process.wait() == -signal.SIGKILL, f"the run ended before {step} was killed"
 
 
@@ -69,9 +69,12 @@ def test_a_run_resumes_after_kill_9_in_each_stage(tmp_path, undisturbed):
     ]:
         # It may have been made before the export was killed.
         (tmp_path / "results/report.html").unlink(missing_ok=True)
-        kill_during(tmp_path, step, once_there_is)
+        writes_shards = step in ("extract", "encode")
+        kill_during(tmp_path, step, once_there_is, files=2 if writes_shards else 1)
         assert not (tmp_path / "results/manifest.json").exists()
-        for shard in tmp_path.glob("results/**/*.h5"):
+        shards = sorted(tmp_path.glob("results/**/*.h5"), key=os.path.getmtime)
+        # The newest may be the killed job's own, which is made again.
+        for shard in shards[:-1] if writes_shards else shards:
             assert times.setdefault(shard, shard.stat().st_mtime_ns) == shard.stat().st_mtime_ns
         assert times
         run(tmp_path, *RUN, "--unlock")

@@ -31,8 +31,8 @@ def test_the_example_runs_on_both_nodes_and_gives_the_same_bytes(finished_jobs, 
     assert result_bytes(tmp_path / "results") == result_bytes(example)
     assert set(re.findall(r"NodeList=(\w+)", finished_jobs.read_text())) == {"n1", "n2"}
     submitted = set(re.findall(r"slurm_logs/rule_(\w+)", said))
-    exports = {"export", "export_nanogpt"}
-    assert submitted == {"extract", "count", "train", "encode", *exports, "report", "manifest"}
+    before_exports = {"extract", "leakage", "count", "train", "encode"}
+    assert submitted == before_exports | {"export", "export_nanogpt", "report", "manifest"}
 
 
 def test_a_job_that_is_killed_for_memory_is_retried_with_more(finished_jobs, tmp_path):
