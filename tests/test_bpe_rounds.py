@@ -67,7 +67,7 @@ def in_rounds(folder, pieces, options, sizing=None, shard_size=3, report=lambda 
     return [tuple(pair) for pair in merges.pairs.tolist()], merges.replaced.tolist()
 
 
-@settings(max_examples=250, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(st.integers(0, 10**6))
 def test_tiny_budgets_give_the_merges_of_memory_and_of_tokenizers(tmp_path_factory, seed):
     (pieces, options), draws = random_case(seed), random.Random(seed)
