@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV_VERSION := 0.13.15
 OLDEST_TESTS := bpe_encode bpe_train config docs fasta hdf5 released tables text
 
-.PHONY: run test test-system test-oldest setup lint lock pictures bench
+.PHONY: run test test-slow test-system test-oldest setup lint lock pictures bench
 
 run: setup
 	$(BIN)/seqmill run config/config.yaml --cores $(CORES)
@@ -12,16 +12,20 @@ run: setup
 test: setup
 	$(BIN)/pytest --numprocesses 2
 
-# These need root, the network, and the programs that .ci/run installs.
+test-slow: setup
+	$(BIN)/pytest --numprocesses 2 -m slow
+
+# All that `make test` leaves out. Most need root, the network, or programs that .ci/run installs.
 test-system: setup
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "network or system" --durations 10
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "network or system or slow" --durations 10
 
 # The oldest release of each library that pyproject.toml allows, on the tests that reach them.
 test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
 	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis
-	.venv/oldest/bin/pytest --numprocesses 2 $(OLDEST_TESTS:%=tests/test_%.py)
+	.venv/oldest/bin/pytest --numprocesses 2 -m "not network and not system" --durations 5 \
+		$(OLDEST_TESTS:%=tests/test_%.py)
 
 pictures: run
 	$(BIN)/python scripts/draw_pictures.py

@@ -33,6 +33,7 @@ def test_the_example_prints_little_into_a_pipe(tmp_path):
     assert "Job stats" in seqmill_run(tmp_path, {"shard_size": 10**6}, "-n").stdout
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar_and_then_the_summary(tmp_path):
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config_of(fasta(tmp_path, {"a": "AC"}))))
     screen, terminal = pty.openpty()
@@ -57,6 +58,7 @@ def test_a_failure_ends_with_one_message_and_verbose_adds_snakemakes(tmp_path):
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "SIGTERM", "a killed job"])
+@pytest.mark.slow
 def test_a_stopped_run_says_so_leaves_no_process_and_goes_on(tmp_path, how):
     dataset = fasta(tmp_path, {n: random_dna(100, n) for n in range(12)})
     (tmp_path / "config.yaml").write_text(yaml.safe_dump(config_of(dataset, shard_size=100)))
@@ -87,6 +89,7 @@ def test_a_stopped_run_says_so_leaves_no_process_and_goes_on(tmp_path, how):
     assert len(rows_of(tmp_path / "results")) == 12
 
 
+@pytest.mark.slow
 def test_a_default_profile_is_not_overridden(tmp_path):
     (tmp_path / "profiles/default").mkdir(parents=True)
     (tmp_path / "profiles/default/config.yaml").write_text("cores: 1\nquiet: [rules]\n")
@@ -95,6 +98,7 @@ def test_a_default_profile_is_not_overridden(tmp_path):
     assert "host:" in said.lower()
 
 
+@pytest.mark.slow
 def test_20000_record_names_reach_their_steps(tmp_path):
     names = [f"a_record_with_a_long_name_{number}" for number in range(20_000)]
     dataset = fasta(tmp_path, dict.fromkeys([*names, "kept"], "ACGT"), exclude=names)
@@ -102,6 +106,7 @@ def test_20000_record_names_reach_their_steps(tmp_path):
     assert [row["id"] for row in rows_of(tmp_path / "results")] == ["kept"]
 
 
+@pytest.mark.slow
 def test_jobs_share_a_large_hdf5_file(tmp_path):
     sequences = [random_dna(100_000, seed) for seed in range(25)]
     with h5py.File(tmp_path / "in.h5", "w") as file:

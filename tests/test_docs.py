@@ -113,6 +113,7 @@ def configs_by_page():
 
 
 @pytest.mark.parametrize("config", configs_by_page())
+@pytest.mark.slow
 def test_configs(tmp_path, config):
     write_inputs(tmp_path)
     seqmill_run(tmp_path, config)

@@ -26,6 +26,7 @@ def glycan_table(path):
     return {"format": "table", "alphabet": "glycan", "path": str(path), "id_column": "accession"}
 
 
+@pytest.mark.slow
 def test_every_real_glycan_goes_through_and_decodes(tmp_path):
     path = shared_file("glycan/glytoucan.tsv.gz")
     results = run_steps(tmp_path, glycan_table(path), WURCS_BPE, shard_size=8_000_000)

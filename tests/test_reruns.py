@@ -16,6 +16,8 @@ from seqmill import SeqmillError, cli
 from shared_data import REPOSITORY
 from step_calls import run_steps
 
+pytestmark = pytest.mark.slow
+
 
 def genome(records, seed=0):
     return {f"r{n}": random_dna(1000, seed + n) for n in range(records)}

@@ -57,6 +57,7 @@ def saved_file(tokenizer, folder):
     return tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
 
 
+@pytest.mark.slow
 def test_byte_bpe_equals_tokenizers_on_a_dictionary(tmp_path):
     text = gzip.decompress(shared_file("text/gcide.txt.gz").read_bytes()).decode()
     dataset = source(tmp_path, "in.txt", text, "text", "text", document="paragraph")

@@ -104,6 +104,7 @@ def test_reading_loads_neither_snakemake_nor_numba(tmp_path):
     assert run(tmp_path, sys.executable, "-c", code).stdout == "set()\n"
 
 
+@pytest.mark.slow
 def test_paths_are_text_to_the_shell_and_to_snakemake(tmp_path, monkeypatch):
     odd = 'it\'s "é" $HOME {x} <y> [z] $(touch ran) `touch ran`;'
     (tmp_path / odd).mkdir()
@@ -124,6 +125,7 @@ def test_paths_are_text_to_the_shell_and_to_snakemake(tmp_path, monkeypatch):
     assert not list(tmp_path.rglob("ran"))
 
 
+@pytest.mark.slow
 def test_run_lays_a_second_config_over_the_first_and_names_a_mistyped_target(tmp_path):
     config = {"datasets": {"d": fasta(tmp_path, {"a": "AC"})}, "tokenizers": {"t": LETTERS}}
     (tmp_path / "first.yaml").write_text(yaml.safe_dump(config))
