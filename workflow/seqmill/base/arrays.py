@@ -1,5 +1,6 @@
 """`Ragged`, which holds sequences of any length in one flat array, and other array helpers."""
 
+import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +32,9 @@ class Ragged:
 
     @classmethod
     def of_strings(cls, items: Sequence[str]) -> "Ragged":
-        return cls.of_bytes([item.encode() for item in items])
+        buffer = io.BytesIO()  # a list of the encoded items would double the memory
+        lengths = np.fromiter(map(buffer.write, map(str.encode, items)), np.int64)
+        return cls(np.frombuffer(buffer.getvalue(), np.uint8), bounds_of(lengths))
 
     @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> "Ragged":

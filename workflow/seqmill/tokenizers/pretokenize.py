@@ -6,11 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged, read_only
+from seqmill.base.arrays import Array, Ragged, downcast, read_only
+from seqmill.base.intrinsics import prefetch
 from seqmill.base.kernels import kernel
-from seqmill.data.word_counts import WordCounts, WordIndex, count_occurrences
+from seqmill.data.word_counts import WordCounts, count_occurrences
+from seqmill.data.word_index import WordIndex
 
 BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
+USUAL_VALUES = 4  # few words have more tokens
+AHEAD = 16  # words by which fetching from memory leads copying
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,13 @@ def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[R
     """
     numbering = WordIndex(sequence.values)
     marks = np.searchsorted(sequence.bounds, np.arange(0, len(sequence.values), BLOCK))
-    parts = [Ragged(np.empty(0, np.uint32), np.zeros(1, np.int64))]
+    # Room for a word a byte. Pages that stay unwritten take no memory.
+    numbers, bounds = np.empty(len(sequence.values), np.uint32), np.zeros_like(sequence.bounds)
     for first, stop in pairwise(np.unique([0, *marks, len(sequence)]).tolist()):
-        cuts, shift = cut(sequence.part(first, stop)), sequence.bounds[first]
-        parts.append(Ragged(numbering.of(cuts.starts + shift, cuts.ends + shift), cuts.bounds))
-    return numbering.words(), Ragged.join(parts)
+        cuts, shift = cut(sequence.part(first, stop)), int(sequence.bounds[first])
+        bounds[first : stop + 1] = bounds[first] + cuts.bounds
+        numbers[bounds[first] : bounds[stop]] = numbering.of(cuts.starts, cuts.ends, shift)
+    return numbering.words(), Ragged(numbers[: bounds[-1]], bounds)
 
 
 def records_with(sequence: Ragged, is_wanted: Array) -> Array:
@@ -63,23 +69,37 @@ def expand(per_word: Ragged, numbers: Ragged) -> Ragged:
 
     With `[[7, 8], [9]]` for the words, the record `[0, 1, 0]` becomes `[7, 8, 9, 7, 8]`.
     """
-    return Ragged(*_expand(per_word.values, per_word.bounds, numbers.values, numbers.bounds))
+    values = np.append(per_word.values, np.zeros(USUAL_VALUES, per_word.values.dtype))
+    counts, bounds = downcast(per_word.lengths), np.zeros_like(numbers.bounds)
+    _sum_counts(counts, numbers.values, numbers.bounds, bounds)
+    expanded = np.empty(bounds[-1] + USUAL_VALUES, values.dtype)
+    _expand(values, per_word.bounds, numbers.values, expanded)
+    return Ragged(expanded[: bounds[-1]], bounds)
 
 
 @kernel
-def _expand(
-    ids: Array, id_bounds: Array, numbers: Array, record_bounds: Array
-) -> tuple[Array, Array]:
+def _sum_counts(counts: Array, numbers: Array, record_bounds: Array, bounds: Array) -> None:
     total = 0
-    for number in numbers:
-        total += id_bounds[number + np.uint32(1)] - id_bounds[number]
-    expanded = np.empty(total, ids.dtype)
-    bounds = np.zeros(len(record_bounds), np.int64)
-    written = 0
     for record in range(len(record_bounds) - 1):
-        for number in numbers[record_bounds[record] : record_bounds[record + 1]]:
-            for at in range(id_bounds[number], id_bounds[number + np.uint32(1)]):
-                expanded[np.uint64(written)] = ids[np.uint64(at)]
-                written += 1
-        bounds[record + 1] = written
-    return expanded, bounds
+        for at in range(record_bounds[record], record_bounds[record + 1]):
+            total += counts[numbers[np.uint64(at)]]
+        bounds[record + 1] = total
+
+
+@kernel
+def _expand(values: Array, word_bounds: Array, numbers: Array, expanded: Array) -> None:
+    """Both `values` and `expanded` end in USUAL_VALUES spare places."""
+    written, last = 0, len(numbers) - 1
+    for at in range(len(numbers)):
+        prefetch(word_bounds, np.int64(numbers[np.uint64(min(at + 2 * AHEAD, last))]))
+        prefetch(values, word_bounds[numbers[np.uint64(min(at + AHEAD, last))]])
+        number = np.uint64(numbers[at])
+        first = word_bounds[number]
+        count = word_bounds[number + np.uint64(1)] - first
+        # A fixed count needs no branch. The next word overwrites what is too much.
+        for own in range(USUAL_VALUES):
+            expanded[np.uint64(written + own)] = values[np.uint64(first + own)]
+        if count > USUAL_VALUES:
+            for own in range(USUAL_VALUES, count):
+                expanded[np.uint64(written + own)] = values[np.uint64(first + own)]
+        written += count

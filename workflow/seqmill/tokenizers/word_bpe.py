@@ -14,7 +14,8 @@ from seqmill.bpe.encode import Encoder
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
 from seqmill.data.tokens import Tokens
-from seqmill.data.word_counts import WordCounts, WordIndex
+from seqmill.data.word_counts import WordCounts
+from seqmill.data.word_index import WordIndex
 from seqmill.tokenizers import bpe_common
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.code_points import code_points, point_table

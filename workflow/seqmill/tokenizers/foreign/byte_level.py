@@ -4,7 +4,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.base.kernels import kernel
-from seqmill.data.word_counts import WordIndex
+from seqmill.data.word_index import WordIndex
 from seqmill.tokenizers import byte_names
 from seqmill.tokenizers.foreign import Unsupported
 from seqmill.tokenizers.foreign.merges import Merges
