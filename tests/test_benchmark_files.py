@@ -88,6 +88,7 @@ def test_a_file_is_kmers_throughout_or_not_at_all(tmp_path):
     st.sampled_from([1, 2, 3, 6]),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_the_dnabert_export_reads_back(tmp_path_factory, sequences, k, labelled):
     warnings.filterwarnings("ignore", ".*by chance")
     folder = tmp_path_factory.mktemp("dnabert")
@@ -276,6 +277,7 @@ def test_one_name_in_two_files(tmp_path, format, content, shard_size):
     assert [row["metadata"] for row in rows_of(results)] == [{"file": "a"}, {"file": "b"}]
 
 
+@pytest.mark.slow
 def test_names_from_a_file_are_exact_and_an_input_of_the_run(tmp_path):
     (tmp_path / "test.txt").write_bytes(b"\xef\xbb\xbfr[1]\r\n\r\n")
     (tmp_path / "bad.txt").write_text("r*\n")

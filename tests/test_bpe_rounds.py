@@ -91,6 +91,7 @@ def test_tiny_budgets_give_the_merges_of_memory_and_of_tokenizers(tmp_path_facto
 
 
 @pytest.mark.parametrize("merges", [33_000, 66_000])
+@pytest.mark.slow
 def test_a_vocabulary_past_16_bits(tmp_path, merges):
     pieces = np.random.default_rng(0).integers(20, size=(400, 700)).tolist()
     options = {"alphabet_size": 20, "max_merges": merges, "max_token_length": 12}
@@ -164,6 +165,7 @@ def test_damaged_scratch_is_not_trusted(tmp_path, damage):
         ("ACDEFGHIKLMNPQRSTVWYX", "protein", {"sample": {"fraction": 0.7}}),
     ],
 )
+@pytest.mark.slow
 def test_the_step_writes_the_same_bytes_after_a_full_disk(
     tmp_path, request, monkeypatch, caplog, letters, alphabet, keys
 ):
@@ -208,6 +210,7 @@ def test_the_scratch_of_other_settings_is_not_taken_up(tmp_path, request, monkey
     assert result_bytes(changed.results) == result_bytes(fresh.results)
 
 
+@pytest.mark.slow
 def test_below_its_floor_a_job_says_what_it_needs_and_with_that_it_trains(tmp_path):
     bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), 20_000_000)
     dataset = fasta(tmp_path, b">a\n" + bases.tobytes())

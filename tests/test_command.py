@@ -26,6 +26,7 @@ def config_of(dataset, **top):
     return {"datasets": {"d": dataset}, "tokenizers": {"t": LETTERS}, "outputs": outputs, **top}
 
 
+@pytest.mark.slow
 def test_the_example_prints_little_into_a_pipe(tmp_path):
     lines = seqmill_run(tmp_path, {"outdir": "results"}).stdout.splitlines()
     assert len(lines) <= 40

@@ -173,6 +173,7 @@ def test_exports_ignore_where_shards_end(tmp_path):
 
 
 @pytest.mark.parametrize("export", ["dnabert", "parquet", "nanogpt", "megatron"])
+@pytest.mark.slow
 def test_an_exports_memory_does_not_follow_the_corpus(tmp_path, export, monkeypatch):
     monkeypatch.setattr(parquet, "GROUP_BYTES", 1 << 20)
 

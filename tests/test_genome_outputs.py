@@ -131,6 +131,7 @@ def test_bedgraph_needs_rows_from_fasta(tmp_path):
         seqmill.write_bedgraph(tmp_path / "o.bg", rows, [np.zeros(4)])
 
 
+@pytest.mark.slow
 def test_every_file_is_an_input_and_a_low_gt_ag_share_needs_attention(tmp_path):
     genes = gff3([Transcript("t", "g", "1", "+", [(0, 4), (10, 14)])])
     files = {"genes.gff3": genes, "names.txt": "1 chr1\n", "t.bg": "1\t0\t4\t1\n"}

@@ -185,6 +185,7 @@ def test_two_splits_come_as_near_as_any_way_to_deal_the_groups(sizes, share, tri
     assert abs(np.array(sizes)[splits == 0].sum() - share * sum(sizes)) == pytest.approx(best)
 
 
+@pytest.mark.slow
 def test_the_run_follows_the_group_file_and_the_report_names_unmeasured_homology(tmp_path):
     def run(split):
         config = {"datasets": {"d": fasta(tmp_path, TEXTS, alphabet="protein", split=split)}}

@@ -214,6 +214,7 @@ def test_neither_a_sample_nor_a_drop_depends_on_the_shards(tmp_path, monkeypatch
     assert figures["measured"] == 99 if action == "drop" else 10 < figures["measured"] < 25
 
 
+@pytest.mark.slow
 def test_the_run_says_what_leaks_and_goes_from_drop_back_to_report(tmp_path):
     def run(action):
         config = {"datasets": {"d": two_files(tmp_path, leakage=action)}}

@@ -231,6 +231,7 @@ def test_the_bytes_do_not_depend_on_shard_size(tmp_path, pack):
     assert names != sorted(names) and parquet_rows(made[0]) == plain(rows_of(made[0]))
 
 
+@pytest.mark.slow
 def test_memory_does_not_follow_the_corpus(tmp_path, monkeypatch):
     monkeypatch.setattr(sorting, "HELD_BYTES", 100_000)
     monkeypatch.setattr(sorting, "FILES", 16)
@@ -290,6 +291,7 @@ def test_parquet_has_no_extension_type_and_rows_open_beside_h5py(tmp_path):
         assert len(rows_of(results)) == len(shard["rows"]) == 60
 
 
+@pytest.mark.slow
 def test_a_run_packs_and_then_goes_back_to_plain_rows(tmp_path):
     dataset, others = two_datasets(tmp_path)
     dataset["split"] = {"records": {"validation": "r1*"}}
