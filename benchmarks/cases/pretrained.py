@@ -46,12 +46,10 @@ def run(bench: Bench) -> list[Table]:
 
 
 def _unpacked(bench: Bench, name: str) -> Path:
-    with (
-        xopen(getattr(bench.options, name), "rb") as packed,
-        (bench.scratch / name).open("wb") as plain,
-    ):
+    path = bench.scratch / f"unpacked-{name}"
+    with xopen(getattr(bench.options, name), "rb") as packed, path.open("wb") as plain:
         shutil.copyfileobj(packed, plain)
-    return bench.scratch / name
+    return path
 
 
 def _beside(bench: Bench, job: dict[str, object], size: int, peers: list[str]) -> list[Row]:
