@@ -50,7 +50,8 @@ def run(bench: Bench) -> list[Table]:
             "The whole `seqmill run` command, with kernels already compiled, and for the "
             "example, less its genome, the median of five. The 30 outputs are "
             "of the example's DNA, with two splits and an export each. Results are the same if "
-            "every file under `records/`, `tokenizers/` and `outputs/` is.",
+            "every file under `records/`, `tokenizers/` and `outputs/` is, but for `stats.json`, "
+            "`meta.pkl` and Parquet files, whose formats differ from 0.1.0's.",
             small,
         ),
         Table(

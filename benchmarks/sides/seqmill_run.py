@@ -6,6 +6,8 @@ from pathlib import Path
 
 from sides import command
 
+NOT_AS_IN_THE_RELEASE = ("stats.json", "meta.pkl", "*.parquet")
+
 
 def run(python: str, config: str, folder: str, label: str) -> dict[str, float]:
     """`label` only tells measurements apart."""
@@ -19,4 +21,5 @@ def run(python: str, config: str, folder: str, label: str) -> dict[str, float]:
 def result(python: str, config: str, folder: str, label: str) -> Iterator[bytes]:
     for name in ("records", "tokenizers", "outputs"):
         for path in sorted(Path(folder, "results", name).rglob("*")):
-            yield str(path).encode() + (path.read_bytes() if path.is_file() else b"")
+            if not any(map(path.match, NOT_AS_IN_THE_RELEASE)):
+                yield str(path).encode() + (path.read_bytes() if path.is_file() else b"")
