@@ -24,9 +24,11 @@ MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)  # by by
 class WordIndex:
     """Numbers the distinct words of one text, in order of first occurrence."""
 
+    _found: int
+
     def __init__(self, text: Array) -> None:
         self._text = read_only(text if len(text) >= 8 else np.pad(text, (0, 8)))
-        self._chunks, self._found = uint64_view(self._text), 0
+        self._chunks = uint64_view(self._text)
         # Room for about as many words as prose of this length has, by Heaps' law.
         self._make_table(4 * AHEAD << int(len(text) ** 0.72 / AHEAD / 2).bit_length())
 
@@ -92,19 +94,6 @@ def _number_words(
     Returns how many spans are done, and how many distinct words are known.
     """
     wanted = np.empty((AHEAD, 3), np.uint64)
-    return _number_in_batches(chunks, spans, table, found, numbers, done, wanted)
-
-
-@hot_loop
-def _number_in_batches(
-    chunks: Array,
-    spans: tuple[Array, Array, int],
-    table: tuple[Array, Array, Array],
-    found: int,
-    numbers: Array,
-    done: int,
-    wanted: Array,
-) -> tuple[int, int]:
     (starts, ends, shift), (slots, keys, _) = spans, table
     while done < len(starts) and found + AHEAD <= len(keys):
         some = slice(done, done + AHEAD)
