@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
 from seqmill.config.checks.genome import check_genome
+from seqmill.config.checks.labels import check_labels
 from seqmill.config.checks.leakage import check_groups, check_leakage
 from seqmill.config.datasets import (
     TRAIN,
     groups,
-    label_column,
     name_files,
     required_columns,
     side_files,
@@ -46,7 +46,7 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
         yield "`rare_residues` is for the alphabet protein."
     yield from check_leakage(dataset, written)
     if "label_type" in dataset:
-        yield from _check_labels(dataset, written)
+        yield from check_labels(dataset, written)
     if dataset.get("columns"):
         yield from _check_columns(dataset)
     if dataset["format"] == "hdf5":
@@ -114,15 +114,6 @@ def _check_split_values(split: Settings, written: Settings) -> Iterator[str]:
         for value in values or []:
             if (owner := owners.setdefault(value.strip().casefold(), name)) != name:
                 yield f"`split.values` lists {value!r} under both {owner} and {name}."
-
-
-def _check_labels(dataset: Settings, written: Settings) -> Iterator[str]:
-    if dataset["label_type"] and not label_column(dataset):
-        yield "`label_type` needs `label_column`."
-    if dataset["label_ignore"] and dataset["label_type"] != "per_letter":
-        yield "`label_ignore` needs `label_type: per_letter`."
-    if dataset["label_type"] == "per_letter" and written.get("window") is not None:
-        yield "`label_type: per_letter` takes no `window`. Cut rows with an output's `max_length`."
 
 
 def _check_columns(dataset: Settings) -> Iterator[str]:
