@@ -54,6 +54,7 @@ $defs:
       A name becomes a folder: use up to 64 letters, digits and "_", with ".", "+" or "-" inside.
   text: {type: string, minLength: 1}
   list: {type: [array, string], items: {$ref: "#/$defs/text"}}
+  cells: {type: [array, string], items: {type: string}}
   texts:
     type: object
     minProperties: 1
@@ -138,7 +139,8 @@ $defs:
     properties:
       label_column: {type: string}
       label_type: {type: string, enum: [class, number, multi, per_letter]}
-      label_ignore: {$ref: "#/$defs/list"}
+      label_names: {$ref: "#/$defs/cells", minItems: 1}
+      label_ignore: {$ref: "#/$defs/cells"}
 
   fasta:
     allOf: [$ref: "#/$defs/labelled"]

@@ -171,6 +171,7 @@ class JobSettings:
             *_modules(config["tokenizers"][output["tokenizer"]]),
             datasets={key: _for_encoding(dataset) for key, dataset in own.items()},
             names_dataset=isinstance(output["dataset"], list),
+            label_names=first.get("label_names"),
             **ignored,
             **rows | whole_records,
         )
