@@ -383,7 +383,7 @@ def test_a_linkage_at_a_position_that_its_residue_lacks(tmp_path, linkage):
     ("format", "keys", "message"),
     [
         ("table", {"columns": ["seq", "label"]}, "`columns` has no 'sequence'"),
-        ("table", {"label_ignore": "X"}, "needs `label_type: per_letter`"),
+        ("fasta", {"label_ignore": "X"}, "needs `label_column`"),
         ("fasta", {"label_type": "class"}, "needs `label_column`"),
         ("table", {"split": {"values": {"test": "a"}}}, "`split.values` needs `split.column`"),
         ("table", {"split": {"column": "s", "values": {"a": "x", "b": "X"}}}, "under both a and b"),
