@@ -129,6 +129,7 @@ $defs:
       format: {enum: [hdf5]}
       context_label: {type: integer, minimum: -100, default: -100}
       label_names: {$ref: "#/$defs/list", minItems: 1}
+      label_ignore: {$ref: "#/$defs/cells"}
       x: {$ref: "#/$defs/text"}
       "y": {$ref: "#/$defs/text"}
       channels: {$ref: "#/$defs/text", default: ACGT}
@@ -204,7 +205,7 @@ $defs:
     allOf: [$ref: "#/$defs/dataset"]
     properties:
       format: {enum: [pickle]}
-      sequence_field: {$ref: "#/$defs/text", default: sequence}
+      sequence_field: {type: string, default: sequence}
 
   kmer:
     required: [type, k]
@@ -300,6 +301,7 @@ $defs:
       add_special_tokens: {type: boolean, default: true}
       label_rule: {type: string, enum: [first, center, any, majority]}
       max_unknown_tokens: {type: number, minimum: 0, maximum: 1, default: 0.9}
+      max_label_conflicts: {type: integer, minimum: 0, default: 0}
       pack: {type: boolean, default: false}
       shuffle:
         type: [object, boolean]

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.base.code_hash import PACKAGE, code_hash
-from seqmill.config import datasets, outputs
+from seqmill.config import datasets, label_keys, outputs
 from seqmill.config.input_files import matching_files, signature, tokenizer_files
 from seqmill.config.registry import (
     EXPORTS,
@@ -78,6 +78,7 @@ class JobSettings:
         classes = dataset.get("label_names")
         options = _without(dataset, "path", "sample_rows", "label_names", "label_ignore", "leakage")
         options["named_classes"] = classes and len(classes)
+        options |= label_keys.for_extraction(dataset)
         options["staged"] = datasets.staged_splits(dataset)
         sources = datasets.sources(dataset)
         jobs = {source: self._add_extraction(name, source, options) for source in sources}
@@ -161,7 +162,9 @@ class JobSettings:
         self._add(("train", name), *_modules(tokenizer), name=name, **tokenizer)
 
     def _add_output(self, name: str, output: Settings) -> None:
-        config, rows = self._config, _without(output, "export", "max_unknown_tokens", "shuffle")
+        config, limits = self._config, ("max_unknown_tokens", "max_label_conflicts")
+        rows = _without(output, "export", "shuffle", "overflow_stated", *limits)
+        labels = label_keys.for_output(config, output)
         own = {dataset: config["datasets"][dataset] for dataset in datasets.of_output(output)}
         first = next(iter(own.values()))
         ignored = {"label_ignore": first.get("label_ignore") or []}
@@ -172,6 +175,7 @@ class JobSettings:
             datasets={key: _for_encoding(dataset) for key, dataset in own.items()},
             names_dataset=isinstance(output["dataset"], list),
             label_names=first.get("label_names"),
+            label_keys=labels,
             **ignored,
             **rows | whole_records,
         )
@@ -180,13 +184,24 @@ class JobSettings:
             for key, dataset in own.items()
         }
         arranging = {key: output[key] for key in ("dataset", "pack", "shuffle", "max_length")}
-        self._add(("index_tokens", name), name=name, label_names=classes, **arranging, **ignored)
+        self._add(
+            ("index_tokens", name),
+            name=name,
+            alphabet=first["alphabet"],
+            label_names=classes,
+            label_keys=labels,
+            only_packed=label_keys.only_packed(config, output),
+            **arranging,
+            **ignored,
+        )
         self._add(
             ("stats", name),
             name=name,
             splits=sorted(outputs.splits_of(config, output)),
             measured=[key for key, dataset in own.items() if datasets.measured_splits(dataset)],
-            max_unknown_tokens=output["max_unknown_tokens"],
+            label_keys=labels,
+            overflow_stated=output.get("overflow_stated"),
+            **{key: output[key] for key in limits},
             **rows,
         )
         for export in output["export"]:
