@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import did_you_mean
 from seqmill.config import schema
+from seqmill.config.checks.labels import check_output_labels
 from seqmill.config.checks.tokenizer import alphabet_mismatch_message
 from seqmill.config.datasets import of_output
 from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings, lacks_an_end_token
@@ -32,8 +33,7 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
         yield "`dataset` has a name twice."
     if len(alphabets) > 1:
         yield f"`dataset` mixes {' and '.join(alphabets)}."
-    if len({tuple(sorted(own.get("label_ignore") or [])) for own in datasets.values()}) > 1:
-        yield "its datasets share their classes, so they need the same `label_ignore`."
+    yield from check_output_labels(output, written, datasets)
     for name, dataset in datasets.items():
         yield from _check_dataset(output, name, dataset, tokenizer)
 
