@@ -7,7 +7,7 @@ import pytest
 
 import seqmill
 from helpers import fasta, labelled, random_dna, rows_of, source
-from seqmill.base.array_file import ArrayFile
+from seqmill.base.array_file import _OpenArrayFile
 from shared_data import REPOSITORY
 from step_calls import run_steps
 
@@ -104,10 +104,12 @@ def test_a_row_costs_the_same_reads_in_a_larger_output(tmp_path, monkeypatch):
         dataset = fasta(tmp_path, dict.fromkeys(range(100, 100 + records), random_dna(4000)))
         rows = opened(run_steps(tmp_path, dataset, K3, {"max_length": 100}))
         rows[0]
-        sizes, read = [], ArrayFile.read
+        sizes, read = [], _OpenArrayFile.read
         with monkeypatch.context() as patch:
-            patch.setattr(ArrayFile, "read", lambda *a: (sizes.append(read(*a).size), read(*a))[1])
+            patch.setattr(
+                _OpenArrayFile, "read", lambda *a: (sizes.append(read(*a).size), read(*a))[1]
+            )
             rows[len(rows) // 2]
         return sizes
 
-    assert values_read(20) == values_read(200)
+    assert values_read(20) == values_read(200) != []

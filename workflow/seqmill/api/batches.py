@@ -1,4 +1,4 @@
-"""Padding rows into a batch for a model, and mapping its per-token values back to bases."""
+"""Padding rows into a batch, and mapping a model's per-token values back to bases."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,7 +21,6 @@ FILLERS: dict[str, float] = {
     "distance_matrix": -1,
     **NO_FEATURE,
 }
-_MODEL_KEYS = ("input_ids", "position_ids", "labels", "label")
 
 
 def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:
@@ -46,31 +45,6 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
                 [np.asarray(value) for value in values], fillers.get(key, 0)
             )
     return batch
-
-
-def model_inputs(
-    rows: Sequence[Mapping[str, Any]], padding_id: int, causal: bool
-) -> dict[str, Any]:
-    """Give a batch as the tensors that a model of `transformers` takes."""
-    import torch  # late, since seqmill does not depend on it
-
-    batch = collate(
-        [{key: row[key] for key in _MODEL_KEYS if key in row} for row in rows], padding_id
-    )
-    lengths = np.array([len(row["input_ids"]) for row in rows])
-    is_token = np.arange(lengths.max()) < lengths[:, None]
-    batch["attention_mask"] = is_token.astype(np.int64)
-    labels = batch.pop("labels", batch.pop("label", None))
-    if causal or labels is None:
-        if "position_ids" in batch:
-            is_token &= batch["position_ids"] > 0  # nothing in one record predicts the next
-            del batch["attention_mask"]  # only then does `transformers` keep the records apart
-            batch["use_cache"] = False
-        labels = np.where(is_token, batch["input_ids"], IGNORE)
-    elif labels.dtype.kind == "f" or np.ndim(rows[0].get("labels", [rows[0].get("label")])) > 1:
-        labels = labels.astype(np.float32)  # as the losses for numbers and several classes want
-    arrays = batch | {"labels": labels}
-    return {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in arrays.items()}
 
 
 def _pad_and_stack(arrays: list[Array], filler: float) -> Array:

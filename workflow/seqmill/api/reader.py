@@ -2,22 +2,20 @@
 
 import operator
 import os
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
-from itertools import accumulate
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 
 from seqmill.api import batches
-from seqmill.base.array_file import ArrayFile
+from seqmill.api.model_inputs import Collator
+from seqmill.api.row_origin import Origin, with_origin
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
 from seqmill.data import indexes
+from seqmill.data.opened_split import OpenedSplit
 from seqmill.data.rows import Row, padding_id, read_row
-from seqmill.data.token_shards import Vocabulary, open_shard, row_order
 
 if TYPE_CHECKING:
     import pandas
@@ -30,36 +28,31 @@ def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
     splits = splits_of(path)
     if split not in splits:
         raise SeqmillError(f"{path} has no split '{split}'. {did_you_mean(split, splits)}")
-    folder = Path(path).expanduser().absolute() / "shards" / split
-    if (folder / indexes.OUTDATED).exists():
-        raise SeqmillError(
-            f"{path}: a run has replaced only part of the split '{split}'. Let it finish, or run "
-            "again if it was stopped."
-        )
-    return Rows(folder / indexes.NAME)
+    return Rows(OpenedSplit(Path(path).expanduser().absolute() / "shards" / split))
 
 
 def splits_of(path: str | os.PathLike[str]) -> list[str]:
-    found = Path(path).expanduser().glob(f"shards/*/{indexes.NAME}")
-    if splits := sorted(index.parent.name for index in found):
+    """Name an output's splits, those too that a run is building, whose index is then missing."""
+    folders = Path(path).expanduser().glob("shards/*/")
+    signs = (indexes.NAME, indexes.OUTDATED, "*.h5")
+    if splits := sorted(f.name for f in folders if any(any(f.glob(sign)) for sign in signs)):
         return splits
     raise SeqmillError(f"{path} is not a finished seqmill output, such as results/outputs/NAME.")
 
 
 class Rows(Sequence[Row]):
-    """A split's rows. It holds no open file, so it can be pickled or forked."""
+    """A split's rows, as they were when it was opened, or those at the positions `labelled`.
 
-    def __init__(self, index_path: Path) -> None:
-        index = indexes.read_index(index_path)
-        self.label_names: list[str] | None = index["label_names"]
-        self._padding_id = padding_id(index["roles"])
-        self._paths = [index_path.with_name(shard["file"]) for shard in index["shards"]]
-        self._firsts = list(accumulate((shard["rows"] for shard in index["shards"]), initial=0))
-        self._order = row_order(index)
-        self._opened: dict[int, ArrayFile] = {}
+    It holds no open file, so it can be pickled or forked.
+    """
+
+    def __init__(self, split: OpenedSplit, labelled: Array | None = None) -> None:
+        self.label_names: list[str] | None = split.index["label_names"]
+        self._split = split
+        self._labelled = labelled
 
     def __len__(self) -> int:
-        return int(self._firsts[-1])
+        return len(self._split if self._labelled is None else self._labelled)
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Row: ...
@@ -69,22 +62,47 @@ class Rows(Sequence[Row]):
 
     def __getitem__(self, index: SupportsIndex | slice) -> Row | list[Row]:
         if isinstance(index, slice):
-            return [self[position] for position in range(len(self))[index]]
-        position = operator.index(index)
-        if not -len(self) <= position < len(self):
-            raise IndexError(f"row {position} of {len(self)}")
-        return self._read(position % len(self), None)
+            return [self[number] for number in range(len(self))[index]]
+        position = self._position(operator.index(index))
+        row = self._split.read(position)
+        row["input_ids"] = with_origin(row["input_ids"], Origin(self._split, position))
+        return row
+
+    def labelled(self) -> "Rows":
+        """Give the same rows, less those whose record lacks its label or any value of it."""
+        split = self._split
+        if split.labels.key is None:
+            raise SeqmillError(f"{split}: none of its rows has a label.")
+        lacking = split.positions_of(split.labels.incomplete_rows)
+        return Rows(split, np.delete(np.arange(len(split)), lacking))
 
     def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """Pad rows into a batch, with one NumPy array for each key. Text stays a list."""
-        return batches.collate(rows, self._padding_id)
+        return batches.collate(rows, padding_id(self._split.index["roles"]))
 
-    def collator(self, causal: bool = False) -> Callable[[Sequence[Row]], dict[str, Any]]:
-        """Give a `data_collator` for `transformers.Trainer`. It needs PyTorch.
+    def collator(
+        self, causal: bool = False, *, masked: float | None = None, keep_missing: bool = False
+    ) -> Collator:
+        """Give a `data_collator` for `Trainer`, or a `collate_fn` for `DataLoader`, for PyTorch.
 
-        Its `labels` are the rows' own or, with `causal` or where they have none, the ids.
+        Its `labels` are the ids of the `masked` share of the tokens, all the ids with `causal`,
+        and else the rows' labels. With `keep_missing`, missing ones reach the model as NaN or -100.
         """
-        return partial(batches.model_inputs, padding_id=self._padding_id, causal=causal)
+        only_labelled = self._labelled is not None
+        return Collator(
+            self._split, only_labelled, causal=causal, masked=masked, keep_missing=keep_missing
+        )
+
+    def batch(
+        self, indexes: Iterable[SupportsIndex], seed: int = 0, **options: Any
+    ) -> dict[str, Any]:
+        """Give the batch of these rows that `collator(**options)` would, as NumPy arrays.
+
+        What a row draws depends only on `seed` and its index.
+        """
+        collator = self.collator(**options)
+        rows = [self[index] for index in indexes]
+        return collator.arrays(rows, [operator.index(seed)] * len(rows))
 
     def to_pandas(self) -> "pandas.DataFrame":
         """Give a line for each row, with its scalar keys and the fields of its `metadata`.
@@ -93,46 +111,38 @@ class Rows(Sequence[Row]):
         """
         import pandas  # late, since reading rows needs only NumPy and h5py
 
-        lines = list(map(_scalars, self._read_all()))
-        if self._order:
-            lines = [lines[n] for n in np.argsort(self._order.positions_of(np.arange(len(self))))]
-        return pandas.DataFrame(lines)
+        split = self._split
+        lines = [
+            _scalars(read_row(shard, split.vocabulary, number))
+            for shard in (file.in_memory() for file in split.shards())
+            for number in range(shard.header["rows"])
+        ]
+        order = np.argsort(split.positions_of(np.arange(len(split))))
+        order = order if self._labelled is None else order[self._labelled]
+        return pandas.DataFrame([lines[number] for number in order])
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__ |= {"_order": None} | state  # which rows that 0.1.0 pickled lack
+        if "_paths" in state:  # pickled before 0.3.0
+            state = vars(Rows(OpenedSplit(state["_paths"][0].parent)))
+        self.__dict__ |= state
 
-    def _read_all(self) -> Iterator[Row]:
-        for path in self._paths:
-            shard = open_shard(path).in_memory()
-            for index in range(shard.header["rows"]):
-                yield read_row(shard, self._vocabulary, index)
-
-    def _read(self, position: int, most: int | None) -> Row:
-        position = self._order.item_at(position) if self._order else position
-        number = bisect_right(self._firsts, position) - 1
-        shard = self._shard(number)
-        return read_row(shard, self._vocabulary, position - self._firsts[number], most)
-
-    @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._shard(0))
-
-    def _shard(self, number: int) -> ArrayFile:
-        if number not in self._opened:
-            self._opened[number] = open_shard(self._paths[number])
-        return self._opened[number]
+    def _position(self, index: int) -> int:
+        """Find a row among all those of the split."""
+        if not -len(self) <= index < len(self):
+            raise IndexError(f"row {index} of {len(self)}")
+        return index % len(self) if self._labelled is None else int(self._labelled[index])
 
 
 def _scalars(row: Row) -> dict[str, Any]:
-    own = {key: value for key, value in row.items() if isinstance(value, str | int | float)}
+    keys = {key: value for key, value in row.items() if isinstance(value, str | int | float)}
     fields = row["metadata"].items()
-    return own | {f"metadata.{name}" if name in row else name: value for name, value in fields}
+    return keys | {f"metadata.{name}" if name in row else name: value for name, value in fields}
 
 
-def preview(rows: Rows, position: int) -> Row:
+def preview(rows: Rows, index: int) -> Row:
     """Give the start of a row, with its full `length`. A whole row may be a chromosome."""
-    return rows._read(position, PREVIEWED_TOKENS)
+    return rows._split.read(rows._position(index), PREVIEWED_TOKENS)
 
 
 def token_names(rows: Rows, ids: Array) -> list[str]:
-    return rows._vocabulary.tokens.take(ids).to_strings()
+    return rows._split.vocabulary.tokens.take(ids).to_strings()

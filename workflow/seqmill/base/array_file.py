@@ -6,10 +6,12 @@ holds no HDF5 handle, which makes it safe across forks and for any number of sha
 
 import json
 import math
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
@@ -19,6 +21,29 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path, require_version
 
 Header = dict[str, Any]
+
+
+class Stamp(NamedTuple):
+    """What tells a file from one that later takes its path.
+
+    The inode is left out, since some network file systems number a file anew while it stands.
+    """
+
+    size: int
+    written_ns: int
+
+    @classmethod
+    def of(cls, file: Path | int) -> "Stamp":
+        """Stamp the file at a path, or the one behind a descriptor."""
+        status = os.fstat(file) if isinstance(file, int) else file.stat()
+        return cls(status.st_size, status.st_mtime_ns)
+
+
+def _replaced(path: Path) -> SeqmillError:
+    return SeqmillError(
+        f"{path}: the output was rebuilt, moved or deleted since it was opened, so the rows that "
+        "it had then cannot be read. Open it again."
+    )
 
 
 def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> None:
@@ -34,13 +59,6 @@ def write_arrays(path: Path, header: Header, arrays: Mapping[str, Array]) -> Non
         file["header"] = np.bytes_(json.dumps(header))
         for name, array in arrays.items():
             file.create_dataset(name, data=array, track_times=False)
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Any]:
-    """HDF5 takes no lock on a Python file, and does not match it with one that h5py has open."""
-    with path.open("rb") as stream, h5py.File(stream, "r") as file:
-        yield file
 
 
 def ragged_arrays(name: str, ragged: Ragged | None) -> dict[str, Array]:
@@ -82,13 +100,17 @@ class Arrays:
 class ArrayFile(Arrays):
     """A file that `write_arrays` wrote, whose arrays are read on demand.
 
-    Opening it fails unless its format is `format_name`, in a version up to `newest`.
+    Opening it fails unless its format is `format_name`, in a version up to `newest`. With a
+    `stamp`, opening and every read also fail once the path holds another file, or none.
     """
 
-    def __init__(self, path: Path, format_name: str, newest: int) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, format_name: str, newest: int, stamp: Stamp | None = None
+    ) -> None:
+        self.path, self._stamp = path, stamp
         try:
-            with _opened(path) as file:
+            # HDF5 takes no lock on a Python file, and does not match it with one that it has open.
+            with self._stream() as stream, h5py.File(stream, "r") as file:
                 header = json.loads(file["header"][()])
                 layout = {
                     name: (data.id.get_offset(), data.dtype, data.shape)
@@ -102,9 +124,38 @@ class ArrayFile(Arrays):
         require_version(path, header, newest)
         super().__init__(header, layout)
 
+    @contextmanager
+    def opened(self) -> Iterator[Arrays]:
+        """Keep the file open for a block, so that its reads are quicker and all of one file."""
+        with self._stream() as stream:
+            yield _OpenArrayFile(self, stream)
+
     def in_memory(self) -> Arrays:
         """Load every array, which is faster when the whole file will be read in small slices."""
-        return Arrays(self.header, {name: self.read(name) for name in self.arrays})
+        with self.opened() as file:
+            return Arrays(self.header, {name: file.read(name) for name in self.arrays})
+
+    def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
+        with self._stream() as stream:
+            return _OpenArrayFile(self, stream).read(name, start, stop)
+
+    def _stream(self) -> BufferedReader:
+        try:
+            stream = self.path.open("rb")
+        except FileNotFoundError:
+            if self._stamp is None:
+                raise
+            raise _replaced(self.path) from None
+        if self._stamp is not None and Stamp.of(stream.fileno()) != self._stamp:
+            stream.close()
+            raise _replaced(self.path)
+        return stream
+
+
+class _OpenArrayFile(Arrays):
+    def __init__(self, file: ArrayFile, stream: BufferedReader) -> None:
+        super().__init__(file.header, file.arrays)
+        self._path, self._stream = file.path, stream
 
     def read(self, name: str, start: int = 0, stop: int | None = None) -> Array:
         offset, dtype, (length, *inner) = self.arrays[name]
@@ -112,11 +163,10 @@ class ArrayFile(Arrays):
         if not array.size:
             return array
         if offset is None:  # another tool has repacked the file
-            with _opened(self.path) as file:
+            with h5py.File(self._stream, "r") as file:
                 file[name].read_direct(array, np.s_[start:stop])
             return array
-        with self.path.open("rb") as stream:
-            stream.seek(offset + start * math.prod(inner) * dtype.itemsize)
-            if stream.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
-                raise SeqmillError(f"{self.path}: the shard is cut short")
+        self._stream.seek(offset + start * math.prod(inner) * dtype.itemsize)
+        if self._stream.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
+            raise SeqmillError(f"{self._path}: the shard is cut short")
         return array

@@ -97,8 +97,7 @@ def read_row(shard: Arrays, vocabulary: Vocabulary, index: int, most: int | None
     if "label" in shard:
         row["label"] = _record_label(shard.read("label", record, record + 1)[0])
     if "label_classes" in shard:
-        row["label"] = np.zeros(shard.header["classes"], np.int64)
-        row["label"][shard.item("label_classes", record)] = 1
+        row["label"] = _class_vector(shard.item("label_classes", record), shard.header["classes"])
     if "residue_distances" in shard:
         for name, filler in NO_FEATURE.items():
             row[name] = pad_for_template(shard.read(name, first, stop), filler)
@@ -162,6 +161,15 @@ def _distance_matrices(flat: Array, residue_ids: Array) -> Row:
         "residue_distances": bordered[:count, :count].copy(),
         "distance_matrix": bordered[residue_ids][:, residue_ids].copy(),
     }
+
+
+def _class_vector(classes: Array, length: int) -> Array:
+    """Give 1 for each class that a record has, and else 0. One with no label has only IGNORE."""
+    if IGNORE in classes.tolist():
+        return np.full(length, IGNORE, np.int64)
+    vector = np.zeros(length, np.int64)
+    vector[classes] = 1
+    return vector
 
 
 def _record_label(label: Array) -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill.base.array_file import ArrayFile, Arrays
+from seqmill.base.array_file import ArrayFile, Arrays, Stamp
 from seqmill.base.arrays import Array, Ragged, downcast
 from seqmill.base.permutation import Permutation
 from seqmill.base.progress import Progress
@@ -15,7 +15,7 @@ from seqmill.data import indexes
 from seqmill.data.tokens import Tokens
 
 FORMAT = "seqmill tokens"
-VERSION = 4  # a shard is written in the lowest version that holds it
+VERSION = 5  # a shard is written in the lowest version that holds it
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class RowTable:
         return RowTable(*(getattr(self, field.name)[wanted] for field in fields(self)))
 
 
-def open_shard(path: Path) -> ArrayFile:
-    return ArrayFile(path, FORMAT, VERSION)
+def open_shard(path: Path, stamp: Stamp | None = None) -> ArrayFile:
+    return ArrayFile(path, FORMAT, VERSION, stamp)
 
 
 class Vocabulary:

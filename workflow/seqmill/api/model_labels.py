@@ -1,0 +1,80 @@
+"""Giving the rows' labels the type and shape that a model's loss takes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from seqmill.api.batches import collate
+from seqmill.base.arrays import IGNORE, Array
+from seqmill.base.errors import SeqmillError
+from seqmill.data.label_summary import is_missing
+from seqmill.data.opened_split import OpenedSplit
+
+
+@dataclass(frozen=True)
+class ModelLabels:
+    """One kind of label, as `transformers` tells them apart: classes are int64, and else float32.
+
+    Cross-entropy skips a class of -100. The other losses skip nothing: they learn -100 as a value,
+    and one NaN spoils every weight.
+    """
+
+    key: str
+    shape: tuple[int, ...]  # of one token's or one record's label in the rows
+    are_classes: bool
+    allows_missing: bool
+
+    @classmethod
+    def of_split(cls, split: OpenedSplit, keep_missing: bool) -> "ModelLabels | None":
+        """Decide from the split and from `train`, which may hold what a small split lacks."""
+        found = [s.labels for s in (split.train, split) if s.labels.key]
+        if not found:
+            return None
+        key, shape = str(found[0].key), found[0].shape
+        if key == "labels":  # every loss for tokens must skip the -100 of the special ones
+            return cls(key, shape, shape in ((), (1,)), allows_missing=True)
+        values = set().union(*(summary.values for summary in found))
+        has_floats = any(summary.has_floats for summary in found)
+        if shape or any(summary.has_fractions for summary in found):
+            are_classes = skipped = shape == (1,) and not has_floats and values <= {0, 1}
+        elif split.index["label_names"] or split.train.index["label_names"]:
+            are_classes = skipped = min(values) >= 0
+        else:  # with `num_labels=1`, a model takes these as numbers
+            are_classes = not has_floats and min(values) >= 0
+            skipped = are_classes and _look_like_classes(values)
+        return cls(key, shape, are_classes, skipped or keep_missing)
+
+    def stack(self, rows: Sequence[Mapping[str, Any]]) -> Array:
+        """Give the `labels` of a batch of these rows."""
+        labels = [np.asarray(row[self.key] if self.key in row else self._none(row)) for row in rows]
+        lacking = 0 if self.allows_missing else sum(int(is_missing(a).any()) for a in labels)
+        if lacking:
+            raise missing_labels("a batch", lacking, len(rows))
+        stacked: Array = collate([{"labels": label} for label in labels], 0)["labels"]
+        if self.shape == (1,):  # one class, present or not, is a choice between two
+            stacked = stacked[..., 0]
+        if self.are_classes:
+            return np.where(is_missing(stacked), IGNORE, stacked).astype(np.int64)
+        return stacked.astype(np.float32)
+
+    def _none(self, row: Mapping[str, Any]) -> Array:
+        """Give the label of a row whose file had none."""
+        if self.key == "labels":
+            return np.full((len(row["input_ids"]), *self.shape), IGNORE)
+        return np.full(self.shape, np.nan)
+
+
+def missing_labels(where: str, lacking: int, rows: int) -> SeqmillError:
+    return SeqmillError(
+        f"{where}: the label is missing, in whole or in part, in {lacking:,} of {rows:,} rows. A "
+        "loss for numbers or for several classes cannot skip it. Leave those rows out of each "
+        "split with `rows = rows.labelled()`. Or, if your loss skips NaN and -100, use "
+        "`rows.collator(keep_missing=True)`."
+    )
+
+
+def _look_like_classes(values: set[int]) -> bool:
+    """Tell whether whole numbers count from 0 with few gaps, unlike ratings or temperatures."""
+    return values <= {0, 1} or (0 in values and max(values) < 2 * len(values))

@@ -1,0 +1,67 @@
+"""What the labels in a split's token shards are like, and which rows lack theirs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from seqmill.base.array_file import Arrays
+from seqmill.base.arrays import IGNORE, Array
+
+
+def is_missing(labels: Array) -> Array:
+    """Mark the values that stand for no label: -100 among integers, else NaN or an infinity."""
+    missing: Array = ~np.isfinite(labels) if labels.dtype.kind == "f" else labels == IGNORE
+    return missing
+
+
+@dataclass
+class LabelSummary:
+    """`key` is that of the rows, `labels` or `label`, or None if not one row has a label."""
+
+    key: str | None = None
+    shape: tuple[int, ...] = ()  # of one token's or one record's label
+    has_floats: bool = False
+    has_fractions: bool = False
+    # The distinct whole numbers, where a record's label is a single value.
+    values: set[int] = field(default_factory=set)
+    # The rows, by their number in the shards, that lack their label or part of it.
+    incomplete_rows: Array = field(default_factory=lambda: np.arange(0))
+
+    @classmethod
+    def of_shards(cls, shards: Iterable[Arrays]) -> "LabelSummary":
+        summary, first = cls(), 0
+        incomplete = [summary.incomplete_rows]
+        for shard in shards:
+            incomplete.append(first + np.flatnonzero(summary._add(shard)))
+            first += shard.header["rows"]
+        summary.incomplete_rows = np.concatenate(incomplete)
+        return summary
+
+    def _add(self, shard: Arrays) -> Array:
+        """Take in a shard's labels. Returns a mask of its rows that lack theirs."""
+        if "labels" in shard:
+            if self.key is None and (labels := shard.read("labels")).max(initial=IGNORE) >= 0:
+                self.key, self.shape = "labels", labels.shape[1:]
+            return np.zeros(shard.header["rows"], bool)
+        if "label_classes" in shard:
+            classes = shard.ragged("label_classes")
+            if (classes.values >= 0).any():
+                self.key, self.shape = "label", (shard.header["classes"],)
+            unlabelled = np.repeat(np.arange(len(classes)), classes.lengths)[classes.values < 0]
+            return np.isin(shard.read("rows")[:, 0], unlabelled)
+        if "label" in shard:
+            return self._add_record_labels(shard.read("label"))[shard.read("rows")[:, 0]]
+        return np.ones(shard.header["rows"], bool)
+
+    def _add_record_labels(self, labels: Array) -> Array:
+        """Returns a mask of the records that lack any value."""
+        missing = is_missing(labels)
+        if not missing.all():
+            self.key, self.shape = "label", labels.shape[1:]
+            self.has_floats |= labels.dtype.kind == "f"
+            if self.shape in ((), (1,)) and not self.has_fractions:
+                distinct = np.unique(labels[~missing])
+                self.has_fractions = bool((distinct != np.trunc(distinct)).any())
+                self.values.update(map(int, distinct.tolist()))
+        return np.asarray(missing.any(axis=tuple(range(1, labels.ndim))))
