@@ -67,9 +67,11 @@ def test_blocks_are_joined_even_where_some_overlap_by_chance(tmp_path):
     }
 
 
-def test_a_few_blocks_that_overlap_draw_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="could do that by chance"):
+def test_a_few_blocks_that_overlap_are_not_taken_for_kmers(tmp_path):
+    with pytest.raises(SeqmillError, match="may do that by chance"):
         read(tmp_path, "ATG TGA", "text")
+    with pytest.warns(UserWarning, match="are read as k-mers"):
+        assert read(tmp_path, "ATG TGA GAC", "text") == {"train": ["ATGAC"]}
 
 
 def test_a_file_is_kmers_throughout_or_not_at_all(tmp_path):
@@ -129,8 +131,9 @@ def test_columns_choose_between_two_separators_that_fit(tmp_path):
     keys = {"alphabet": "text", "columns": ["text", "label"]}
     assert read(tmp_path, "good; really,1\n", **keys) == {"train": ["good; really"]}
     assert read(tmp_path, "AC,a;b\n", columns=["sequence", "n"]) == {"train": ["AC"]}
-    with pytest.warns(UserWarning, match="';' would fit `columns` as well"):
+    with pytest.raises(SeqmillError, match="a first line such as `text,label`"):
         read(tmp_path, "good; really,yes\n", **keys)
+    assert read(tmp_path, "text,label\ngood; really,yes\n", **keys) == {"train": ["good; really"]}
 
 
 @pytest.mark.parametrize(
@@ -156,8 +159,8 @@ def test_a_header_of_numbers_is_still_a_header(tmp_path):
     assert read(tmp_path, "0,1\nACGT,0\n", sequence_column=0) == {"train": ["ACGT"]}
 
 
-def test_a_header_under_columns_draws_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="row 1 looks like a header"):
+def test_a_header_that_differs_from_columns_stops_the_run(tmp_path):
+    with pytest.raises(SeqmillError, match="row 1 looks like a header"):
         read(tmp_path, "sentence,kind\nhello,a\n", alphabet="text", columns=["text", "kind"])
 
 

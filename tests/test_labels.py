@@ -128,7 +128,6 @@ def test_labels_for_each_letter_equal_a_plain_version(
     st.booleans(),
     st.sampled_from([CHAR, {"type": "kmer", "k": 2}, {"type": "bpe", "num_merges": 1}]),
 )
-@pytest.mark.filterwarnings("ignore:.*spaces are taken")
 def test_several_labels_equal_a_plain_version(
     tmp_path_factory, vectors, form, spelling, as_words, tokenizer
 ):
@@ -306,11 +305,9 @@ def test_vectors_of_two_files_must_agree(tmp_path):
 @pytest.mark.parametrize("form", ["jsonl", "parquet"])
 def test_lists_need_no_type_where_only_one_suits_them(tmp_path, form):
     rows = [("ACG", [0, 0, 1]), ("AC", [2, 0])]
-    with pytest.warns(UserWarning, match="read as `label_type: per_letter`"):
-        results = run_steps(tmp_path, table(tmp_path, rows, form), CHAR)
+    results = run_steps(tmp_path, table(tmp_path, rows, form), CHAR)
     assert [row["base_labels"].tolist() for row in rows_of(results)] == [[0, 0, 1], [2, 0]]
-    with pytest.warns(UserWarning, match="read as `label_type: multi`"):
-        assert labels_of(tmp_path, [[0, 1], [1, 1]], form=form)[0] == [[0, 1], [1, 1]]
+    assert labels_of(tmp_path, [[0, 1], [1, 1]], form=form)[0] == [[0, 1], [1, 1]]
     with pytest.raises(SeqmillError, match=r"the labels are lists\. Set `label_type`"):
         labels_of(tmp_path, [[0, 1, 0, 0, 1]], form=form)
 
@@ -324,9 +321,10 @@ def test_lists_need_no_type_where_only_one_suits_them(tmp_path, form):
         (["CCHHE", "HHHCC", "CCHH"], "most labels have one item for each letter"),
     ],
 )
-def test_doubtful_labels_are_one_class_each_and_draw_a_warning(tmp_path, cells, message):
-    with pytest.warns(UserWarning, match=f"{message}.*`label_type`"):
-        assert labels_of(tmp_path, cells)[1]["label_names"] == sorted(cells)
+def test_doubtful_labels_need_their_type(tmp_path, cells, message):
+    with pytest.raises(SeqmillError, match=f"{message}.*`label_type: class`"):
+        labels_of(tmp_path, cells)
+    assert labels_of(tmp_path, cells, label_type="class")[1]["label_names"] == sorted(cells)
 
 
 @pytest.mark.filterwarnings("error")
@@ -335,8 +333,9 @@ def test_words_that_happen_to_be_as_long_as_their_sequences_stay_classes(tmp_pat
     assert labels_of(tmp_path, ["not bound", "bound, weakly"])[0] == [1, 0]
 
 
-def test_a_labelled_record_in_several_rows_draws_a_warning(tmp_path):
+def test_a_labelled_record_is_cut_into_several_rows_only_if_asked(tmp_path):
     dataset = table(tmp_path, [("ACGT" * 10, "1"), ("ACGT", "0")])
-    with pytest.warns(UserWarning, match="cuts 1 labelled record .* `overflow: truncate`"):
-        results = run_steps(tmp_path, dataset, LETTERS, {"max_length": 16})
+    with pytest.raises(SeqmillError, match=r"cuts 1 labelled record .* `overflow: window`"):
+        run_steps(tmp_path, dataset, LETTERS, {"max_length": 16})
+    results = run_steps(tmp_path, dataset, LETTERS, {"max_length": 16, "overflow": "window"})
     assert [row["label"] for row in rows_of(results)] == [1, 1, 1, 0]

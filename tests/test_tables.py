@@ -150,8 +150,10 @@ def test_json_lines_may_leave_a_label_out_and_be_in_utf_16(tmp_path):
 
 
 def test_a_column_named_labels_is_not_dropped_silently(tmp_path):
-    with pytest.warns(UserWarning, match="left out: labels.* `label_column`"):
+    with pytest.raises(SeqmillError, match="set `label_column: labels`"):
         texts_of(tmp_path, "text,labels\na,1\n")
+    with pytest.warns(UserWarning, match="left out: input_ids, labels"):
+        assert texts_of(tmp_path, "text,input_ids,labels\na,5,1\n") == ["a"]
 
 
 def test_an_id_keeps_the_zeros_that_excel_shows(tmp_path):
@@ -197,8 +199,8 @@ def labels_of(tmp_path, separator="\t", **splits):
 def test_labels_mean_the_same_in_every_split(tmp_path):
     assert labels_of(tmp_path, train=["c", "b"], test=["a", "C"]) == ([2, 1, 0, 2], ["a", "b", "c"])
     assert labels_of(tmp_path, train=["caf\u00e9", "z"], test=["cafe\u0301"])[0] == [0, 1, 0]
-    with pytest.warns(UserWarning, match="mix whole numbers with words such as 'X'"):
-        assert labels_of(tmp_path, train=["2", "1"], test=["X"]) == ([1, 0, 2], ["1", "2", "X"])
+    with pytest.raises(SeqmillError, match=r"'X' \(test, row 2\) stands among numbers"):
+        labels_of(tmp_path, train=["2", "1"], test=["X"])
     assert labels_of(tmp_path, train=["10", "-1", "2.0"], test=["NA"]) == ([10, -1, 2, -100], None)
     assert labels_of(tmp_path, ";", train=["1,5"], test=["2"]) == ([1.5, 2.0], None)
     (whole, fraction, missing), _ = labels_of(tmp_path, train=["1"], test=["1e-3", ""])

@@ -26,6 +26,7 @@ from seqmill.encoding.token_labels import (
     label_tokens_by_class,
 )
 from seqmill.encoding.unknown_tokens import count_unexplained
+from seqmill.encoding.word_spans import without_spaces
 from seqmill.tokenizers.model import Model
 
 
@@ -81,10 +82,19 @@ def build_shard(
         stretches = placed == "stretches" or (isinstance(scheme, PerLetter) and scheme.named)
         usual = "first" if model.overlapping else "majority" if stretches else "any"
         rule = output["label_rule"] or usual
-        labelled, bases = _label(tokens, records.base_labels, source.base_labels.values, rows, rule)
+        words = tokens
+        if output["alphabet"] == "text":
+            sites = records.base_labels.values if rule == "any" and not stretches else None
+            words = without_spaces(tokens, records.sequence, sites)
+        labelled, bases = _label(words, records.base_labels, source.base_labels.values, rows, rule)
         arrays["labels"] = labelled.labels
+        # A record that came with no label at all is there to be predicted.
+        cells = records.label_text if isinstance(scheme, PerLetter) else None
+        unlabelled = np.zeros(len(records), bool) if cells is None else cells.lengths == 0
+        if unlabelled.any():
+            tally["records_without_label"] = int(unlabelled.sum())
         if output["drop_empty"]:
-            rows = rows.select(labelled.has_label)
+            rows = rows.select(labelled.has_label | unlabelled[rows.record])
         if stretches or placed:
             tally["bases"] = bases
         if not stretches:
@@ -119,6 +129,8 @@ def build_shard(
         header |= {"format_version": 3, "tracks": [k for k in records.tracks if k != LABELS]}
     if output.get("names_dataset"):
         header |= {"format_version": 4, "dataset": output["dataset"]}
+    if isinstance(scheme, WordSets) and "records_without_label" in tally:
+        header["format_version"] = 5
     return Arrays(header, arrays), as_read or records, tokens
 
 
@@ -147,8 +159,12 @@ def _multi_label_tally(records: Records, rows: RowTable, scheme: LabelScheme | N
     has_rows = np.bincount(rows.record, minlength=len(records)) > 0
     if isinstance(scheme, WordSets) and records.label_classes is not None:
         classes = records.label_classes.select(has_rows).values.astype(np.int64)
-        counts = np.bincount(classes, minlength=len(scheme.names or []))
-        return {"records_with_class": counts.tolist()} if len(counts) <= MOST_LISTED_CLASSES else {}
+        counts = np.bincount(classes[classes != IGNORE], minlength=len(scheme.names or []))
+        listed = len(counts) <= MOST_LISTED_CLASSES
+        unlabelled = int(np.count_nonzero(records.label_classes.values == IGNORE))
+        return ({"records_with_class": counts.tolist()} if listed else {}) | (
+            {"records_without_label": unlabelled} if unlabelled else {}
+        )
     if not (isinstance(scheme, Numbers) and scheme.length) or records.label is None:
         return {}
     missing = np.isnan(records.label) if scheme.floats else records.label == IGNORE

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqmill.base.arrays import Ragged
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError
 from seqmill.data.records import Records
 from seqmill.sources.base import BadRecord, Batch, InputFile, ReadState, as_text
 from seqmill.sources.label_cells import (
@@ -162,10 +162,6 @@ class _Converter:
         self._labels.label_type = only_reading_of_lists(labels_and_letters())
         if self._labels.label_type is None:
             raise SeqmillError(f"{self._infile.path}: the labels are lists. {SET_THE_TYPE}")
-        warn(
-            f"{self._infile.path}: the labels are lists, and are read as `label_type: "
-            f"{self._labels.label_type}`, which alone suits them. Set that key to confirm it."
-        )
 
 
 def strip_sequence(text: str, alphabet: str, spacing: SpacedSequences) -> str:

@@ -3,19 +3,22 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
+from seqmill.base.arrays import IGNORE
 from seqmill.base.errors import SeqmillError, count_of
 from seqmill.config.datasets import name_lists
 from seqmill.config.registry import Settings
 from seqmill.data.labels import cells as shapes
-from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NUMBER, VECTOR
+from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NO_LABEL, NUMBER, VECTOR
+from seqmill.data.labels.matching import CellMatcher, LabelKeys, yaml_list
 from seqmill.sources.base import BadRecord, as_text
 
+CACHED_CELLS = 4096
 LISTS = (list, tuple, np.ndarray)
-_NO_LABELS = shapes.MISSING - {"none", "-"}  # those two may be classes
+UNLABELLED_FILE = object()  # stands for the label of a record whose file has none
 _DIGITS = bytes(range(48, 58)).ljust(256, b" ")  # from a number below 10 to its digit
 _DECIMAL_COMMA = re.compile(r"\d,\d+[\s;|]+[-+]?\d|\d[\s;|]+[-+]?\d+,\d")
 
@@ -33,10 +36,23 @@ class LabelCells:
         self._first_row_counts = options["on_error"] == "fail" and not name_lists(options)
         self._lone_item: str | None = None  # a long cell that was taken for a letter's one item
         self._first_form: tuple[int | None, str] | None = None  # a vector's length, and the cell
+        self._first_words: set[str] = set()  # those of that cell, if it is no vector
         self._compact_seen = False
+        self._keys = LabelKeys(options["label_names"], options["label_ignore"])
+        matcher = CellMatcher(self._keys)
+        self._name_of = lru_cache(CACHED_CELLS)(matcher.name_of)
+        self._ignores = lru_cache(CACHED_CELLS)(matcher.ignores)
+        self._known_items = {str(IGNORE), f"{IGNORE}.0"}  # of labels for each letter
+        self._names_with_separators = [
+            "",
+            *filter(shapes.ITEM_SEPARATOR.search, self._keys.names or []),
+        ]
+        self._numbers_are_names = any(map(NUMBER.fullmatch, self._keys.names or []))
 
     def stored(self, value: Any, sequence: bytes, stop_dropped: bool = False) -> str:
         """Raises `BadRecord`. With `stop_dropped`, a final `*` was taken off the sequence."""
+        if value is UNLABELLED_FILE:
+            return NO_LABEL if self.label_type == "multi" else ""
         if isinstance(value, dict):
             raise BadRecord("a label must be a number, a word or a list, but is a dict.")
         cell = value if isinstance(value, LISTS) else as_text(value).strip()
@@ -46,11 +62,28 @@ class LabelCells:
             return self._multi(cell)
         if not isinstance(cell, str):
             raise BadRecord(f"the label {_shown(cell)} is a list, which takes {_FOR_LISTS}.")
+        if not cell or (self._keys.ignore and self._ignores(cell)):
+            return ""
+        if self._keys.names:
+            return self._name_of(cell) or self._refuse_unnamed(cell)
         if self.label_type == "number" and not shapes.is_number_or_missing(cell):
-            raise BadRecord(f"the label {_shown(cell)} is no number, as `label_type` asks.")
+            raise BadRecord(
+                f"the label {_shown(cell)} is no number, as `label_type` asks. If it means that "
+                f"there is none, set {self._keys.ignoring([cell[:100]])}."
+            )
         if self.label_type is None and len(cell) > 2 and _is_vector(cell):
             raise UndecidedLabel(f"the label {_shown(cell)} holds several numbers. {SET_THE_TYPE}")
         return cell
+
+    def _refuse_unnamed(self, cell: str) -> NoReturn:
+        several = self.label_type is None and (len(cell) > 20 or shapes.ITEM_SEPARATOR.search(cell))
+        raise BadRecord(
+            f"the label {_shown(cell)} is none of `label_names`, "
+            f"{yaml_list(self._keys.names or [])}. If it is a class, add it there. If it means "
+            f"that there is none, set {self._keys.ignoring([cell[:100]])}."
+            + " If it holds several labels, set `label_type`."
+            * bool(several)
+        )
 
     def _per_letter(self, cell: Any, sequence: bytes, stop_dropped: bool) -> str:
         text = None if sequence.isascii() else sequence.decode()
@@ -58,13 +91,20 @@ class LabelCells:
         items = self._letter_items(cell, letters)
         if stop_dropped and len(items) == letters + 1:
             items = items[:-1]
+        whole = cell if isinstance(cell, str) else None if len(cell) else ""
+        is_mark = whole is not None and (
+            len(items) != letters or whole.lower() in shapes.NOT_AVAILABLE
+        )
+        if is_mark and self._keys.ignore and self._ignores(whole):
+            return ""
         if len(items) != letters:
             digits = isinstance(cell, str) and cell.isdigit() and len(items) < letters
             raise BadRecord(
                 f"the label {_shown(cell)} has {count_of(len(items), 'item')}, but the "
                 f"sequence has {count_of(letters, 'letter')}."
-                + " A number loses its leading zeros, so store the column as text."
-                * digits
+                + " A number loses its leading zeros, so store the column as text." * digits
+                + f" If it means no label, set {self._keys.ignoring([whole or ''])}."
+                * (whole is not None and whole.lower() in shapes.MISSING | shapes.NO_LABEL_MARKS)
             )
         if text:
             items = [item for item, c in zip(items, text, strict=True) for _ in c.encode()]
@@ -73,6 +113,11 @@ class LabelCells:
             raise BadRecord(f"the label {_shown(cell)} has an empty item.")
         if ITEM_END in joined:
             raise BadRecord(f"the label {_shown(cell)} holds a control character.")
+        if self._keys.names:
+            for item in sorted(set(items) - self._known_items):
+                if not (self._ignores(item) or self._name_of(item)):
+                    self._refuse_unnamed(item)
+                self._known_items.add(item)
         compact = len(joined) == len(sequence) and joined.isascii()
         return joined if compact else ITEM_END.join(items) + ITEM_END
 
@@ -103,10 +148,12 @@ class LabelCells:
     def _multi(self, cell: Any) -> str:
         if not isinstance(cell, str):
             items = list(_list_items(cell))
-            return self._vector(items, cell) or "".join(i + ITEM_END for i in filter(None, items))
+            return self._vector(items, cell) or self._listed(items)
         cell = shapes.without_type_names(cell).lstrip(VECTOR)
-        if cell.lower() in _NO_LABELS:
-            return ""
+        if self._keys.ignore and self._ignores(cell):
+            return NO_LABEL
+        if not cell or (cell.lower() in shapes.NOT_AVAILABLE and not self._keys.names):
+            return str(cell) if self._keys.ignore == [] else ""  # as R writes an empty cell
         if cell.startswith("[["):
             raise BadRecord(f"the label {_shown(cell)} holds lists within a list.")
         items = shapes.split_items(cell)
@@ -116,24 +163,67 @@ class LabelCells:
             if re.fullmatch(r"0\d+|[01]{2,}", cell):
                 raise BadRecord(f"the label {_shown(cell)} needs a separator between its numbers.")
             return vector
-        if not shapes.is_bracketed(cell):
-            return str(cell)
-        quoted = "'" in cell or '"' in cell
-        return "".join(item + ITEM_END for item in items) if quoted else str(cell[1:-1])
+        if shapes.is_bracketed(cell) and not self._name_of(cell):
+            if "'" in cell or '"' in cell:
+                return self._listed(items)
+            cell = cell[1:-1].strip()
+        return self._listed(self._named_parts(cell)) if self._keys.names else str(cell)
+
+    def _listed(self, words: list[str]) -> str:
+        """Give the stored form of a list of words."""
+        given = list(filter(None, words))
+        kept = [word for word in given if not self._ignores(word)]
+        if self._keys.names:
+            kept = [self._name_of(word) or self._refuse_unnamed(word) for word in kept]
+        return "".join(word + ITEM_END for word in kept) if kept or not given else NO_LABEL
+
+    def _named_parts(self, text: str) -> list[str]:
+        """Cut a cell at any separators, but not at those within one of `label_names`."""
+        separator = next((mark for mark in shapes.WORD_SEPARATORS if mark in text), None)
+        if separator is None or self._name_of(text) or self._ignores(text):
+            return [text]
+        pieces, parts = text.split(separator), list[str]()
+        most = 1 + max(name.count(separator) for name in self._names_with_separators)
+        while pieces:
+            runs = (separator.join(pieces[:count]).strip() for count in range(most, 1, -1))
+            run = next(filter(self._name_of, runs), pieces[0].strip())
+            parts += self._named_parts(run)
+            del pieces[: run.count(separator) + 1]
+        return parts
 
     def _vector(self, items: list[str], cell: Any) -> str:
         """Give the stored form of items that are numbers, some perhaps missing, and else ""."""
+        if self._numbers_are_names:
+            return ""
+        if self._keys.ignore and items:
+            if all(map(self._ignores, items)):
+                return NO_LABEL
+            items = ["nan" if self._ignores(item) else item for item in items]
         others = {item for item in set(items) if not NUMBER.fullmatch(item)}
         missing = all(item.lower() in shapes.MISSING for item in others)
         among_vectors = bool(self._first_form and self._first_form[0])
-        if not items or (missing and others == set(items) and not among_vectors):
+        is_word = len(items) == 1 or not among_vectors
+        if not items or (missing and others == set(items) and is_word):
             return ""
         length = len(items) if missing else None
-        self._first_form = self._first_form or (length, _shown(cell))
+        names = self._keys.names
+        if names and length not in (None, len(names)):
+            raise BadRecord(
+                f"the label {_shown(cell)} has {count_of(len(items), 'number')}, but `label_names` "
+                f"has {count_of(len(names), 'name')}, one for each place of such a vector."
+            )
+        if not self._first_form:
+            self._first_form, self._first_words = (
+                (length, _shown(cell)),
+                set() if missing else others,
+            )
         if self._first_row_counts and length != self._first_form[0]:
+            strays = sorted(others if among_vectors and not missing else self._first_words)
             raise BadRecord(
                 f"the label {_shown(cell)} is not like the first, {self._first_form[1]}. "
                 "`label_type: multi` takes words, or vectors of one length throughout."
+                + f" If that means no label, set {self._keys.ignoring(strays)}."
+                * bool(strays)
             )
         if not missing:
             return ""
@@ -181,7 +271,7 @@ def _list_items(cell: Any) -> str | list[str]:
         return [as_text(int(item) if isinstance(item, bool) else item).strip() for item in cell]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(CACHED_CELLS)
 def _is_vector(cell: str) -> bool:
     """A cell such as `1,234` is left to the dataset as a whole, where it may be one number."""
     if not shapes.ITEM_SEPARATOR.search(cell):

@@ -1,14 +1,23 @@
 """The `pickle` source: a dict of dicts, as `sequences.pkl`."""
 
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from seqmill.base import safe_pickle
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.data.labels.matching import yaml_list
 from seqmill.sources import entries, streams
 from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, as_text
 from seqmill.sources.entries import Entry
+
+# Keys that can be nothing but a sequence. `ALK` and `GATA` are names of genes.
+_SURE_SEQUENCE = {
+    "dna": re.compile("[ACGTUNacgtun]{8,}"),
+    "protein": re.compile(r"[A-Z]{15,}\*?"),
+    "glycan": re.compile("WURCS=.*"),
+}
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
@@ -18,6 +27,9 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
             f"{infile.path}: the pickle must hold a dict of dicts, as in "
             f"{{key: {{'wurcs': ...}}}}, but it holds a {type(content).__name__.lstrip('_')}."
         )
+
+    field = state.options["sequence_field"]
+    _require_field(infile, content, state)
 
     def read_entries(state: ReadState) -> Iterator[Entry]:
         for number, (key, value) in enumerate(content.items(), 1):
@@ -32,10 +44,38 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     )
     if lacking := state.counts["keys_as_sequences"] - before:
         warn(
-            f"{infile.path}: {lacking:,} of {len(content):,} entries have no field "
-            f"'{state.options['sequence_field']}', so their keys are tokenized, and left out of "
-            "training. If the field has another name, give it as `sequence_field`."
+            f"{infile.path}: {lacking:,} of {len(content):,} entries have no field '{field}'. "
+            "Their keys are sequences, so those are tokenized, but left out of training."
         )
+
+
+def _require_field(infile: InputFile, content: dict[Any, Any], state: ReadState) -> None:
+    """Stop if no entry has the field of sequences, unless the keys are plainly the sequences."""
+    field, found = state.options["sequence_field"], dict[str, None]()
+    for value in content.values():
+        if isinstance(value, dict):
+            found |= dict.fromkeys(as_text(name).strip().lower() for name in value)
+        if not field or field in found or not (value is None or isinstance(value, dict)):
+            return
+    left_to_the_parser = state.options["alphabet"] == "glycan" and not found
+    if not (left_to_the_parser or all(_is_a_sequence(key, state) for key in content)):
+        raise SeqmillError(f"{infile.path}: no entry has the field '{field}'. {_advice(found)}")
+
+
+def _is_a_sequence(key: Any, state: ReadState) -> bool:
+    pattern = _SURE_SEQUENCE.get(state.options["alphabet"])
+    return bool(pattern and isinstance(key, str) and pattern.fullmatch(key.strip()))
+
+
+def _advice(fields: Iterable[str]) -> str:
+    names = [name[:40] for name in fields]
+    other = (
+        f"There are: {comma_list(names, 30)}. Name the right one, as in "
+        f"`sequence_field: {yaml_list([max(names, key=lambda name: 'seq' in name)])[1:-1]}`. "
+        if names
+        else ""
+    )
+    return f"{other}If the keys are the sequences, set `sequence_field: ''`."
 
 
 def _whole(infile: InputFile) -> io.BytesIO:
@@ -63,7 +103,7 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
         entry.name, entry.key = (key, "") if isinstance(key, str) else (str(key), repr(key))
         entry.place += f" ({entry.name[:60]!r})"
         if not isinstance(value, dict):
-            value = {} if value is None else {field: value}
+            value = {} if value is None else {field or "value": value}
         values = _named(
             safe_pickle.to_builtins({n: v for n, v in value.items() if n not in entries.COMPUTED})
         )
@@ -71,12 +111,20 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
         entry.fault = str(error)
         return entry
     found = [name for name in values if name.strip().lower() == field]
-    if found:
+    if not field:
+        entry.sequence = key
+    elif found:
         entry.sequence = values.pop(found[0])
     else:
         entry.sequence, entry.trained_on = key, False
-        entry.place += f", whose key is read since it has no `{field}`"
-        state.counts["keys_as_sequences"] += 1
+        if state.options["alphabet"] == "glycan" or _is_a_sequence(key, state):  # WURCS is parsed
+            entry.place += f", whose key is read since it has no `{field}`"
+            state.counts["keys_as_sequences"] += 1
+        else:
+            entry.fault = (
+                f"it has no field '{field}', only: {comma_list(values, 30) or 'its key'}. To leave "
+                "such entries out, set `on_error: skip`."
+            )
     entry.metadata = values
     entry.split_fields = {name.strip().lower(): value for name, value in values.items()}
     return entry

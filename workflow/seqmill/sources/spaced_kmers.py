@@ -7,11 +7,12 @@ chance, so which of the two a file holds is decided once, from many of its seque
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
-from seqmill.base.errors import warn
+from seqmill.base.errors import SeqmillError, warn
 from seqmill.sources.base import BadRecord, InputFile, ReadState
 
 SAMPLED_SEQUENCES = 200
 LEAST_CONVINCING_LETTERS = 12  # that distinct k-mers share; chance gives that once in 16 million
+LEAST_TELLING_LETTERS = 4  # and that once in 256 files
 LONGEST_PLAUSIBLE_KMER = 8
 
 
@@ -34,11 +35,17 @@ class SpacedSequences:
         if len(words) < 2:
             return words[0] if words else ""
         if self._holds_kmers is None:
-            self._holds_kmers, sure = _holds_kmers(self._all_sequences())
-            if self._holds_kmers and not sure:
+            self._holds_kmers, shared = _holds_kmers(self._all_sequences())
+            if self._holds_kmers and shared < LEAST_TELLING_LETTERS:
+                raise SeqmillError(
+                    f"{self._path}: the words between spaces, as in {text.strip()[:40]!r}, overlap "
+                    "like k-mers, but so few may do that by chance. Write the sequences without "
+                    "spaces."
+                )
+            if self._holds_kmers and shared < LEAST_CONVINCING_LETTERS:
                 warn(
-                    f"{self._path}: the words between spaces overlap, and are read as k-mers, but "
-                    "so few could do that by chance. If they are blocks, take the spaces out."
+                    f"{self._path}: all words between spaces overlap, and are read as k-mers, "
+                    "though the file has few of them."
                 )
         if not self._holds_kmers:
             if surely_overlap(words):
@@ -60,8 +67,8 @@ def surely_overlap(words: list[str]) -> bool:
     return distinct >= 4 and shared >= LEAST_CONVINCING_LETTERS and _spelt_by(words) is not None
 
 
-def _holds_kmers(sequences: Iterable[str]) -> tuple[bool, bool]:
-    """Tell whether a file holds overlapping k-mers, and whether chance is ruled out."""
+def _holds_kmers(sequences: Iterable[str]) -> tuple[bool, int]:
+    """Tell whether a file holds overlapping k-mers, and how many shared letters show it."""
     sure = possible = impossible = longest_run = shared = 0
     for words in map(str.split, sequences):
         if len(words) < 2:
@@ -79,7 +86,7 @@ def _holds_kmers(sequences: Iterable[str]) -> tuple[bool, bool]:
     holds = possible > 0 or longest_run <= LONGEST_PLAUSIBLE_KMER
     if impossible:
         holds = sure > impossible or possible > 3 * impossible
-    return holds, shared >= LEAST_CONVINCING_LETTERS
+    return holds, shared
 
 
 def _spelt_by(words: list[str]) -> str | None:

@@ -16,6 +16,8 @@ from seqmill.sources.base import LARGEST_BATCH, LONGEST_TEXT, BadRecord, Batch, 
 from seqmill.sources.entries import strip_sequence
 from seqmill.sources.spaced_kmers import SpacedSequences
 
+_HEADERS = {"sequence", "sequences", "wurcs"}
+
 
 class _Documents(NamedTuple):
     texts: list[str]
@@ -58,6 +60,8 @@ def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
             columns = [list(compress(column, columns[0])) for column in columns]
         elif commented and options["separator"] is None:
             wanted = [not text.startswith(("#", ";")) for text in columns[0]]
+            for index, text in enumerate(columns[0]):  # a table of one column has this header
+                wanted[index] &= len(text) > 20 or text.strip().lower() not in _HEADERS
             state.counts["comment_lines"] += wanted.count(False)
             columns = [list(compress(column, wanted)) for column in columns]
         if columns[0]:

@@ -6,7 +6,9 @@ from seqmill.base.array_file import write_arrays
 from seqmill.base.errors import RecordError, SeqmillError
 from seqmill.config.registry import TOKENIZERS, Settings
 from seqmill.data import indexes
-from seqmill.data.labels.scheme import Numbers, has_label_cells, scheme_of_dataset
+from seqmill.data.labels.decision import scheme_of_dataset
+from seqmill.data.labels.matching import LabelKeys
+from seqmill.data.labels.scheme import Numbers
 from seqmill.data.records import read_records
 from seqmill.encoding.reference_check import check_sample
 from seqmill.encoding.token_shard import build_shard
@@ -23,8 +25,7 @@ def run(
     _require_suited(trained, settings)
     model = trained.load()
     source = read_records(records)
-    own = labels if has_label_cells(dataset, labels) else []
-    scheme = scheme_of_dataset(dataset, own, settings["label_ignore"])
+    scheme = scheme_of_dataset(dataset, labels, LabelKeys(**settings["label_keys"]))
     if source.label_text is not None:
         source = scheme.apply(source)
     if settings["genome_labels"] == "record" and source.label is not None:

@@ -6,11 +6,13 @@ from typing import Any
 
 from seqmill.base.array_file import Arrays, write_arrays
 from seqmill.base.errors import SeqmillError, comma_list, warn
-from seqmill.base.files import read_stored
+from seqmill.base.files import read_json, read_stored
 from seqmill.config.outputs import shard_prefix
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.labels.scheme import class_names, has_label_cells, scheme_of_dataset
+from seqmill.data.labels.decision import scheme_of_dataset
+from seqmill.data.labels.matching import LabelKeys
+from seqmill.data.labels.scheme import class_names
 from seqmill.data.result_paths import ResultPaths
 from seqmill.data.token_shards import open_shard
 from seqmill.encoding.packing import Packer
@@ -36,6 +38,7 @@ def run(
     every = [path for listed in paths.values() for path in listed]
     entries: dict[str, Any] = {}
     if settings["pack"]:
+        _refuse_unused_labels(settings, paths, labels_agree)
         shards = list(_pack(settings, every, own["roles"], labels_agree, index))
     else:
         counts = (shard["records"] for source in sources.values() for shard in source["shards"])
@@ -43,12 +46,14 @@ def run(
         entries |= {"shuffle_seed": settings["shuffle"]["seed"]} if settings["shuffle"] else {}
     if isinstance(settings["dataset"], list):
         entries["readings"] = {f"{n}/{s['source']}": s["reading"] for n, s in sources.items()}
-    first = next(iter(sources.values()))
+    first, added_tokens = next(iter(sources.values())), read_json(tokenizer)["added_tokens"]
     indexes.write_index(
         index,
         {
             "vocab_size": own["vocab_size"],
             "roles": own["roles"],
+            "alphabet": settings["alphabet"],
+            "special_ids": sorted(token["id"] for token in added_tokens if token["special"]),
             "label_names": label_names,
             "source": first["source"],
             "reading": first["reading"],
@@ -67,9 +72,9 @@ def _label_names(
     settings: Settings, sources: dict[str, Any], labels: list[Path], paths: dict[str, list[Path]]
 ) -> tuple[list[str] | None, bool]:
     """Give the classes' names, and whether all the datasets have labels of one kind."""
-    words = scheme_of_dataset(next(iter(sources)), labels, settings["label_ignore"]).names
+    keys = LabelKeys(**settings["label_keys"])
     names = {
-        name: (words if has_label_cells(name, labels) else None)
+        name: scheme_of_dataset(name, labels, keys).names
         or class_names(source["facts"], settings["label_names"][name])
         for name, source in sources.items()
     }
@@ -93,6 +98,22 @@ def _label_shapes(shard: Arrays) -> dict[str, tuple[int, ...]]:
     return {name: shard.read(name, 0, 0).shape for name in names}
 
 
+def _refuse_unused_labels(
+    settings: Settings, paths: dict[str, list[Path]], labels_agree: bool
+) -> None:
+    """Stop if packing loses labels that the config asks for, and that no other output has."""
+    for name in settings["only_packed"]:
+        kinds = _label_shapes(open_shard(paths[name][0])) if paths.get(name) else {}
+        by_record = bool(kinds.keys() - {"labels"})
+        if by_record or (kinds and not labels_agree):
+            cause = "one label a record" if by_record else "labels that the other datasets lack"
+            raise SeqmillError(
+                f"outputs.{settings['name']}: packed rows join records, so they cannot have "
+                f"{cause}, as '{name}' has. To keep its labels, set `pack: false`. To pack without "
+                "them, leave out that dataset's label keys."
+            )
+
+
 def _pack(
     settings: Settings, paths: list[Path], roles: dict[str, int], labels_agree: bool, index: Path
 ) -> Iterator[dict[str, Any]]:
@@ -111,6 +132,7 @@ def _pack(
         warn(f"{where}: packed rows join records, so they have no {comma_list(sorted(lost))}.")
     packer = Packer(paths, settings["max_length"], roles["eos"], has_labels and labels_agree)
     scratch = Path(ResultPaths(str(settings["outdir"])).scratch())
+    indexes.mark_outdated(index.parent)
     for number, packed in enumerate(
         packer.shards((settings["shuffle"] or {}).get("seed"), scratch)
     ):

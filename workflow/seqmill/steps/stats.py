@@ -9,8 +9,12 @@ from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.files import write_json
 from seqmill.config.registry import Settings
 from seqmill.data import indexes, statistics
+from seqmill.data.labels.doubts import Doubts
+from seqmill.data.labels.matching import LabelKeys
+from seqmill.data.labels.truncation import label_conflicts
 from seqmill.data.leakage import read_leakage
 from seqmill.data.statistics import LONG_ROW, Totals
+from seqmill.data.token_shards import open_shard
 
 
 def run(settings: Settings, splits: list[Path], stats: Path) -> None:
@@ -27,10 +31,13 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
         for source, counts in index.get("readings", {index["source"]: index["reading"]}).items()
     }
     _require_known_tokens(settings, total)
+    _require_classes_from_0(settings, total)
+    _require_whole_records(settings, total)
+    _require_distinct_rows(settings, total, splits)
 
     figures = {split: tally.figures(label_names) for split, tally in tallies.items()}
     for split, of_split in figures.items():
-        _warn(settings, split, of_split)
+        _check_split(settings, split, of_split)
     for dataset in settings["measured"]:
         for split, own in read_leakage(settings["outdir"], dataset)["figures"].items():
             if isinstance(settings["dataset"], list):
@@ -65,6 +72,41 @@ def _require_known_tokens(settings: Settings, total: Totals) -> None:
         )
 
 
+def _require_classes_from_0(settings: Settings, total: Totals) -> None:
+    """Cells have had this check already, but HDF5's numbers are first seen together here."""
+    try:
+        Doubts({}, LabelKeys(**settings["label_keys"])).refuse_negative_mark(total.labels)
+    except SeqmillError as error:
+        raise SeqmillError(f"outputs.{settings['name']}: in its dataset, {error}") from None
+
+
+def _require_whole_records(settings: Settings, total: Totals) -> None:
+    """A record's label need not hold for each piece of it, so the user must choose."""
+    cut = total.counts["labelled_records_in_several_rows"]
+    if cut and not settings["overflow_stated"]:
+        raise SeqmillError(
+            f"outputs.{settings['name']}: `max_length` cuts {count_of(cut, 'labelled record')} "
+            "into several rows. For one row a record, set `overflow: truncate`. To give each of "
+            "its rows the whole record's label, set `overflow: window`."
+        )
+
+
+def _require_distinct_rows(settings: Settings, total: Totals, splits: list[Path]) -> None:
+    if not total.counts["truncated_rows"]:
+        return
+    shards = [path for index in splits for path in indexes.shard_paths(index)]
+    added = sum(map(len, open_shard(shards[0]).header["template"]))
+    found = label_conflicts(map(open_shard, shards), settings["max_length"] - added)
+    if found and found.records > settings["max_label_conflicts"]:
+        raise SeqmillError(
+            f"outputs.{settings['name']}: `overflow: truncate` leaves {found.records:,} records "
+            f"with the same row as one of another label, such as {found.example[0]!r} and "
+            f"{found.example[1]!r}, which differ only past the cut. To keep them apart, set "
+            f"`max_length: {found.longest + added}`. To keep them as they are, set "
+            f"`max_label_conflicts: {found.records}`."
+        )
+
+
 def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) -> list[str] | None:
     """A split may have no labels, but those that have must agree."""
     labelled = {
@@ -76,7 +118,7 @@ def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) ->
     return next(iter(labelled.values()), None)
 
 
-def _warn(settings: Settings, split: str, figures: Settings) -> None:
+def _check_split(settings: Settings, split: str, figures: Settings) -> None:
     where = f"outputs.{settings['name']}, split '{split}'"
     if settings["max_length"] is None and figures["length"]["max"] > LONG_ROW:
         warn(
@@ -85,10 +127,11 @@ def _warn(settings: Settings, split: str, figures: Settings) -> None:
         )
     if missing := figures.get("records_without_label"):
         warn(f"{where}: {missing:,} of {figures['records']:,} records have no label.")
-    if cut := figures.get("labelled_records_in_several_rows"):
-        warn(
-            f"{where}: `max_length` cuts {count_of(cut, 'labelled record')} into several rows, "
-            "each with the whole record's label. For one row a record, set `overflow: truncate`."
-        )
     if figures["records"] and not figures["rows"]:
-        warn(f"{where}: no rows are left, since every record is too short or has only empty rows.")
+        advice = (
+            "has only unknown letters, or only labels of -100. To keep such rows, set "
+            "`drop_empty: false`"
+            if figures["dropped_rows"]
+            else "is too short for a token. Use shorter tokens, as a smaller `k` gives"
+        )
+        raise SeqmillError(f"{where}: no rows are left, since every record {advice}.")

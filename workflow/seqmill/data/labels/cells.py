@@ -6,7 +6,8 @@
 | `per_letter`      | `O B-PER O`       | each item, and ITEM_END after it                      |
 | `multi`           | `0 1 0`, `[0, 1]` | VECTOR, then the numbers or nan, spaced               |
 | `multi`           | a list of words   | each word, and ITEM_END after it                      |
-| `multi`, others   | any other text    | that text                                             |
+| `multi`           | no label          | NO_LABEL, since an empty cell is a list of no words   |
+| `multi`, others   | any other text    | that text, or the one of `label_names` that it is     |
 """
 
 import re
@@ -14,7 +15,10 @@ import unicodedata
 
 ITEM_END = "\x1f"
 VECTOR = "\x1e"
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}  # among numbers
+NO_LABEL = VECTOR
+NOT_AVAILABLE = {"na", "n/a", "#n/a", "<na>", "nan", "null"}  # as R, pandas and Excel write it
+MISSING = NOT_AVAILABLE | {"", "none", "-"}  # among numbers
+NO_LABEL_MARKS = NOT_AVAILABLE | {"?", "n.a.", "\\n", "-1", "-100"}  # that raise doubt among words
 # What may stand between the words of a cell. The first that occurs anywhere in a dataset holds.
 WORD_SEPARATORS = ";|, "
 
@@ -75,4 +79,8 @@ def is_number_or_missing(cell: str) -> bool:
 
 def folded(word: str) -> str:
     """Give the spelling under which "Café" and "café" are one class, however they are encoded."""
-    return unicodedata.normalize("NFKC", word).casefold()
+    return normalized(word).casefold()
+
+
+def normalized(word: str) -> str:
+    return unicodedata.normalize("NFKC", word)

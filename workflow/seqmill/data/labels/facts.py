@@ -12,11 +12,12 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.data.labels import cells as shapes
-from seqmill.data.labels.cells import ITEM_END, NUMBER, VECTOR, WORD_SEPARATORS
+from seqmill.data.labels.cells import ITEM_END, NO_LABEL, NUMBER, VECTOR, WORD_SEPARATORS
 
 Facts = dict[str, Any]
 
 MOST_CLASSES = 100_000
+MOST_PLACES = 1000  # distinct cells whose place is kept, for messages
 FEWEST_TELLING_LETTERS = 3  # a shorter sequence matches its label's length too often by chance
 _SUMS = ("cells_that_fit", "cells_beside_them")
 _RUN = re.compile(r"(.)\1|[\s,;|]|^\d+$")  # a repeat, a separator, or only digits
@@ -37,14 +38,17 @@ def note_labels(
     if label_type:
         _add(facts, "label_types", [label_type])
     if label_type == "per_letter":
-        _note_letter_classes(facts, cells)
+        _note_letter_classes(facts, cells, place)
     elif label_type == "multi":
         _note_multi(facts, cells.to_strings(), place)
     elif label_type == "class":
-        _add(facts, "label_cells", set(cells.to_strings()) - {""})
+        texts = cells.to_strings()
+        _add(facts, "label_cells", set(texts) - {""})
+        _note_places(facts, _first_indexes(texts).items(), place)
     elif label_type is None:
         texts = cells.to_strings()
         _note_single_labels(facts, texts)
+        _note_places(facts, _first_indexes(texts).items(), place)
         _note_cells_that_fit(facts, texts, letters, may_end_in_stop, place)
 
 
@@ -77,8 +81,11 @@ def merged_facts(parts: Iterable[Facts]) -> Facts:
 
 def has_record_labels(facts: Facts) -> bool:
     """Tell whether these facts are of records that have a `label`."""
-    typed = {"number", "multi"}.intersection(facts.get("label_types", ()))
-    return bool(typed) or any(map(facts.get, ("label_cells", "label_fraction", "many_labels")))
+    types = set(facts.get("label_types", ()))
+    signs = ("label_cells", "label_fraction", "many_labels", "labels_stated")
+    return bool(types & {"number", "multi"}) or (
+        "per_letter" not in types and any(map(facts.get, signs))
+    )
 
 
 def _add(facts: Facts, key: str, values: Iterable[str]) -> None:
@@ -87,8 +94,32 @@ def _add(facts: Facts, key: str, values: Iterable[str]) -> None:
         seen.update(values)
 
 
+def _first_indexes(cells: list[str]) -> dict[str, int]:
+    """Give each distinct cell that is not empty, in order, with the index of its first."""
+    firsts = dict(zip(reversed(cells), range(len(cells) - 1, -1, -1), strict=True))
+    return {cell: firsts[cell] for cell in dict.fromkeys(cells) if cell}
+
+
+def _note_places(
+    facts: Facts, items: Iterable[tuple[str, int]], place: Callable[[int], str]
+) -> None:
+    """Note where the first words and negative whole numbers occur, which may be in doubt."""
+    places = facts.get("label_places", {})
+    for item, index in items:
+        if item in places or len(item) > 100:
+            continue
+        if NUMBER.fullmatch(item):  # these leave room for words
+            wanted = len(places) < MOST_PLACES // 10 and item[0] == "-" and float(item).is_integer()
+            item = str(int(float(item))) if wanted else item
+        else:
+            wanted = len(places) < MOST_PLACES or item.lower() in shapes.NO_LABEL_MARKS
+        if wanted and item not in places:
+            places[item] = place(index)
+            facts["label_places"] = places
+
+
 def _note_single_labels(facts: Facts, cells: list[str]) -> None:
-    """Of fractional numbers, one example is enough."""
+    """Note the distinct cells. Of numbers with a fraction, one is kept as an example."""
     for cell in set(cells) - {""}:
         if NUMBER.fullmatch(cell) and not float(cell).is_integer():
             facts["label_fraction"] = min(facts.get("label_fraction", cell), cell)
@@ -128,7 +159,8 @@ def _note_cells_that_fit(
         facts[key] = facts.get(key, 0) + count
 
 
-def _note_letter_classes(facts: Facts, cells: Ragged) -> None:
+def _note_letter_classes(facts: Facts, cells: Ragged, place: Callable[[int], str]) -> None:
+    before = len(facts.get("letter_classes", ()))
     listed = np.zeros(len(cells), bool)
     filled = cells.lengths > 0
     listed[filled] = cells.values[cells.bounds[1:][filled] - 1] == ord(ITEM_END)
@@ -138,16 +170,19 @@ def _note_letter_classes(facts: Facts, cells: Ragged) -> None:
     _add(
         facts, "letter_classes", cells.select(listed).values.tobytes().decode().split(ITEM_END)[:-1]
     )
+    if len(facts["letter_classes"]) > before:
+        distinct = (dict.fromkeys(shapes.letter_items(cell)) for cell in cells.to_strings())
+        _note_places(facts, ((i, n) for n, items in enumerate(distinct) for i in items), place)
 
 
 def _note_multi(facts: Facts, cells: list[str], place: Callable[[int], str]) -> None:
     """Note an example of each form, the kind of the numbers, and the words by each separator."""
-    first_index = dict(zip(reversed(cells), range(len(cells) - 1, -1, -1), strict=True))
-    first_index.pop("", None)
+    first_index = _first_indexes(cells)
+    first_index.pop(NO_LABEL, None)
     forms = facts.setdefault("multi_forms", {})
-    for cell, index in sorted(first_index.items(), key=lambda item: item[1]):
+    for cell, index in first_index.items():
         form = str(cell.count(" ") + 1) if cell.startswith(VECTOR) else "words"
-        if form not in forms:
+        if form not in forms and cell.lower() not in shapes.NOT_AVAILABLE:  # that suits any form
             shown = cell.removeprefix(VECTOR).replace(ITEM_END, " ").strip()
             forms[form] = f"{place(index)}: {shown[:40]!r}"
 
@@ -157,8 +192,12 @@ def _note_multi(facts: Facts, cells: list[str], place: Callable[[int], str]) -> 
     whole = (values == np.trunc(values)) & (np.abs(values) < 2**53)
     kinds = {"floats": not whole.all(), "integers": not np.isin(values, (0, 1)).all()}
     _add(facts, "vector_kinds", (kind for kind, found in kinds.items() if found))
+    # Enough of them to tell a mark for "no label" among classes from a measurement.
+    _add(facts, "vector_values", map(str, np.clip(values[whole], -1000, 100).astype(int).tolist()))
 
     texts = [cell for cell in first_index if not cell.startswith(VECTOR)]
+    by_cell = ((re.split(f"[;|,{ITEM_END}]", cell), first_index[cell]) for cell in texts)
+    _note_places(facts, ((w.strip(), n) for words, n in by_cell for w in words if w.strip()), place)
     plain = "".join(cell for cell in texts if not cell.endswith(ITEM_END))
     _add(facts, "word_separators", (mark for mark in WORD_SEPARATORS if mark in plain))
     for separator in WORD_SEPARATORS:

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from seqmill.base.errors import SeqmillError, comma_list, warn
-from seqmill.config.datasets import TRAIN, label_column
+from seqmill.config.datasets import TRAIN, label_column, split_columns
 from seqmill.sources.base import BadRecord, Batch, InputFile, ReadState
 from seqmill.sources.entries import name_the_file, strict_json, text_column
-from seqmill.sources.label_cells import LabelCells, UndecidedLabel
+from seqmill.sources.fasta.header_fields import parse_fields
+from seqmill.sources.fasta.record_stream import records_of
+from seqmill.sources.label_cells import UNLABELLED_FILE, LabelCells, UndecidedLabel
+from seqmill.sources.label_field import LabelField, may_lack_labels
 from seqmill.sources.split_column import SplitColumn
-
-LISTED_FIELDS = 30
 
 Owner = TypeVar("Owner")
 
@@ -26,8 +27,10 @@ class RecordFields:
         self._label_column = label_column(state.options)
         self._labels = LabelCells(state.options)
         self._split_column = SplitColumn(infile, state)
-        self._names: dict[str, None] = {}  # of the first fields, for a message
-        self._has_records = self._has_labels = self._cuts_labelled_records = False
+        self._state = state
+        not_labels = ("description", *split_columns(state.options).values())
+        self._label_field = LabelField(infile, state, self._may_have_labels, not_labels)
+        self._cuts_labelled_records = False
 
     @property
     def are_needed(self) -> bool:
@@ -73,14 +76,15 @@ class RecordFields:
         )
 
     def check_whole_file(self) -> None:
-        if self._has_records and not self._has_labels:
-            wanted = "=` after its name and a space" if self._kind == "header" else "`"
+        is_header = self._kind == "header"
+        if self._label_field.is_missing and not (is_header and may_lack_labels(self._state)):
+            wanted = "=` after its name and a space" if is_header else "`"
             raise SeqmillError(
-                f"{self._infile.path}: no {self._kind} has `{self._label_column}{wanted}. "
-                "They have: "
-                f"{comma_list(self._names) or 'only names'}. Name the right field with "
-                "`label_column`."
+                f"{self._infile.path}: no {self._kind} has `{self._label_column}{wanted}. They "
+                f"have: {comma_list(self._label_field.without_labels) or 'only names'}. Name the "
+                "right field with `label_column`."
             )
+        self._label_field.finish()
         if self._cuts_labelled_records:
             warn(f"{self._infile.path}: each of a record's windows has the whole record's label.")
         self._split_column.warn_of_unused_split()
@@ -90,11 +94,16 @@ class RecordFields:
             fields = {"chrom": batch.records.chrom[index].tobytes()} | fields
         return self._split_column.group_of(fields)
 
+    def _may_have_labels(self) -> bool:
+        """Read a FASTA file's headers again, up to the first that has the label's field."""
+        return self._kind != "header" or any(
+            self._label_column in parse_fields(header.description)
+            for header, _ in records_of(self._infile, self._state.options, None)
+        )
+
     def _label(self, fields: dict[str, Any], letters: int) -> str:
-        self._has_records = True
-        self._has_labels |= self._label_column in fields
-        if len(self._names) < LISTED_FIELDS:
-            self._names |= dict.fromkeys(fields)
+        if self._label_field.file_is_unlabelled(fields):
+            return self._labels.stored(UNLABELLED_FILE, b"")
         # Only a label for each letter needs the sequence, and then only its length.
         stand_in = bytes(letters if self._labels.label_type == "per_letter" else 1)
         return self._labels.stored(fields.get(self._label_column), stand_in)

@@ -1,8 +1,9 @@
 """A FASTA file's records one after another, with warnings about the file as a whole."""
 
+import re
 from collections.abc import Iterator
 
-from seqmill.base.errors import count_of, warn
+from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.progress import Progress
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
@@ -31,12 +32,18 @@ def checked_records(
 ) -> Iterator[tuple[Header, Iterator[bytes]]]:
     """As `records_of`, and warn at the end of repeated names and of a header within a line."""
     seen: set[str] = set()
+    letters = re.compile("[ACGTUNacgtun]*" if state.options["alphabet"] == "dna" else r"[A-Z]*\*?")
     repeats, example, mid_line = 0, "", None
     for header, pieces in records_of(infile, state.options, state.progress):
         if header.name in seen:
             repeats, example = repeats + 1, example or header.name
         elif header.name and len(seen) < REMEMBERED_NAMES:
             seen.add(header.name)
+        if header.mid_line and not header.description and letters.fullmatch(header.name):
+            raise SeqmillError(
+                f"{infile.path}, line {header.line:,}: a '>' stands among the letters. Take it out "
+                "or, if a record starts there, put it on a new line."
+            )
         mid_line = mid_line or (header if header.mid_line else None)
         yield header, pieces
     if mid_line:

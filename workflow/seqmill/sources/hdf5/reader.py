@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged
+from seqmill.base.arrays import IGNORE, Array, Ragged
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.datasets import groups
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
+from seqmill.data.labels.cells import NUMBER
 from seqmill.data.records import LABELS, Records
 from seqmill.sources.base import LONGEST_RECORD, Batch, InputFile, ReadState
 from seqmill.sources.hdf5 import onehot
@@ -137,7 +138,7 @@ def _read_rows(
             records = _with_base_labels(records, y, chunk, state.options, faults)
             _refuse_leaking_split(infile, records, state.options)
         else:
-            label = _record_labels(y, chunk)
+            label = _without_ignored(_record_labels(y, chunk), state.options["label_ignore"])
             _note_unnamed_classes(label, state.options["named_classes"], faults)
             records = replace(records, label=label)
     return Batch(records, lambda row: f"record {names[row]}", faults=faults)
@@ -213,6 +214,15 @@ def _record_labels(y: Array, chunk: Chunk) -> Array:
     if y.shape[1:] == (1,):
         y = y[:, 0]
     return np.ascontiguousarray(y, np.uint8 if y.dtype == bool else y.dtype.newbyteorder("="))
+
+
+def _without_ignored(label: Array, ignored: list[str] | None) -> Array:
+    """Put IGNORE, or NaN among floats, in place of the values that `label_ignore` lists."""
+    if not ignored:
+        return label
+    is_float = label.dtype.kind == "f"
+    values = np.array(list(filter(NUMBER.fullmatch, ignored)), label.dtype if is_float else float)
+    return np.where(np.isin(label, values), np.nan if is_float else np.int8(IGNORE), label)
 
 
 def _note_unnamed_classes(label: Array, named: int | None, faults: Faults) -> None:

@@ -3,10 +3,17 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.sources.base import InputFile, ReadState
-from seqmill.sources.table.header import SEPARATORS, filled_width, has_sequence_column, header_name
+from seqmill.sources.table.header import (
+    SEPARATORS,
+    filled_width,
+    has_sequence_column,
+    header_name,
+    is_a_header,
+)
+from seqmill.sources.table.named_columns import without_headers
 
 _KEEP_APART_HINT = "Keep such files apart, and list them in `path`."
 
@@ -65,23 +72,23 @@ def rows_below_header(
     width = len(header) if options["columns"] else filled_width(header)
     heads = list(map(header_name, header[:width]))
     may_have_comments = options["alphabet"] != "text"
-    may_be_header = bool(options["columns"])
-    for line, cells in rows:
-        if not (filled := filled_width(cells)):
-            continue
-        if filled == 1 and may_have_comments and cells[0].startswith("#"):
-            state.counts["comment_lines"] += 1
-            continue
-        fault = None
-        is_header = _is_a_header(cells, heads, options)
-        if options["columns"] and (is_header or may_be_header):
-            may_be_header = False
-            if is_header or any(header_name(cells[n]) == name for n, name in named if n < filled):
-                warn(
-                    f"{infile.path}, row {line:,} looks like a header, but under `columns` every "
-                    "row is data. If the file has a header, leave that key out."
-                )
-        if is_header and not options["columns"]:  # of a file that was joined to this one
+
+    def data_rows() -> Iterator[tuple[int, list[str]]]:
+        for line, cells in rows:
+            filled = filled_width(cells)
+            if filled == 1 and may_have_comments and cells[0].startswith("#"):
+                state.counts["comment_lines"] += 1
+            elif filled:
+                yield line, cells
+
+    kept = (
+        without_headers(infile.path, heads, data_rows(), options)
+        if options["columns"]
+        else data_rows()
+    )
+    for line, cells in kept:
+        filled, fault = filled_width(cells), None
+        if is_a_header(cells, heads, options):  # of a file that was joined to this one
             if list(map(header_name, cells[:filled])) == heads:
                 continue
             fault = f"this is another header, with other columns. {_KEEP_APART_HINT}"
@@ -96,20 +103,6 @@ def rows_below_header(
             fault = f"this is another header, with another separator. {_KEEP_APART_HINT}"
         count = len(cells)
         yield TableRow(line, {name: cells[n] if n < count else "" for n, name in named}, fault)
-
-
-def _is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
-    """Tell whether a row among the data is a header, by its naming the sequence column.
-
-    A document or a note may be just that name. So in a text dataset, or in another column, the row
-    must hold a second column's name too.
-    """
-    column = options["sequence_column"]
-    if not any(cell.strip().lower() == column for cell in filter(None, cells) if len(cell) < 200):
-        return False
-    named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
-    in_its_place = options["alphabet"] != "text" and named.index(column) == heads.index(column)
-    return in_its_place or len(set(filter(None, named)) & set(heads)) > 1
 
 
 def _splits_into_a_header(line: str, options: Settings) -> bool:

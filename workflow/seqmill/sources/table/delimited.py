@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from seqmill.base.errors import SeqmillError, count_of, warn
+from seqmill.base.errors import SeqmillError, count_of
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
@@ -18,6 +18,7 @@ from seqmill.sources.table.header import (
     SampledRow,
     filled_width,
     find_header,
+    header_name,
 )
 from seqmill.sources.table.quoting import UNQUOTED_HINT, QuoteWatch
 
@@ -68,6 +69,8 @@ def _columns_as_header(
     )
     scores = {separator: [0, 0] for separator in SEPARATORS}
     for row in sampled:
+        if list(map(header_name, row.cells)) == columns and len(columns) > 1:
+            return SampledRow(row.dialect, range(0), columns)
         if filled_width(row.cells) <= len(columns) <= len(row.cells):
             scores[row.dialect][0] += len(row.lines)
             for number, cell in enumerate(map(str.strip, row.cells)):
@@ -82,9 +85,10 @@ def _columns_as_header(
             "gives a row that many cells."
         )
     if rivals and separator != "\t":
-        warn(
-            f"{infile.path}: '{separator}' is taken to separate its cells, but '{rivals[0]}' would "
-            "fit `columns` as well. If that is the one, give the file a header, or save it as TSV."
+        raise SeqmillError(
+            f"{infile.path}: both '{separator}' and '{rivals[0]}' give its rows a cell for each of "
+            f"`columns`. Show which separates them with a first line such as "
+            f"`{separator.join(columns)}`, or save the file as TSV."
         )
     return SampledRow(separator, range(0), columns)
 

@@ -125,11 +125,25 @@ def has_sequence_column(cells: Iterable[str], options: Settings) -> bool:
     return options["sequence_column"] in map(header_name, cells)
 
 
+def is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
+    """Tell whether a row among the data is a header, by its naming the sequence column.
+
+    A document or a note may be just that name. So in a text dataset, or in another column, the row
+    must hold a second column's name too.
+    """
+    column = options["sequence_column"]
+    if not any(cell.strip().lower() == column for cell in filter(None, cells) if len(cell) < 200):
+        return False
+    named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
+    in_its_place = options["alphabet"] != "text" and named.index(column) == heads.index(column)
+    return in_its_place or len(set(filter(None, named)) & set(heads)) > 1
+
+
 def require_columns(infile: InputFile, header: Iterable[Any], options: Settings) -> None:
-    """Raise if the header lacks a column that the options name."""
+    """Raise if the header lacks a column that the options name. Labels are `LabelField`'s care."""
     names = list(filter(None, map(header_name, header)))
     for key, name in required_columns(options).items():
-        if name not in names:
+        if name not in names and key != "label_column":
             hint = f" {NO_HEADER_HINT}" if key == "sequence_column" else ""
             raise SeqmillError(f"{infile.path}: {missing_column(key, name, names)}{hint}")
 

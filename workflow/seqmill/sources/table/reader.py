@@ -2,37 +2,54 @@
 
 from collections.abc import Iterator
 
-from seqmill.base.errors import warn
+from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.datasets import split_columns
 from seqmill.sources import entries
 from seqmill.sources.base import Batch, InputFile, ReadState, as_text
 from seqmill.sources.entries import Entry
+from seqmill.sources.label_cells import UNLABELLED_FILE
+from seqmill.sources.label_field import LabelField, is_required, may_lack_labels
 from seqmill.sources.table.cells import special_columns
 from seqmill.sources.table.formats import table_rows
+from seqmill.sources.table.header import missing_column
 
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     dropped: set[str] = set()
+    sequence, identifier, label = special_columns(state.options)
+    label_field = LabelField(
+        infile,
+        state,
+        lambda: any(label in row.cells for row in table_rows(infile, state.uncounted())),
+        not_labels=(sequence, identifier, *split_columns(state.options).values()),
+    )
     yield from entries.batches(
-        _entries(infile, state, dropped),
-        lambda: _entries(infile, state.uncounted(), set()),
+        _entries(infile, state, label_field, dropped),
+        lambda: _entries(infile, state.uncounted(), None, set()),
         infile,
         state,
     )
+    if label_field.is_missing and is_required(state) and not may_lack_labels(state):
+        found = label_field.without_labels
+        raise SeqmillError(f"{infile.path}: {missing_column('label_column', label, found)}")
+    label_field.finish()
     if dropped:
-        hint = " To use `labels`, name it with `label_column`." if "labels" in dropped else ""
         warn(
             f"{infile.path}: columns named like those that seqmill computes are left out: "
-            f"{', '.join(sorted(dropped))}.{hint}"
+            f"{', '.join(sorted(dropped))}."
         )
 
 
-def _entries(infile: InputFile, state: ReadState, dropped: set[str]) -> Iterator[Entry]:
+def _entries(
+    infile: InputFile, state: ReadState, label_field: LabelField | None, dropped: set[str]
+) -> Iterator[Entry]:
     """Yield an entry for each row, and add the names of columns that are left out to `dropped`."""
     special = special_columns(state.options)
     columns = split_columns(state.options).values()
     for row in table_rows(infile, state):
         sequence, identifier, label = map(row.cells.get, special)
+        if label_field and label_field.file_is_unlabelled(row.cells):
+            label = UNLABELLED_FILE
         name = as_text(identifier).strip()
         metadata = {key: value for key, value in row.cells.items() if key not in special}
         for key in entries.COMPUTED.intersection(metadata):

@@ -1,0 +1,188 @@
+"""Stopping at label cells that could mean two things, with the config line for each meaning."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import pairwise
+
+from seqmill.base.arrays import IGNORE
+from seqmill.base.errors import SeqmillError
+from seqmill.data.labels import cells as shapes
+from seqmill.data.labels.cells import NUMBER, folded
+from seqmill.data.labels.facts import Facts
+from seqmill.data.labels.matching import LabelKeys, yaml_list
+
+NO_LABELS = "If they are no labels, set `label_column: ''`."
+_SHORT_WORDS = {"no", "on", "up", "ok"}  # which, unlike `Co`, are the same in capitals
+_UNKNOWN_WORDS = {"unknown", "unk", "missing", "unlabeled", "unlabelled", "nd", "n.d.", "tbd"}
+
+
+class Doubts:
+    """Each method raises if a dataset's distinct cells, or their items, show one kind of doubt."""
+
+    def __init__(self, facts: Facts, keys: LabelKeys) -> None:
+        self._places: Mapping[str, str] = facts.get("label_places", {})
+        self._keys = keys
+        self._takes_every_cell = keys.ignore == []
+        self._classes: Callable[[Iterable[str]], list[str]] = (
+            sorted if "letter_classes" in facts else sorted_classes  # there, letter case counts
+        )
+
+    def shown(self, cell: str) -> str:
+        """Give a cell with the place where it first occurs, as `'NA' (a.csv, row 4)`."""
+        return repr(cell[:60]) + self.place(cell)
+
+    def place(self, cell: str) -> str:
+        return f" ({self._places[cell]})" if cell in self._places else ""
+
+    def refuse_no_label_marks(
+        self, words: Collection[str], usual_classes: Collection[str] = ()
+    ) -> None:
+        """`NA` among `pos` and `neg` is no class, but among `HA` and `PB1` it is one."""
+        marks = sorted(w for w in words if w not in usual_classes and _may_mean_no_label(w, words))
+        if marks and not self._takes_every_cell:
+            raise SeqmillError(
+                f"the label {self.shown(marks[0])} may mean that there is none. If so, set "
+                f"{self._keys.ignoring(marks)}. If it is a class, set "
+                f"`label_names: {yaml_list(self._classes(words))}`."
+            )
+
+    def refuse_words_among_numbers(self, cells: Collection[str], said_classes: bool) -> None:
+        """One stray word would turn the numbers into names, and so renumber them.
+
+        With `said_classes`, several words, as the chromosomes `X` and `Y`, are not strays.
+        """
+        numbers = sorted(filter(NUMBER.fullmatch, cells), key=lambda cell: (float(cell), cell))
+        words = sorted(set(cells).difference(numbers))
+        if not (numbers and words):
+            return
+        odd = any(folded(w) in _UNKNOWN_WORDS or not any(map(str.isalnum, w)) for w in words)
+        lone = len(words) == 1 < len(numbers) and all(float(n).is_integer() for n in numbers)
+        if said_classes and (self._takes_every_cell or not (odd or lone)):
+            return
+        strays, others = (
+            (numbers, "words") if len(numbers) == 1 < len(words) else (words, "numbers")
+        )
+        raise SeqmillError(
+            f"the label {self.shown(strays[0])} stands among {others}. If it means that there is "
+            f"none, set {self._keys.ignoring(strays)}. If all are classes, set "
+            f"`label_names: {yaml_list([*numbers, *self._classes(words)])}`."
+        )
+
+    def refuse_negative_mark(self, values: Iterable[int], otherwise: str = "") -> None:
+        """A lone negative number below classes that count from 0 or 1 marks a missing label.
+
+        The two classes -1 and 1 are not that, nor are measurements, which have gaps or several
+        negative values.
+        """
+        distinct = set(values) - {IGNORE}
+        negative = [value for value in distinct if value < 0]
+        classes = distinct.difference(negative)
+        count_up = min(classes, default=0) <= 1 and 2 * len(classes) >= max(classes, default=0)
+        if len(negative) == 1 and count_up and distinct != {-1, 1} and not self._takes_every_cell:
+            mark = str(negative[0])
+            raise SeqmillError(
+                f"the label {self.shown(mark)} is below 0, where classes start. If it means that "
+                f"there is none, set {self._keys.ignoring([mark])}. "
+                + (otherwise or "To keep it as it is, set `label_ignore: []`.")
+            )
+
+    def refuse_case_twins(self, words: Collection[str]) -> None:
+        """`pos`, `Pos` and `POS` are one word, but cobalt is not carbon monoxide."""
+        spellings = defaultdict(set)
+        for word in words:
+            if not word.islower():
+                spellings[folded(word)].add(shapes.normalized(word))
+        twins = [sorted(same) for same in spellings.values() if _may_differ(same)]
+        if twins:
+            one, other, *_ = min(twins)
+            apart = sorted({*sorted_classes(words)}.union(*twins), key=lambda w: (folded(w), w))
+            raise SeqmillError(
+                f"the labels {self.shown(one)} and {self.shown(other)} differ only in letter case. "
+                f"If they are two classes, set `label_names: {yaml_list(apart)}`. If they are one, "
+                f"set `label_names: {yaml_list(sorted_classes(words))}`."
+            )
+
+    def refuse_lists(self, cells: Collection[str]) -> None:
+        """Commas and spaces also occur within names, so there the parts must recur."""
+        by_comma = Counter(word for cell in cells for word in set(shapes.split_words(cell, ",")))
+        known = set(cells)
+        for cell in cells:
+            if (
+                shapes.is_bracketed(shapes.without_type_names(cell))
+                or cell.startswith("[[")
+                or re.search(r"\S\s*[;|]\s*\S", cell)
+                or ("," in cell and any(by_comma[w] > 1 for w in shapes.split_words(cell, ",")))
+                or (" " in cell and known.issuperset(cell.split()))
+            ):
+                raise SeqmillError(
+                    f"the label {self.shown(cell)} looks like a list. For several labels a record, "
+                    f"set `label_type: multi`. If it is one, set `label_type: class`. {NO_LABELS}"
+                )
+
+    def refuse_other_separators(self, words: Collection[str], separator: str) -> None:
+        """Where `;` separates the classes, `a,b` may be two of them that were typed another way."""
+        parts_of = {word: re.split(r"\s*[|,]\s*", word) for word in words}
+        uses = Counter(part for parts in parts_of.values() for part in set(parts))
+        for word, parts in sorted(parts_of.items()):
+            pieces = parts if len(parts) > 1 else word.split()
+            all_classes = all(p in parts_of or re.fullmatch(r"\w+:\d+", p) for p in pieces)
+            recurs = (
+                ", " not in word
+                and len(parts) > 1
+                and any(uses[part] > 1 and not part.isdigit() for part in parts)
+            )
+            if len(pieces) > 1 and (all_classes or recurs):
+                others = set(words) - {word}
+                raise SeqmillError(
+                    f"{self.shown(word)} may be several classes, though '{separator}' separates "
+                    f"them elsewhere. If so, set `label_names: "
+                    f"{yaml_list(sorted_classes(others.union(pieces)))}`. If it is one, set "
+                    f"`label_names: {yaml_list(sorted_classes(words))}`."
+                )
+
+    def refuse_spaces_in_names(self, cells: Collection[str], words: Collection[str]) -> None:
+        """Where only spaces could separate classes, `cell wall` may still be one.
+
+        That is in doubt if a word, other than an id with digits, always has the same neighbour.
+        """
+        before, after = defaultdict(set), defaultdict(set)
+        for cell in cells:
+            for left, right in pairwise(["", *cell.split(), ""]):
+                after[left].add(right)
+                before[right].add(left)
+        for cell in sorted(cells):
+            for word in cell.split():
+                tied = any(
+                    len(side) == 1 and "" not in side for side in (before[word], after[word])
+                )
+                if tied and not re.search(r"\d", word):
+                    raise SeqmillError(
+                        f"{self.shown(cell)} may be one class or several, since no label has a ; | "
+                        "or comma. If it is one, set "
+                        f"`label_names: {yaml_list(sorted_classes(cells))}`. If spaces separate "
+                        f"them, set `label_names: {yaml_list(sorted_classes(words))}`."
+                    )
+
+
+def sorted_classes(words: Iterable[str]) -> list[str]:
+    """Sort words whatever their letter case, with one spelling of each."""
+    spellings = {folded(word): word for word in sorted(words)}
+    return [spellings[key] for key in sorted(spellings)]
+
+
+def _may_mean_no_label(word: str, words: Collection[str]) -> bool:
+    if word in ("Na", "None"):  # sodium, or a grade, unless it alone is written so
+        return not any(other.istitle() for other in words if other != word)
+    if word in ("-", "."):  # strands, grades and brackets
+        return not any(re.search(r"[+()]", other) and len(other) < 4 for other in words)
+    return word.lower() in shapes.NO_LABEL_MARKS
+
+
+def _may_differ(spellings: set[str]) -> bool:
+    """Tell whether spellings that differ only in letter case may be different things."""
+    word = min(spellings).lower()
+    letters = sum(map(str.isalpha, word))
+    is_word = word in _SHORT_WORDS or letters >= (5 if re.search(r"\d", word) else 3)
+    usual = {word.upper(), word.capitalize(), word.title()}
+    return len(spellings) > 1 and not (is_word and spellings <= usual)

@@ -1,0 +1,68 @@
+"""Finding records that `overflow: truncate` turns into the same row, though their labels differ."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+
+from seqmill.base.array_file import Arrays
+from seqmill.base.arrays import IGNORE, Array
+from seqmill.data.token_shards import RowTable
+
+_CONFLICTS = """
+    SELECT row, COUNT(*), MAX(tokens) FROM cut GROUP BY row
+    HAVING MIN(label) < MAX(label) AND MIN(record) < MAX(record)
+"""
+_EXAMPLE = """
+    SELECT name, record, label FROM cut WHERE row = ?
+    ORDER BY (record != ?) + (label != ?) DESC, name LIMIT 1
+"""
+
+
+class LabelConflicts(NamedTuple):
+    records: int  # that share their row with a different record of another label
+    longest: int  # tokens in the longest of them, without the template
+    example: tuple[str, str]  # the names of two
+
+
+def label_conflicts(shards: Iterable[Arrays], width: int) -> LabelConflicts | None:
+    """Compare the labelled rows that have `width` tokens, which is where records were cut.
+
+    They are grouped in a temporary SQLite file, so memory does not grow with their number.
+    """
+    with closing(sqlite3.connect("")) as database:
+        database.execute("CREATE TABLE cut (row, record, label, tokens, name)")
+        for shard in shards:
+            database.executemany("INSERT INTO cut VALUES (?, ?, ?, ?, ?)", _full_rows(shard, width))
+        row, records, longest = database.execute(
+            f"WITH found(row, n, tokens) AS ({_CONFLICTS}) "
+            "SELECT MIN(row), SUM(n), MAX(tokens) FROM found"
+        ).fetchone()
+        if row is None:
+            return None
+        one, *hashes = database.execute(_EXAMPLE, (row, None, None)).fetchone()
+        other, *_ = database.execute(_EXAMPLE, (row, *hashes)).fetchone()
+    return LabelConflicts(records, longest, (one, other))
+
+
+def _full_rows(shard: Arrays, width: int) -> Iterator[tuple[bytes, bytes, bytes, int, str]]:
+    """Yield the hashes of each such row, its whole record and its label, with length and name."""
+    if "label" not in shard and "label_classes" not in shard:
+        return
+    rows = RowTable.of_matrix(shard.read("rows"))
+    records = rows.record[rows.stop_token - rows.first_token == width]
+    ids, names = shard.ragged("input_ids"), shard.ragged("names")
+    labels = shard.read("label") if "label" in shard else shard.ragged("label_classes")
+    for record in records.tolist():
+        label = np.asarray(labels[record], np.float64) + 0.0  # each shard has its own type; -0 is 0
+        missing = np.isnan(label) | (label == IGNORE)
+        if not (label.size and missing.all()):
+            tokens, name = ids[record], names[record].tobytes().decode()
+            yield _hash(tokens[:width]), _hash(tokens), _hash(label), len(tokens), name
+
+
+def _hash(values: Array) -> bytes:
+    return hashlib.blake2b(values.tobytes(), digest_size=12).digest()
