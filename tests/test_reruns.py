@@ -207,7 +207,7 @@ def snapshot(folder):
     return {path: path.stat().st_mtime_ns for path in files if path != folder / "config.yaml"}
 
 
-def test_commands_that_only_look_change_nothing_and_nor_does_a_run_that_is_locked_out(project):
+def test_commands_that_only_look_change_nothing(project):
     folder, config = project
     (folder / "results/outputs/o/megatron/train.idx").rename(folder / "train.idx")
     other = config | {"shard_size": 500, "tokenizers": {"t": {"type": "bpe", "vocab_size": 40}}}
@@ -215,10 +215,7 @@ def test_commands_that_only_look_change_nothing_and_nor_does_a_run_that_is_locke
     for option in ("--summary", "--list-rules", "--dry-run"):
         snakemake(folder, other, option)
     snakemake(folder, other | {"outdir": "{new}"}, "--dry-run")
-    (folder / ".snakemake/locks/0.output.lock").write_text("results/manifest.json\n")
-    assert "cannot be locked" in seqmill_run(folder, other, check=False).stdout
     assert snapshot(folder) == before
-    (folder / ".snakemake/locks/0.output.lock").unlink()
     assert jobs_run(folder, config) == {"export train"}
 
 

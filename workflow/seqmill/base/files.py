@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.ledger import note_scratch, put_in_place
 from seqmill.base.recorder import Recorder
 
 PARTIAL = ".partial"
-SORTING = ".sorting-"  # starts the name of a folder that a shuffle deals its items to
 
 WRITTEN_RESULTS = Recorder[Path]()  # `atomic_path` adds each one that it completes
 
@@ -21,9 +21,10 @@ def atomic_path(path: Path, is_result: bool = True) -> Iterator[Path]:
     """Give a scratch name to write to, which becomes `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL}")
+    note_scratch(scratch)
     try:
         yield scratch
-        scratch.replace(path)
+        put_in_place(scratch, path, is_result)
     finally:
         scratch.unlink(missing_ok=True)
     if is_result and path.suffix != PARTIAL:

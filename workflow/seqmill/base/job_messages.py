@@ -1,23 +1,25 @@
 """Jobs' warnings and errors, held back until the run ends.
 
 There they come after Snakemake's own lines, once each, wherever the jobs ran. A run that will
-show them says so by making the folder `logs/messages`. Without it, jobs print their own.
+show them says so by making the folder `.seqmill/messages`. Without it, jobs print their own.
 """
 
 import hashlib
-import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from seqmill.base.files import read_json, write_json
+from seqmill.base.run_lock import STATE_FOLDER
 
-FOLDER = "messages"
+FOLDER = f"{STATE_FOLDER}/messages"
+_FILES = "[0-9a-f]" * 16 + ".json"
 
 
-def start_collecting(logs: Path) -> None:
+def start_collecting(outdir: Path) -> None:
     """The warnings of a run that was killed are kept, since its finished jobs will not rerun."""
-    (logs / FOLDER).mkdir(parents=True, exist_ok=True)
-    for path in (logs / FOLDER).glob("*.json"):
+    (outdir / FOLDER).mkdir(parents=True, exist_ok=True)
+    for path in (outdir / FOLDER).glob(_FILES):
         if b'"Warning' not in path.read_bytes() or b'"Error' in path.read_bytes():
             path.unlink()
 
@@ -38,10 +40,14 @@ def has_left_an_error(log: Path) -> bool:
     return _path(log).exists() and any(map(is_error, read_json(_path(log))))
 
 
-def finish_collecting(logs: Path) -> list[str]:
+def finish_collecting(outdir: Path) -> list[str]:
     """Give the distinct messages of all jobs, warnings first."""
-    messages = {message for path in (logs / FOLDER).glob("*.json") for message in read_json(path)}
-    shutil.rmtree(logs / FOLDER, ignore_errors=True)
+    messages = set()
+    for path in list((outdir / FOLDER).glob(_FILES)):
+        messages.update(read_json(path))
+        path.unlink()
+    with suppress(OSError):
+        (outdir / FOLDER).rmdir()
     return sorted(messages, key=lambda message: (is_error(message), message))
 
 
@@ -56,4 +62,4 @@ def job_title(log: Path) -> str:
 
 def _path(log: Path) -> Path:
     name = hashlib.sha256(job_title(log).encode()).hexdigest()[:16]
-    return log.parents[1] / FOLDER / f"{name}.json"
+    return log.parents[2] / FOLDER / f"{name}.json"

@@ -4,6 +4,7 @@ import logging
 import time
 
 LOG = logging.getLogger("seqmill")
+LOG_HEADING = "The log of a seqmill job"
 SECONDS_BETWEEN_LINES = 5.0
 # Set by a run that draws progress bars from the logs, so that jobs print no lines over them.
 QUIET_JOBS_VARIABLE = "SEQMILL_PROGRESS_ONLY_TO_LOG"

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.base.files import SORTING
+from seqmill.base.ledger import note_scratch
 
 HELD_BYTES = 16 << 20
 FILES = 128
@@ -48,7 +48,8 @@ def in_key_order(
     edges = [keys.start + len(keys) * number // FILES for number in range(FILES + 1)]
     loads, first, second = chain([first, second], loads), None, None
     scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=SORTING, dir=scratch) as folder:
+    with tempfile.TemporaryDirectory(prefix=".sorting-", dir=scratch) as folder:
+        note_scratch(scratch / Path(folder).name)
         paths = [Path(folder, str(number)) for number in range(FILES)]
         _deal(loads, edges, kind, paths)
         for path, (start, stop) in zip(paths, pairwise(edges), strict=True):

@@ -5,13 +5,14 @@ its wildcards. A rule that reads shards through their index has that index's rec
 since an index can stay the same while its shards change.
 """
 
-import hashlib
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_stored, write_json
+from seqmill.base.ledger import sha256
 from seqmill.data.result_paths import ResultPaths
 
 VERSION = 1
@@ -24,12 +25,13 @@ def note_checksum(path: Path) -> None:
     _NOTED[path.stat().st_ino, path.stat().st_mtime_ns] = sha256(path)
 
 
-def _checksum(path: Path) -> str:
+def checksum_of(path: Path) -> str:
+    """Give a file's SHA-256, from `note_checksum` if that has it."""
     return _NOTED.pop((path.stat().st_ino, path.stat().st_mtime_ns), None) or sha256(path)
 
 
-def write_receipt(path: Path, written: Iterable[Path], warnings: list[str]) -> None:
-    files = {file.relative_to(outdir_of(path)).as_posix(): _checksum(file) for file in written}
+def write_receipt(path: Path, written: dict[Path, str], warnings: list[str]) -> None:
+    files = {file.relative_to(outdir_of(path)).as_posix(): written[file] for file in written}
     # Never the same twice, since Snakemake overlooks a newer input whose content it knows.
     stamp = {"format_version": VERSION, "written_ns": time.time_ns()}
     write_json(path, stamp | {"files": files, "warnings": warnings})
@@ -39,6 +41,18 @@ def read_receipt(path: Path) -> dict[Path, str]:
     """Give each file that the job wrote, with its SHA-256."""
     files = read_stored(path, VERSION, "files")["files"]
     return {outdir_of(path) / name: checksum for name, checksum in files.items()}
+
+
+def is_receipt(path: Path) -> bool:
+    try:
+        return isinstance(read_stored(path, VERSION, "written_ns", "files")["files"], dict)
+    except (OSError, SeqmillError):
+        return False
+
+
+def all_receipts(outdir: Path) -> list[Path]:
+    """Give the receipts in a folder, and none of the user's files that may lie among them."""
+    return list(filter(is_receipt, outdir.glob("receipts/*/*.json")))
 
 
 def read_warnings(path: Path) -> list[str]:
@@ -64,8 +78,3 @@ def sha256_each(paths: Iterable[Path]) -> Iterator[str]:
     """Hash two files at a time, so that one is read while the other is hashed."""
     with ThreadPoolExecutor(2) as pool:
         yield from pool.map(sha256, paths)
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from seqmill.base.run_lock import STATE_FOLDER
+
 # The wildcards that tell a step's jobs apart, from the widest to the narrowest. A job is known
 # by its step and their values, as ("encode", "splice_bpe", "train", "00000-00003").
 JOB_WILDCARDS = {
@@ -18,12 +20,13 @@ JOB_WILDCARDS = {
     "index_tokens": ("name", "split"),
     "stats": ("name",),
     "export": ("name", "export", "split", "suffix"),
+    "dataset_card": ("name",),
     "report": (),
     "cleanup": (),
     "manifest": (),
 }
 
-SCRATCH = "seqmill_scratch"  # it gets deleted, so its name is none that a user's folder has
+SCRATCH = "seqmill_scratch"
 
 
 @dataclass(frozen=True)
@@ -94,17 +97,23 @@ class ResultPaths:
     ) -> str:
         return self._at("outputs", name, export, split + suffix)
 
+    def dataset_card(self, name: str = "{name}") -> str:
+        return self._at("outputs", name, "parquet", "README.md")
+
     def report(self) -> str:
         return self._at("report.html")
 
     def plots(self) -> str:
-        return self._at("report_plots")
+        return self._at(STATE_FOLDER, "plots")
 
     def manifest(self) -> str:
         return self._at("manifest.json")
 
     def receipt(self, step: str, **values: str) -> str:
         return self._at("receipts", step, f"{_job_name(step, values)}.json")
+
+    def state(self, name: str) -> str:
+        return self._at(STATE_FOLDER, name)
 
     def logs(self) -> str:
         return self._at("logs")

@@ -15,10 +15,12 @@ from typing import Any
 from seqmill.base import job_messages
 from seqmill.base.errors import GIVEN_WARNINGS, SeqmillError, SeqmillWarning, describe_os_error
 from seqmill.base.files import WRITTEN_RESULTS, read_stored
-from seqmill.base.progress import LOG, QUIET_JOBS_VARIABLE
+from seqmill.base.ledger import keeping_ledger, note_checksums
+from seqmill.base.progress import LOG, LOG_HEADING, QUIET_JOBS_VARIABLE
+from seqmill.base.run_lock import require_lock_of_this_run
 from seqmill.config.input_files import require_unchanged
 from seqmill.config.registry import Settings
-from seqmill.data.receipts import outdir_of, write_receipt
+from seqmill.data.receipts import checksum_of, outdir_of, write_receipt
 
 # Kept out of the terminal, where the run's end shows them, but written to the log.
 LOG_ONLY = logging.DEBUG
@@ -56,12 +58,17 @@ def main(arguments: list[str]) -> int:
 def run_job(settings: Settings, receipt: Path, **files: Any) -> None:
     """Call the step that the receipt's path names, and write the receipt."""
     require_unchanged(settings.get("inputs", {}))
-    try:
-        with WRITTEN_RESULTS.recording() as written, GIVEN_WARNINGS.recording() as said:
-            _step_function(receipt)(settings | {"outdir": outdir_of(receipt)}, **files)
-    finally:  # a file that changes under its reader also explains an error
-        require_unchanged(settings.get("inputs", {}))
-    write_receipt(receipt, written, said)
+    outdir = outdir_of(receipt)
+    with keeping_ledger(outdir):
+        try:
+            with WRITTEN_RESULTS.recording() as written, GIVEN_WARNINGS.recording() as said:
+                _step_function(receipt)(settings | {"outdir": outdir}, **files)
+        finally:  # a file that changes under its reader also explains an error
+            require_unchanged(settings.get("inputs", {}))
+        checksums = {file: checksum_of(file) for file in written}
+        note_checksums(checksums)
+    require_lock_of_this_run(outdir)
+    write_receipt(receipt, checksums, said)
 
 
 def modules_of(arguments: list[str]) -> list[str]:
@@ -119,10 +126,18 @@ def _parse_own(run: Callable[..., None], options: list[str]) -> dict[str, Any]:
     return vars(parser.parse_args(options))
 
 
+class _LogFile(logging.FileHandler):
+    """Starts its file with a heading, by which a later run tells the log from a user's file."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        heading = "" if self.stream and self.stream.tell() else f"{LOG_HEADING}\n"
+        return heading + super().format(record)
+
+
 def _start_logging(log: Path) -> None:
     logging.raiseExceptions = False  # a full disk is reported once, by the step
     LOG.setLevel(LOG_ONLY)
-    LOG.addHandler(logging.FileHandler(log, "w", encoding="utf-8", delay=True))
+    LOG.addHandler(_LogFile(log, "w", encoding="utf-8", delay=True))
     if QUIET_JOBS_VARIABLE not in os.environ:
         terminal = logging.StreamHandler(sys.stderr)
         terminal.setLevel(logging.INFO)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import write_json
+from seqmill.base.ledger import note_checksums
 from seqmill.config import datasets
 from seqmill.config.registry import Settings
 from seqmill.data.manifest import VERSION, checksums, result_files
-from seqmill.data.receipts import read_receipt
+from seqmill.data.receipts import all_receipts, read_receipt
 
 CLOCK_TOLERANCE = 0.001  # seconds
 
@@ -40,10 +41,13 @@ def _as_written(outdir: Path, found: dict[str, str]) -> dict[str, str]:
     as edited, and only draws a warning. A file that no job wrote is taken as it is.
     """
     written: dict[Path, list[tuple[float, str]]] = {}
-    for receipt in outdir.glob("receipts/*/*.json"):
+    for receipt in all_receipts(outdir):
         for file, checksum in read_receipt(receipt).items():
             written.setdefault(file, []).append((receipt.stat().st_mtime, checksum))
     edited, damaged = {}, []
+    # Snakemake has touched these since their jobs ended. This spares the next run hashing them.
+    unchanged = ((outdir / name, checksum) for name, checksum in found.items())
+    note_checksums({f: c for f, c in unchanged if any(c == own for _, own in written.get(f, ()))})
     for name, checksum in found.items():
         file = outdir / name
         if file in written and all(checksum != own for _, own in written[file]):

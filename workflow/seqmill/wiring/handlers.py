@@ -1,50 +1,47 @@
 """What a run does once it holds the lock and before its first job, and after its last."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
 from seqmill.base import job_messages
 from seqmill.base.errors import describe_os_error
-from seqmill.base.files import PARTIAL, SORTING, write_json
+from seqmill.base.files import write_json
 from seqmill.base.fork_client import ADDRESS_VARIABLE
-from seqmill.config.input_files import files_in_two_splits
-from seqmill.data.result_paths import SCRATCH, ResultPaths
-from seqmill.wiring import console, fork_server_process, odd_paths
+from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring import console, fork_server_process
+from seqmill.wiring.inputs import stops_on_error
 from seqmill.wiring.job_settings import SettingsByJob
+from seqmill.wiring.outdir_guard import OutdirGuard
 from seqmill.wiring.summary import summary
 
 FROZEN_TABLE_VARIABLE = "SEQMILL_SETTINGS"
 DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
 CANDIDATES_A_CORE = 4
-WRITTEN_FOLDERS = (
-    *("groups", "staged", "leakage", "records", "words"),
-    *("downloads", "unpacked", "tokenizers", "outputs", "receipts"),
-)
 
 
 class Handlers:
-    def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
+    def __init__(
+        self, table: SettingsByJob, paths: ResultPaths, guard: OutdirGuard, workflow: Any
+    ) -> None:
+        self._guard = guard
         self._table = table
         self._config = table["manifest"]["config"]
         self._paths = paths
         self._workflow = workflow
 
+    @stops_on_error
     def on_start(self) -> None:
+        self._guard.spare_edited_results()
         try:
-            odd_paths.make_link(self._config["outdir"])
-            self._remove_scratch_files()
-            job_messages.start_collecting(Path(self._paths.logs()))
+            job_messages.start_collecting(Path(self._paths.outdir))
             if not self._workflow.local_exec:
-                frozen = Path(self._paths.logs(), "start", "settings.json")
+                frozen = Path(self._paths.state("frozen_settings.json"))
                 write_json(frozen, self._table)
                 os.environ[FROZEN_TABLE_VARIABLE] = str(frozen.absolute())
         except OSError as error:
             sys.exit(f"Error: {describe_os_error(error)}")
-        warnings = [f"Warning: {text}" for text in files_in_two_splits(self._config)]
-        job_messages.leave(Path(self._paths.logs(), "start", "start.log"), warnings)
         os.environ.pop(ADDRESS_VARIABLE, None)  # that of a run which started this one
         if self._workflow.local_exec:
             self._keep_scheduling_cheap()
@@ -68,15 +65,7 @@ class Handlers:
 
     def _finish(self) -> list[str]:
         fork_server_process.stop()
-        return job_messages.finish_collecting(Path(self._paths.logs()))
-
-    def _remove_scratch_files(self) -> None:
-        """Delete the scratch files that killed jobs left, which may be what fills the disk."""
-        for folder in ("", *(f"{name}/**/" for name in WRITTEN_FOLDERS)):
-            for path in Path(self._config["outdir"]).glob(f"{folder}.*{PARTIAL}"):
-                path.unlink(missing_ok=True)
-        for path in Path(self._config["outdir"], SCRATCH).glob(f"{SORTING}*"):
-            shutil.rmtree(path, ignore_errors=True)
+        return job_messages.finish_collecting(Path(self._paths.outdir))
 
     def _keep_scheduling_cheap(self) -> None:
         """Keep the cost of choosing a job from growing with the run.

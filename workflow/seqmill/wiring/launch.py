@@ -8,6 +8,7 @@ from snakemake import cli
 from snakemake.exceptions import print_exception
 
 from seqmill.base.bundle import ROOT
+from seqmill.base.run_lock import release_locks
 from seqmill.config.yaml_file import read_nodes
 from seqmill.wiring.console import QuietConsole
 
@@ -40,6 +41,7 @@ def launch(config: Path, options: list[str]) -> bool:
     except Exception as error:
         print_exception(error)
     finally:
+        release_locks()
         if console:
             console.close(failed=not succeeded)
     if console and console.stopped_by_user:

@@ -6,26 +6,40 @@ it misses results that were moved or are run on from elsewhere. This module only
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import damaged
+from seqmill.base.run_lock import STATE_FOLDER
 from seqmill.data.indexes import OUTDATED
 from seqmill.data.receipts import read_receipt
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import Wildcards, stops_on_error
 from seqmill.wiring.job_settings import SettingsByJob, as_text, entry_name
+from seqmill.wiring.outdir_guard import OutdirGuard
 
 
 class Reruns:
-    def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
+    def __init__(
+        self, table: SettingsByJob, paths: ResultPaths, guard: OutdirGuard, workflow: Any
+    ) -> None:
+        self._guard = guard
         self._table = table
         self._paths = paths
         self._workflow = workflow
-        # A job on a node runs as it was told to, and in a new folder every job runs anyway.
-        self._checking = workflow.is_main_process and Path(paths.outdir).exists()
 
+    @cached_property
+    def _checking(self) -> bool:
+        """Whether to look for outdated jobs. The first look comes after the guard's."""
+        self._guard.check()
+        if not self._workflow.is_main_process:
+            return False  # a job on a node runs as it was told to
+        # In a new folder every job runs anyway.
+        return any(path.name != STATE_FOLDER for path in Path(self._paths.outdir).glob("*"))
+
+    @stops_on_error
     def check_settings(self, wildcards: Wildcards) -> list[str]:
         """An input function that gives no file, but forces a settings file that is not current."""
         path = self._paths.settings(wildcards.entry)

@@ -23,6 +23,7 @@ from seqmill.wiring import odd_paths
 from seqmill.wiring.handlers import FROZEN_TABLE_VARIABLE, Handlers
 from seqmill.wiring.inputs import Inputs, Wildcards, stops_on_error
 from seqmill.wiring.job_settings import JobSettings, SettingsByJob, as_text
+from seqmill.wiring.outdir_guard import OutdirGuard
 from seqmill.wiring.reruns import Reruns
 from seqmill.wiring.resources import Resources
 from seqmill.wiring.versions import versions
@@ -35,17 +36,16 @@ class Run:
         self.config = frozen["manifest"]["config"] if frozen else _load(config, workflow)
         self.paths = ResultPaths(odd_paths.spelling_for_snakemake(self.config["outdir"]))
         self._table = table = frozen or JobSettings(self.config, self.paths).table
-        if not workflow.modifier.is_main_snakefile():  # a module has no `onstart` to do this
-            odd_paths.make_link(self.config["outdir"])
+        guard = OutdirGuard(table, self.paths, workflow)
 
         self.inputs = Inputs(self.config, table, self.paths, checkpoints)
-        self.reruns = Reruns(table, self.paths, workflow)
+        self.reruns = Reruns(table, self.paths, guard, workflow)
         self.resources = Resources(self.config, table)
         methods = workflow.deployment_settings.deployment_method
         self._in_conda = any(method.name == "CONDA" for method in methods)
         python = ["python", "-I"] if self._in_conda else [sys.executable, "-P"]
         self._script = [*python, str(PACKAGE / "run_step.py")]
-        self.handlers = Handlers(table, self.paths, workflow)
+        self.handlers = Handlers(table, self.paths, guard, workflow)
 
     def command(self, wildcards: Wildcards, input: Any, output: Any) -> str:
         """Give the start of a job's command line.

@@ -8,7 +8,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path, read_stored
 
 VERSION = 1
-FILE = "checkpoint.json"
+CHECKPOINT_FILE = "checkpoint.json"
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,14 @@ class Checkpoint:
     hot_share: float  # of the stream's positions, for the next round to try
 
     def write(self, folder: Path) -> None:
-        with atomic_path(folder / FILE, is_result=False) as path:
+        with atomic_path(folder / CHECKPOINT_FILE, is_result=False) as path:
             path.write_text(json.dumps({"format_version": VERSION, **asdict(self)}))
 
     @classmethod
     def read(cls, folder: Path, identity: str) -> "Checkpoint | None":
         """Give None unless the folder has a whole checkpoint of this very training."""
         try:
-            stored = read_stored(folder / FILE, VERSION, "identity")
+            stored = read_stored(folder / CHECKPOINT_FILE, VERSION, "identity")
         except (FileNotFoundError, SeqmillError):
             return None
         del stored["format_version"]

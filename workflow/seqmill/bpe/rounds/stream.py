@@ -1,5 +1,6 @@
 """The corpus as blocks of tokens, from its text or from the scratch files of a round."""
 
+import re
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +15,7 @@ from seqmill.base.files import atomic_path
 from seqmill.base.kernels import kernel
 from seqmill.bpe.corpus import SEPARATOR
 
+STORED_SHARD = re.compile(r"\d+-\d{5,}\.tokens")  # the name that `Stream` gives one
 _STRETCH = 2048
 _HEADER = struct.Struct("<QI")  # of a packed block: its tokens, and the CRC-32 of its bytes
 

@@ -1,7 +1,7 @@
 """The loop over rounds."""
 
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.base.files import PARTIAL
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.merge_index import index_merges
 from seqmill.bpe.pair_counts import PairCounts, Rank, top_pairs
 from seqmill.bpe.rounds.apply import apply_merges
-from seqmill.bpe.rounds.checkpoint import Checkpoint
+from seqmill.bpe.rounds.checkpoint import CHECKPOINT_FILE, Checkpoint
 from seqmill.bpe.rounds.counting import (
     BucketCounter,
     PairSearch,
@@ -24,7 +23,7 @@ from seqmill.bpe.rounds.counting import (
 )
 from seqmill.bpe.rounds.guess import IDS, Guess
 from seqmill.bpe.rounds.islands import TooManyIslands, between_islands, gather_islands
-from seqmill.bpe.rounds.stream import Packed, Stream, Text, token_bits
+from seqmill.bpe.rounds.stream import STORED_SHARD, Packed, Stream, Text, token_bits
 from seqmill.bpe.sizing import choose_round_sizing, choose_sizing
 from seqmill.bpe.train import Goal, Merges, learn_merges
 from seqmill.bpe.vocabulary import Vocabulary, add_token, merges_left
@@ -44,7 +43,7 @@ Report = Callable[[int, str, int, int, int], None]
 class Workspace:
     memory: int  # bytes, at least `sizing.least_memory`
     threads: int
-    folder: Path  # for scratch files. It is deleted once training has finished.
+    folder: Path  # for scratch files, which are deleted once training has finished.
     identity: str  # differs whenever the texts or the goal do
 
 
@@ -69,8 +68,23 @@ def train_in_rounds(
     )
     with trainer.pool:
         trainer.run(stream)
-    shutil.rmtree(workspace.folder, ignore_errors=True)
+    _remove_scratch_files(workspace.folder)
     return goal.merges(vocabulary)
+
+
+def _remove_scratch_files(folder: Path) -> None:
+    """Delete the stored shards and the checkpoint, and the folder unless it holds anything else."""
+    (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+    _remove_stored_shards(folder / "guessed")
+    _remove_stored_shards(folder)
+
+
+def _remove_stored_shards(folder: Path) -> None:
+    for path in folder.glob("*.tokens"):
+        if STORED_SHARD.fullmatch(path.name):
+            path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
 
 
 class _Trainer:
@@ -124,7 +138,7 @@ class _Trainer:
             return None, no_pairs
         stream = replace(text, ids=self._ids)
         self._update(guessed, stream, iter, guess.to_true_tokens)
-        shutil.rmtree(guessed.folder, ignore_errors=True)
+        _remove_stored_shards(guessed.folder)
         self._save(stream.ids, no_pairs)
         return stream, no_pairs
 
@@ -138,12 +152,10 @@ class _Trainer:
             if all((later if later.is_stored(n) else earlier).is_intact(n) for n in shards):
                 for (left, right), replaced in zip(saved.pairs, saved.replaced, strict=True):
                     add_token(self._vocabulary, left, right, replaced)
-                for path in folder.glob(f".*{PARTIAL}"):
-                    path.unlink()
                 self._round, self._hot_share = saved.rounds + 1, saved.hot_share
                 self._start(RESUMING)
                 return earlier, np.array(saved.hot, np.int64)
-        shutil.rmtree(folder, ignore_errors=True)
+        _remove_scratch_files(folder)
         return None
 
     def _save(self, earlier_ids: int, hot: Array) -> None:

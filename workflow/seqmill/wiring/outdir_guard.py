@@ -1,0 +1,105 @@
+"""What a run settles about `outdir` before any job: it has the lock, and no file is in its way."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import IOFile
+
+from seqmill.base import run_lock
+from seqmill.base.bundle import ROOT
+from seqmill.base.ledger import Ledger, in_the_way, size_and_time
+from seqmill.data import receipts
+from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring import odd_paths, signatures
+from seqmill.wiring.job_settings import SettingsByJob
+from seqmill.wiring.needed_paths import taken_paths
+
+
+class OutdirGuard:
+    """Snakemake deletes a job's outputs before it starts, so no job can check them in time."""
+
+    def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
+        self._table = table
+        self._outdir = Path(table["manifest"]["config"]["outdir"])
+        self._paths = paths
+        self._workflow = workflow
+        self._is_module = not workflow.modifier.is_main_snakefile()
+        self._edited: list[Path] = []
+
+    def check(self) -> None:
+        """Call this as Snakemake starts on its graph, since another run could outdate that.
+
+        Commands that only look take no lock and write nothing.
+        """
+        workflow = self._workflow
+        if not workflow.is_main_process:
+            return run_lock.require_lock_of_this_run(self._outdir)
+        is_run = workflow.executor_plugin is not None and not workflow.dryrun
+        if is_run and not run_lock.last_run(self._outdir):
+            self._survey()  # so that a refused run leaves nothing in a stranger's folder
+        if not is_run or (self._outdir.exists() and not os.access(self._outdir, os.W_OK)):
+            self._survey()
+            return
+        self._lock()
+        ledger = self._survey()
+        ledger.remove_scratch()
+        ledger.join_journals()
+        if self._edited and (self._is_module or workflow.execution_settings.no_hooks):
+            raise in_the_way(self._edited)  # nothing will call `spare_edited_results`
+
+    def spare_edited_results(self) -> None:
+        """Stop if a result that the user has changed may be made again. The graph must be built."""
+        if not self._edited:
+            return
+        dag, current = self._workflow.dag, set()
+        for job in dag.jobs:
+            receipt = job.output.get("receipt")
+            if receipt and not dag.needrun(job) and receipts.is_receipt(Path(receipt)):
+                current |= {file.resolve() for file in receipts.read_receipt(Path(receipt))}
+        if endangered := [path for path in self._edited if path.resolve() not in current]:
+            raise in_the_way(endangered)
+
+    def _survey(self) -> Ledger:
+        """Give the ledger with all that is known to be seqmill's. Stop at a stranger's file."""
+        outdir, ledger = self._outdir, Ledger(self._outdir)
+        taken = taken_paths(outdir, self._table)
+        ledger.remember(signatures.noted_checksums(outdir))
+        if not ledger.marks:
+            ledger.remember(signatures.checksums_in_manifest(outdir))
+        foreign, self._edited = [], []
+        for name in taken:
+            path = outdir / name
+            if name not in ledger.marks:
+                if not signatures.has_signature(outdir, name):
+                    foreign.append(path)
+                elif signatures.belongs_in_ledger(name):
+                    ledger.remember([(name, size_and_time(path))])
+            elif not path.is_file():
+                foreign.append(path)
+            elif not ledger.has(path):
+                self._edited.append(path)
+        if foreign:
+            raise in_the_way(foreign)
+        return ledger
+
+    def _lock(self) -> None:
+        odd_paths.make_link(str(self._outdir))
+        earlier = run_lock.last_run(self._outdir)
+        this_run = run_lock.take_lock(self._outdir)
+        persistence = self._workflow.persistence
+        if Path(str(self._workflow.main_snakefile)).resolve() in _OWN_SNAKEFILES:
+            # Snakemake's lock adds nothing to this one, and would outlast a killed run.
+            persistence.lock = persistence.noop
+        # Snakemake skips a job whose inputs have the checksums that it noted in this working
+        # folder. If the results were last written from another, its notes describe other files.
+        spelling = hashlib.sha256(os.fsencode(self._paths.outdir)).hexdigest()[:12]
+        last_from_here = Path(".snakemake", f"seqmill-run-{spelling}")
+        if not last_from_here.exists() or last_from_here.read_text() != earlier:
+            for receipt in Path(self._paths.outdir).glob("receipts/*/*.json"):
+                persistence.cleanup_metadata(IOFile(str(receipt)))
+        last_from_here.write_text(this_run)
+
+
+_OWN_SNAKEFILES = [(ROOT / name).resolve() for name in ("Snakefile", "workflow/Snakefile")]
