@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from seqmill.base.arrays import IGNORE
-from seqmill.base.errors import SeqmillError, count_of
+from seqmill.base.errors import SeqmillError, comma_list, count_of
 from seqmill.config.datasets import name_lists
 from seqmill.config.registry import Settings
 from seqmill.data.labels import cells as shapes
 from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NO_LABEL, NUMBER, VECTOR
-from seqmill.data.labels.matching import CellMatcher, LabelKeys, yaml_list
+from seqmill.data.labels.matching import CellMatcher, LabelKeys
 from seqmill.sources.base import BadRecord, as_text
 
 CACHED_CELLS = 4096
@@ -78,8 +78,8 @@ class LabelCells:
     def _refuse_unnamed(self, cell: str) -> NoReturn:
         several = self.label_type is None and (len(cell) > 20 or shapes.ITEM_SEPARATOR.search(cell))
         raise BadRecord(
-            f"the label {_shown(cell)} is none of `label_names`, "
-            f"{yaml_list(self._keys.names or [])}. If it is a class, add it there. If it means "
+            f"the label {_shown(cell)} is none of `label_names`, which are "
+            f"{comma_list(self._keys.names or [])}. If it is a class, add it there. If it means "
             f"that there is none, set {self._keys.ignoring([cell[:100]])}."
             + " If it holds several labels, set `label_type`."
             * bool(several)

@@ -144,8 +144,12 @@ class Doubts:
     def refuse_spaces_in_names(self, cells: Collection[str], words: Collection[str]) -> None:
         """Where only spaces could separate classes, `cell wall` may still be one.
 
-        That is in doubt if a word, other than an id with digits, always has the same neighbour.
+        That is in doubt if a word, other than an id with digits, always has the same neighbour,
+        unless some cell is made of words that each stand alone elsewhere.
         """
+        alone = set(cells)
+        if any(" " in cell and alone.issuperset(cell.split()) for cell in cells):
+            return
         before, after = defaultdict(set), defaultdict(set)
         for cell in cells:
             for left, right in pairwise(["", *cell.split(), ""]):

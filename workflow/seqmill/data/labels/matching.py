@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from seqmill.data.labels.cells import folded
 
-MOST_SHOWN = 200  # items of a list that a message offers to paste
+MOST_SHOWN = 1000  # items of a list that a message offers to paste
 _PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]*)(\.[0-9]*)?")  # `007` is a name
 _ELEMENT = re.compile("[A-Z][a-z]")
 _PLAIN_YAML = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w-]*|-?[1-9]\d*|0")
