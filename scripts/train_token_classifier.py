@@ -35,7 +35,7 @@ def main(output: Path) -> None:
         shuffle=True,
         num_workers=2,
         persistent_workers=True,
-        collate_fn=rows.collate,
+        collate_fn=rows.collator(),
     )
 
     counts = np.maximum(list(stats["splits"]["train"]["tokens_per_class"].values()), 1)
@@ -55,10 +55,8 @@ def main(output: Path) -> None:
     for epoch in range(1, EPOCHS + 1):
         sites = called = found = 0
         for batch in loader:
-            ids, mask, labels = (
-                torch.from_numpy(batch[key]) for key in ("input_ids", "attention_mask", "labels")
-            )
-            logits = model(input_ids=ids, attention_mask=mask).logits
+            labels = batch.pop("labels")
+            logits = model(**batch).logits
             # Tokens with the label -100 are skipped: special ones, padding and context.
             loss = torch.nn.functional.cross_entropy(logits.transpose(1, 2), labels, weights)
             if not loss.isfinite():

@@ -77,8 +77,9 @@ class Collator:
             batch["use_cache"] = False
 
         if self._labels:
-            if any(self._may_have_label(row, self._labels.key) for row in rows):
-                batch["labels"] = self._labels.stack(rows)
+            key = self._labels.key
+            if any(self._may_have_label(row, key) for row in rows):
+                batch["labels"] = self._labels.stack([_with_key(row, key) for row in rows])
         elif not self._masking:
             predicted = batch["position_ids"] > 0 if is_packed else is_token
             batch["labels"] = np.where(predicted, batch["input_ids"], IGNORE)
@@ -95,6 +96,13 @@ class Collator:
         if origin := origin_of(row):
             return origin.split.labels.key is not None
         return key in row and self._split.labels.key is not None
+
+
+def _with_key(row: AnyRow, key: str) -> AnyRow:
+    """Read a row again that has lost `key`: `Trainer` drops `labels` if the model takes none."""
+    if key not in row and (origin := origin_of(row)):
+        return origin.split.read(origin.position)
+    return row
 
 
 def _require_compatible(causal: bool, masked: float | None, keep_missing: bool) -> None:
