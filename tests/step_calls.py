@@ -44,12 +44,13 @@ class Steps:
         run_job(json.loads(as_text(self.table[entry])), receipt, **files)
 
     def extract(self):
-        if "assign_groups,d" in self.table:
-            jobs = range(self.table["assign_groups,d"]["jobs"])
-            counts = [Path(self.paths.group_counts("d", str(job))) for job in jobs]
+        for name in (name for name in self.indexes if f"assign_groups,{name}" in self.table):
+            jobs = range(self.table[f"assign_groups,{name}"]["jobs"])
+            counts = [Path(self.paths.group_counts(name, str(job))) for job in jobs]
             for job in jobs:
-                self.call(f"count_groups,d,{job}", counts=counts[job])
-            self.call("assign_groups,d", counts=counts, splits=Path(self.paths.group_splits("d")))
+                self.call(f"count_groups,{name},{job}", counts=counts[job])
+            splits = Path(self.paths.group_splits(name))
+            self.call(f"assign_groups,{name}", counts=counts, splits=splits)
         for entry in self.table:
             if entry.startswith("extract,"):
                 self.call(entry)

@@ -18,7 +18,6 @@ from hypothesis import strategies as st
 from helpers import (
     LETTERS,
     fasta,
-    hdf5,
     one_hot_dna,
     random_dna,
     rows_of,
@@ -148,13 +147,6 @@ def test_a_title_as_wide_as_the_header_is_no_data(tmp_path, title, alphabet):
     ]
 
 
-def test_flips_validation_column_does_not_hide_its_test_set(tmp_path):
-    content = "sequence,set,validation\nAC,train,\nGT,train,True\nGG,test,\n"
-    split = {"column": "validation", "values": {"train": "", "validation": True}}
-    with pytest.warns(UserWarning, match="`set` looks like a split"):
-        assert read(tmp_path, content, split=split)["validation"] == ["GT"]
-
-
 def test_a_header_of_numbers_is_still_a_header(tmp_path):
     assert read(tmp_path, "0,1\nACGT,0\n", sequence_column=0) == {"train": ["ACGT"]}
 
@@ -204,15 +196,13 @@ SPLIT_FORMS = {
 
 
 @pytest.mark.parametrize("format", SPLIT_FORMS)
-def test_a_split_in_a_column_is_used_or_warned_of(tmp_path, format):
+def test_a_split_in_a_column_is_used(tmp_path, format):
     given = (tmp_path, SPLIT_FORMS[format], format, "protein")
     assert read(*given, split={"column": "SET"}) == {"train": ["MKV", "MAD"], "test": ["GSH"]}
     values = {"train": "test", "dev": ["train", "other"]}
     assert read(*given, split={"column": "set", "values": values})["dev"] == ["MKV", "MAD"]
     with pytest.raises(SeqmillError, match=r"in, (row 3|record 'b'|entry 2).* is ' ?[Tt]est'"):
         read(*given, split={"column": "set", "values": {"train": "train"}})
-    with pytest.warns(UserWarning, match="`set` looks like a split, with the values test, train"):
-        assert len(read(*given)["train"]) == 3
 
 
 def test_fractions_divide_only_what_the_column_calls_train(tmp_path):
@@ -306,17 +296,6 @@ def test_the_tail_of_a_text_is_held_out_as_nanogpt_does(tmp_path):
     found = read(tmp_path, text, "text", "text", split={"tail": {"val": 0.1, "test": 0.2}})
     assert found["train"] + found["test"] + found["val"] == text.splitlines()
     assert (len(found["test"]), len(found["val"])) == (20, 10)
-
-
-def test_fractions_over_overlapping_windows_draw_a_warning(tmp_path):
-    genome, split = random_dna(20_000), {"fractions": {"test": 0.3}}
-    overlapping = [genome[start : start + 1000] for start in range(0, 19_000, 200)]
-    dataset = hdf5(tmp_path, x=one_hot_dna(overlapping)) | {"x": "x", "split": split}
-    with pytest.warns(UserWarning, match="the test set will leak"):
-        run_steps(tmp_path, dataset)
-    with pytest.warns(UserWarning, match="the test set will leak"):
-        read(tmp_path, "\n".join(sorted(overlapping)), "text", split=split)
-    read(tmp_path, "\n".join(window[:200] for window in overlapping), "text", split=split)
 
 
 @pytest.mark.parametrize("compressed", [False, True])

@@ -8,7 +8,6 @@ from jsonschema import Draft202012Validator
 from helpers import fasta
 from seqmill import SeqmillError
 from seqmill.config import registry, schema
-from seqmill.config.input_files import files_in_two_splits
 from seqmill.config.load import load_config
 from shared_data import REPOSITORY
 
@@ -157,14 +156,6 @@ def test_a_key_given_twice_is_a_mistake(tmp_path):
     entry = "  d: {format: fasta, alphabet: dna, path: FILE}\n"
     with pytest.raises(SeqmillError, match="line 3: YAML takes 'd' for a key that came before"):
         from_file(tmp_path, f"datasets:\n{entry}{entry}")
-
-
-def test_a_file_in_two_splits_draws_a_warning(tmp_path):
-    dataset = fasta(tmp_path, {"a": "ACGT"})
-    dataset["path"] = {"train": str(tmp_path / "*.fa"), "test": dataset["path"]}
-    config = load_config({"outdir": str(tmp_path / "results"), "datasets": {"d": dataset}})
-    (warning,) = files_in_two_splits(config)
-    assert "in.fa is in both train and test" in warning
 
 
 def test_an_outdir_under_a_file_and_nan_are_mistakes(tmp_path):

@@ -110,6 +110,31 @@ def test_leakage_is_measured_by_default_and_changes_no_row(tmp_path):
     assert plain(rows_of(results, "test")) == plain(rows_of(ignored, "test"))
 
 
+@settings(max_examples=80, derandomize=True, deadline=None)
+@given(st.randoms(use_true_random=True), st.sampled_from([50, 10**6]))
+def test_proteins_are_measured_in_12_mers_on_one_strand(draws, most_indexed):
+    pool = "".join(draws.choices("ACDEFGHIKLMNPQRSTUVWY", k=1200)) + random_dna(100)
+
+    def record():
+        spans = ((draws.randrange(1300), draws.choice([1, 11, 12, 13, 1100])) for _ in range(3))
+        pieces = (pool[start : start + length] for start, length in spans)
+        return "".join(draws.choice([piece, piece[::-1], "X"]) for piece in pieces)
+
+    def share(text):
+        starts = [at for at in range(len(text) - 11) if "X" not in text[at : at + 12]]
+        hits = (at for at in starts if any(text[at : at + 12] in other for other in train))
+        found = {residue for at in hits for residue in range(at, at + 12)}
+        return len(found) / len(text.replace("X", "")) if starts else None
+
+    train = [record(), record(), reverse_complement(random_dna(100))]
+    test = [record(), record(), record(), random_dna(100)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shares, "MOST_INDEXED", most_indexed)
+        held_out = [shares.in_memory(Ragged.of_strings(test))]
+        (found,) = shares.found_shares(held_out, [lambda: Ragged.of_strings(train)], "protein")
+    assert [None if np.isnan(value) else value for value in found] == [*map(share, test)]
+
+
 def test_every_format_is_measured(tmp_path):
     test, expected = [TRAIN[100:300], random_dna(200, 1)], {"measured": 2, "leaked": 1}
     writers = {
@@ -173,7 +198,9 @@ def test_alleles_and_strands_go_or_stay_together(tmp_path):
 
 def test_a_split_that_would_be_empty_is_an_error(tmp_path):
     dataset = two_files(tmp_path, {"copy": TRAIN[:100]}, leakage="drop")
-    with pytest.raises(SeqmillError, match=r"would leave the split 'test' empty.*50% of its bases"):
+    with pytest.raises(
+        SeqmillError, match=r"would leave the split 'test' empty.*50% of their bases"
+    ):
         run_steps(tmp_path, dataset)
 
 
@@ -181,7 +208,7 @@ def test_a_split_that_would_be_empty_is_an_error(tmp_path):
     ("keys", "message"),
     [
         ({"leakage": "drop"}, "needs a split named train, and another"),
-        ({"leakage": "report", "alphabet": "protein"}, "is for the alphabet dna"),
+        ({"leakage": {"threshold": 1}, "format": "text", "alphabet": "text"}, "dna and protein"),
         ({"leakage": "remove"}, "leakage.*drop"),
         ({"leakage": {"threshold": 50}}, "threshold"),
         ({"leakage": ["drop"]}, "leakage"),
@@ -231,7 +258,7 @@ def test_the_run_says_what_leaks_and_goes_from_drop_back_to_report(tmp_path):
     assert "1 0 0 1 0 1 0 0 0 2" in said
     assert "50.0% of the records in test leak" in page and "never comes out clean" in page
     assert "windows of 100 bases" in page
-    assert (results / "report_plots/datasets/d/leakage_test.svg").exists()
+    assert (results / ".seqmill/plots/datasets/d/leakage_test.svg").exists()
 
     said, page = run("drop")
     assert "dropped: 3" in said and "Repeat-rich" in said and "Repeat-rich" in page

@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 import pytest
 import tokenizers
 
-from helpers import labelled, random_dna, seqmill_run, source, stats_of
+from helpers import labelled, random_dna, seqmill_run, snakemake, source, stats_of
 from seqmill import cli
 from shared_data import REPOSITORY
 
@@ -26,9 +26,10 @@ def results(tmp_path_factory):
     classes[90], classes[91], classes[150] = 1, 2, 2
     splice = labelled(folder, [random_dna(200, seed) for seed in range(4)], [classes] * 4)
     lines = json.dumps({"id": NAME, "text": "</td> </td> <b>語", "label": "<i>"}) + "\n"
-    lines = lines.replace("}", ', "set": "dev"}') + '{"text": ""}'
+    lines += '{"text": ""}'
     markup = source(folder, "in.jsonl", lines, "table", "text")
-    markup["path"] = {"train": markup["path"], "test": markup["path"]}
+    copy = source(folder, "copy.jsonl", lines, "table", "text")
+    markup["path"] = {"train": markup["path"], "test": copy["path"]}
     config = {
         "outdir": str(folder / "results"),
         "datasets": {
@@ -128,9 +129,17 @@ def test_it_leads_with_what_needs_attention(page):
     assert "4 of 8 donor sites label no token" in lead
     assert "4 of 4 rows are truncated" in lead
     assert "2 empty records were left out" in lead
-    assert "set looks like a split" in lead
+    assert "use only" not in lead and "upper case" not in lead
     assert "`" not in lead
     assert lead.index("rows are truncated") < lead.index("Training stopped")
+
+
+@pytest.mark.slow
+def test_the_example_needs_no_attention_and_its_facts_stand_in_their_sections(tmp_path):
+    assert "Warning" not in snakemake(tmp_path).stdout
+    lead, _, rest = (tmp_path / "results/report.html").read_text().partition("</ul>")
+    assert re.findall(r'<li class="(\w*)"', lead) == ["fine"]
+    assert "66,917 letters were read as upper case" in rest
 
 
 def test_compression_comes_from_the_one_training_run(results):

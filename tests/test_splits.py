@@ -1,10 +1,11 @@
 import warnings
 
 import pytest
+import yaml
 
 from helpers import LETTERS, fasta, random_dna, rows_of, stats_of
 from seqmill import SeqmillError
-from step_calls import run_steps
+from step_calls import Steps, run_steps
 
 GENOME = {name: random_dna(25, name) for name in ("1", "2", "X", "1_alt", "[7]")}
 
@@ -67,11 +68,49 @@ def test_fractions_are_met_seeded_and_keep_duplicates_together(tmp_path):
     assert [round(len(ids) / 1200, 1) for ids in first.values()] == [0.7, 0.1, 0.2]
     for ids in first.values():
         assert {n[1:] for n in ids if n[0] == "a"} == {n[1:] for n in ids if n[0] == "b"}
-    assert first == split(0, shard_size=9000, window=20) != split(1)
+    assert first == split(0, shard_size=9000, window=15) != split(1)
 
 
 def test_fractions_of_a_few_chromosomes_draw_a_warning(tmp_path):
-    dataset = fasta(tmp_path, GENOME, window=1, split={"fractions": {"test": 0.05}})
+    dataset = fasta(tmp_path, GENOME, window=13, split={"fractions": {"test": 0.4}})
     with pytest.warns(UserWarning, match="too few distinct records .* of 5"):
         found = names(tmp_path, dataset)
-    assert sum(map(len, found.values())) == 125
+    assert sum(map(len, found.values())) == 10
+
+
+def test_a_split_that_fractions_leave_empty_is_an_error_with_the_records_to_name(tmp_path):
+    dataset = fasta(tmp_path, GENOME, window=20, split={"fractions": {"test": 0.001}})
+    with pytest.raises(SeqmillError, match=r"'test' has no records.*`split.records`") as error:
+        run_steps(tmp_path, dataset)
+    line = yaml.safe_load(str(error.value).splitlines()[-1])
+    assert names(tmp_path, dataset | line)["test"] == ["[7]:0-20", "[7]:20-25"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"split": {"records": {"test": "a"}}, "exclude": "a"}, "'test' has no .* all left out"),
+        ({"split": {"records": {"test": "*"}}}, "'train' has no records.*path: {test: FILE}"),
+        ({"split": {"where": {"test": {"fold": 3}}}}, 'matches `test: {fold: "3"}`'),
+        ({"split": {"column": "set"}}, "(?s)`set` is never 'test'.*values: {train: train}"),
+    ],
+)
+def test_any_other_empty_split_is_an_error(tmp_path, keys, message):
+    records = {"a set=train fold=1": "ACGT", "b set=train fold=2": "GGCA"}
+    with pytest.raises(SeqmillError, match=message):
+        run_steps(tmp_path, fasta(tmp_path, records, **keys))
+
+
+@pytest.mark.parametrize("spelling", ["test.fa", "other/../test.fa", "other/soft", "other/hard"])
+def test_a_file_in_two_splits_is_refused_with_the_path_to_write(tmp_path, monkeypatch, spelling):
+    monkeypatch.chdir(tmp_path)
+    dataset = fasta(tmp_path, {"a": "ACGT"}, "a.fa")
+    test = fasta(tmp_path, {"t": "GGCA"}, "test.fa")["path"]
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/soft").symlink_to(test)
+    (tmp_path / "other/hard").hardlink_to(test)
+    dataset["path"] = {"train": "*.fa", "test": spelling}
+    with pytest.raises(SeqmillError, match=r"test.fa.* is in both train and test") as error:
+        Steps(tmp_path, dataset)
+    line = yaml.safe_load(str(error.value).splitlines()[-1])
+    assert names(tmp_path, dataset | line) == {"train": ["a"], "test": ["t"]}

@@ -25,7 +25,7 @@ rule extract:
 
 checkpoint index_records:
     input:
-        inputs.extractions_for("index_records"),
+        inputs.extractions,
         inputs.dropped_leaks,
         settings=settings_for("index_records"),
     output:

@@ -42,10 +42,10 @@ rule assign_groups:
         "{params.command} --counts {input.counts:q} --splits {output.splits:q} --log {log:q}"
 
 
-# Under `leakage: drop` it also writes the held-out record shards, which the receipt lists.
+# It also writes the record shards of the splits that it may drop from. The receipt lists them.
 rule leakage:
     input:
-        inputs.extractions_for("leakage"),
+        inputs.compared_extractions,
         settings=settings_for("leakage"),
     output:
         figures=paths.leakage(),

@@ -98,7 +98,16 @@ $defs:
             minProperties: 1
             propertyNames: {$ref: "#/$defs/name"}
             additionalProperties: {$ref: "#/$defs/names", minItems: 1}
-          column: {$ref: "#/$defs/text"}
+          where:
+            type: object
+            minProperties: 1
+            propertyNames: {$ref: "#/$defs/name"}
+            additionalProperties:
+              type: object
+              minProperties: 1
+              propertyNames: {$ref: "#/$defs/text"}
+              additionalProperties: {$ref: "#/$defs/cells", minItems: 1}
+          column: {type: string}
           values:
             type: object
             minProperties: 1
@@ -116,8 +125,8 @@ $defs:
         x-words: [report, drop, ignore]
         additionalProperties: false
         properties:
-          action: {type: string, enum: [report, drop, ignore], default: report}
-          threshold: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.5}
+          action: {type: string, enum: [report, drop, ignore]}
+          threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
       rare_residues: {type: string, enum: [replace, keep], default: replace}
       include: {$ref: "#/$defs/names", minItems: 1}
       exclude: {$ref: "#/$defs/names"}

@@ -28,16 +28,23 @@ def splits(dataset: Settings) -> dict[str, str]:
 
     With `split: {fractions: {test: 0.1}}`, that is `{"train": "train", "test": "train"}`.
     """
-    if not dataset["split"] and not dataset.get("samples"):
-        return {split: split for split in sources(dataset)}
     named = ((dataset["split"] or {}).get(key) or {} for key in ("fractions", "records", "tail"))
-    stated = stated_splits(dataset)
-    return dict.fromkeys(chain([TRAIN], stated, *named), TRAIN)
+    divided = list(chain(stated_splits(dataset), *named))
+    if not divided and not dataset.get("samples"):
+        return {split: split for split in sources(dataset)}
+    return dict.fromkeys([TRAIN, *divided], TRAIN) | {split: split for split in sources(dataset)}
 
 
 def stated_splits(dataset: Settings) -> list[str]:
-    """Return the splits that the input itself may name, in `split.column` or a sample sheet."""
-    return list((dataset["split"] or {}).get("values") or dataset.get("sample_splits") or [])
+    """Return the splits that the input itself names, in its fields or in a sample sheet."""
+    split = dataset["split"] or {}
+    by_column = split.get("values") or dataset.get("sample_splits") or []
+    return list(dict.fromkeys([*by_column, *(split.get("where") or [])]))
+
+
+def drawn_splits(dataset: Settings) -> list[str]:
+    """Return the splits beside `train` whose records seqmill chooses, by `split.fractions`."""
+    return sorted(set((dataset["split"] or {}).get("fractions") or []) - {TRAIN})
 
 
 def samples(dataset: Settings) -> list[Settings]:
@@ -90,24 +97,32 @@ def split_columns(dataset: Settings) -> dict[str, str]:
     """Return the columns or header fields that decide a record's split, by config key."""
     columns = {"split.column": (dataset["split"] or {}).get("column")}
     columns["split.groups.column"] = groups(dataset).get("column")
+    for split, fields in ((dataset["split"] or {}).get("where") or {}).items():
+        columns |= {f"split.where.{split}.{name}": name for name in fields or ()}
     return {key: name for key, name in columns.items() if name}
 
 
 def held_out(dataset: Settings) -> list[str]:
-    """Return the splits beside `train`, or none if there is no `train` to leak from."""
-    every = splits(dataset)
-    return sorted(every.keys() - {TRAIN}) if TRAIN in every else []
+    """Return the splits beside `train`."""
+    return sorted(splits(dataset).keys() - {TRAIN})
 
 
-def measured_splits(dataset: Settings) -> list[str]:
-    """Return the splits whose leakage is measured."""
-    is_wanted = dataset["alphabet"] == "dna" and dataset["leakage"]["action"] != "ignore"
-    return held_out(dataset) if is_wanted else []
+def mixed_with(config: Settings, name: str) -> list[str]:
+    """Return the other datasets that share an output with this one."""
+    mixes = (of_output(output) for output in config["outputs"].values())
+    return sorted({other for mix in mixes if name in mix for other in mix} - {name})
+
+
+def has_splits_to_compare(config: Settings, name: str) -> bool:
+    """Tell whether a dataset holds a split out, beside another of its own or of its outputs."""
+    names = (name, *mixed_with(config, name))
+    every = {split for other in names for split in splits(config["datasets"][other])}
+    return bool(held_out(config["datasets"][name])) and len(every) > 1
 
 
 def staged_splits(dataset: Settings) -> list[str]:
     """Return the splits whose records wait in `staged/` until those that leak are dropped."""
-    return measured_splits(dataset) if dataset["leakage"]["action"] == "drop" else []
+    return held_out(dataset) if dataset["leakage"]["action"] == "drop" else drawn_splits(dataset)
 
 
 def label_column(dataset: Settings) -> str:

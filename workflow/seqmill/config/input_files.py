@@ -4,12 +4,9 @@ import glob
 import hashlib
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
-from seqmill.config.datasets import sources
-from seqmill.config.registry import Settings
 
 LARGEST_HASHED = 1_000_000  # bytes; as for Snakemake's own checksums
 
@@ -49,15 +46,10 @@ def files_of(pattern: str) -> list[str]:
     return found
 
 
-def files_in_two_splits(config: Settings) -> Iterator[str]:
-    """Yield a warning for each split that shares a file with another split of its dataset."""
-    for name, dataset in config["datasets"].items():
-        owners: dict[Path, str] = {}
-        for split, patterns in sources(dataset).items():
-            for file in matching_files(patterns) if len(sources(dataset)) > 1 else []:
-                if (owner := owners.setdefault(Path(file).resolve(), split)) != split:
-                    yield f"datasets.{name}: {file} is in both {owner} and {split}, so they leak."
-                    break
+def file_identity(path: str) -> tuple[int, int]:
+    """Give a value that is the same for every spelling of a file's path, and for links to it."""
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino
 
 
 def refuse_lfs_pointer(path: str | Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from seqmill.base.errors import SeqmillError
 from seqmill.config import schema
 from seqmill.config.datasets import TRAIN
-from seqmill.config.input_files import matching_files, refuse_lfs_pointer
+from seqmill.config.input_files import file_identity, matching_files, refuse_lfs_pointer
 from seqmill.config.registry import Settings
 
 OWN_COLUMNS = ("name", "path", "annotation", "split")
@@ -137,8 +137,8 @@ def _files(pattern: str, folder: Path) -> list[str]:
 
 
 def _require_one_split_a_file(path: str, entries: list[Settings]) -> None:
-    splits: dict[Path, str | None] = {}
+    splits: dict[tuple[int, int], str | None] = {}
     for entry in entries:
-        first = splits.setdefault(Path(entry["path"]).resolve(), entry["split"])
+        first = splits.setdefault(file_identity(entry["path"]), entry["split"])
         if first != entry["split"]:
             raise SeqmillError(f"{path}: {entry['path']} is in both {first} and {entry['split']}.")

@@ -10,15 +10,31 @@ from seqmill.base.files import read_stored
 from seqmill.data.result_paths import ResultPaths
 
 VERSION = 1
-K = 21
-NEAR_COPY = 0.9  # the share of a record's bases
+K, PROTEIN_K = 21, 12
+KMER_LENGTHS = {"dna": K, "protein": PROTEIN_K}  # other alphabets' records are compared whole
+# Shares of a record's letters. Unless the config sets one, a split that `fractions` draws has the
+# first as its threshold, and any other split, or a stated action, has the second.
+NEAR_COPY, LEAK = 0.9, 0.5
 BINS = 10
-SAMPLED_BASES = 8_000_000  # of each split, under `leakage: report`
+SAMPLED_BASES = 8_000_000  # of each split that is only reported on
 MOST_INDEXED = 80_000_000  # k-mers in memory at a time
 BYTES_A_KMER = 15
 DROPPED_LIST = "leaked.txt"
 
 Figures = dict[str, Any]  # `splits.SPLIT.leakage` of `stats.json`
+
+
+class Duplicates(NamedTuple):
+    """How many sequences two splits have in common."""
+
+    splits: tuple[str, str]
+    shared: int  # distinct sequences
+    records: tuple[int, int]  # that hold one of them, in each split
+
+    def describe(self) -> str:
+        one, other = (count_of(count, "record") for count in self.records)
+        found = f"{count_of(self.shared, 'sequence')}, in {one} and {other}" if self.shared else "0"
+        return f"exact duplicates between {self.splits[0]} and {self.splits[1]}: {found}"
 
 
 class Baseline(NamedTuple):
@@ -33,9 +49,13 @@ BASELINES = [Baseline(100, 0.29, 0.14), Baseline(1000, 0.26, 0.08), Baseline(10_
 
 
 def read_leakage(outdir: Path, dataset: str) -> dict[str, Any]:
-    """Give the `figures` by split and, where records were dropped, the `shards` that remain."""
+    """Give `duplicates`, and by split the `figures`, the `dropped` and the remaining `shards`."""
     path = Path(ResultPaths(str(outdir)).leakage(dataset))
     return read_stored(path, VERSION, "figures", "shards")
+
+
+def read_duplicates(outdir: Path, dataset: str) -> list[Duplicates]:
+    return list(map(Duplicates._make, read_leakage(outdir, dataset)["duplicates"]))
 
 
 def leakages_in(stats: dict[str, Any]) -> Iterator[tuple[str, str, Figures]]:

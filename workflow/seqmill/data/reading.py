@@ -55,6 +55,15 @@ _CHANGED = {
     "spaces_removed": ("record was joined across spaces", "records were joined across spaces"),
     "lower_case": ("letter was read as upper case", "letters were read as upper case"),
 }
+# Of all these, the ones that the config did not ask for, and that may mean lost or wrong data.
+WORTH_A_LOOK = (
+    "empty_records",
+    "features_on_other_chromosomes",
+    "transcripts_across_the_origin",
+    "alleles_without_bases",
+    "variants_that_failed_a_filter",
+    "variants_past_the_window",
+)
 
 
 def describe_reading(counts: Mapping[str, int], with_letters: bool = True) -> Iterator[str]:

@@ -7,11 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
+from seqmill.config.datasets import drawn_splits, stated_splits
 from seqmill.data.alphabets import dataset_letters
 from seqmill.data.labels.facts import note_labels
 from seqmill.data.records import Records
 from seqmill.extraction.alphabet_check import count_changes, normalize_batch, unknown_shares
-from seqmill.extraction.overlap_check import OverlapSample
+from seqmill.extraction.held_out_marks import MarkTally
 from seqmill.extraction.splits import Splitter
 from seqmill.sources.base import Batch, InputFile, ReadState, Windows
 
@@ -27,13 +28,16 @@ class RecordFilter:
         infile: InputFile,
         state: ReadState,
         splitter: Splitter,
-        overlap_sample: OverlapSample | None,
+        marks: MarkTally | None = None,
     ) -> None:
         self.whole_records: Counter[str] = Counter()  # by split, before any cutting into windows
+        # For each record of a split that both a field and `fractions` fill, whether a field did.
+        both = set(drawn_splits(state.options)).intersection(stated_splits(state.options))
+        self.is_named: dict[str, list[bool]] = {split: [] for split in sorted(both)}
         self._infile = infile
         self._state = state
         self._splitter = splitter
-        self._overlap_sample = overlap_sample
+        self._marks = marks
         self._letters = dataset_letters(state.options)
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
@@ -57,10 +61,16 @@ class RecordFilter:
             )
         if records.label_text is not None:
             self._note_labels(batch, records.label_text, kept)
-        if self._overlap_sample and not batch.windows:
-            self._overlap_sample.add(records.sequence)
-        for split, mask in self._splitter.assign(batch).items():
+        masks = self._splitter.assign(batch)
+        named = self._splitter.named(batch, masks)
+        if self._marks is not None and records.metadata is not None:
+            self._marks.add(records.metadata.select(kept), ~named[kept])
+        elif self._marks is not None and kept.any():
+            self._marks.records[frozenset(), True] += int(kept.sum())
+        for split, mask in masks.items():
             if (mask & kept).any():
+                if split in self.is_named:
+                    self.is_named[split] += named[mask & kept].tolist()
                 self.whole_records[split] += int((mask & whole).sum())
                 yield split, records.select(mask & kept)
 

@@ -66,6 +66,14 @@ class Splitter:
             rest &= ~mask
         return masks | {self.source: rest | masks.get(self.source, False)}
 
+    def named(self, batch: Batch, masks: dict[str, Array]) -> Array:
+        """Mark the records that the user has held out, by field or by name, given `assign`'s."""
+        stated = batch.splits or [self.source] * len(batch.records)
+        named = np.array([split not in (None, self.source) for split in stated], bool)
+        for split in self._by_name:
+            named |= masks[split] & (split != self.source)
+        return named
+
     def _assign_by_hash(self, batch: Batch) -> dict[str, Array]:
         """Apply `split.fractions` by a seeded hash of each sequence, so copies stay together."""
         digests = (batch.windows and batch.windows.digests) or [

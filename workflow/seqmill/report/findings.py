@@ -1,19 +1,23 @@
-"""Finding the problems in the results that the report lists first."""
+"""Finding what is worth a look, which the report lists first. Plain facts have their sections."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from seqmill.base.errors import count_of
-from seqmill.data.leakage import Figures, K
-from seqmill.data.reading import describe_reading
+from seqmill.data.leakage import Duplicates, Figures
+from seqmill.data.reading import WORTH_A_LOOK, describe_reading
 from seqmill.data.statistics import LONG_ROW
-from seqmill.report.results import Duplicates, Extraction, Output, Training
+from seqmill.report.results import Extraction, Output, Training
 
-MOST_UNKNOWN = 0.01
-LEAST_VOCABULARY_USED = 0.5
+# Shares up to which these are plain facts.
+MOST_UNKNOWN = 0.01  # of tokens, for known letters that the tokenizer lacks
+MOST_BLANK = 0.25  # of tokens that are unknown for any reason
+MOST_EMPTY = 0.5  # of rows, which are left out; the padding of SpliceAI's windows gives a third
+MOST_UNMEASURABLE = 0.1  # of a split's records
+MOST_LEAKED = 0.05  # of a split's records, where none is a near-copy
 _HOMOLOGY = (
-    "Protein homology between the splits was not measured, and no `split.groups` are given, so "
-    "they may leak. Cluster the proteins with MMseqs2, and split by its file."
+    "Distant homology between the splits was not measured, and no `split.groups` are given, so "
+    "a family may be in several. Cluster the proteins with MMseqs2, and split by its file."
 )
 
 
@@ -53,7 +57,8 @@ def findings(
     for name, extraction in extractions.items():
         warnings = (text.removeprefix(f"datasets.{name}: ") for text in extraction.warnings)
         found += [Finding(True, "dataset", name, text) for text in warnings]
-        if notes := list(describe_reading(extraction.counts)):
+        unasked = {key: n for key, n in extraction.counts.items() if key in WORTH_A_LOOK}
+        if notes := list(describe_reading(unasked)):
             found.append(Finding(False, "dataset", name, f"{'; '.join(notes)}."))
     for training in trainings:
         if training.sizes[-1] < training.asked_size:
@@ -70,24 +75,25 @@ def _leak_message(pair: Duplicates) -> str:
 
 
 def _leakage_findings(split: str, figures: Figures) -> Iterator[tuple[bool, str]]:
-    if figures["leaked"] and not figures["dropped"]:
+    leaked, near_copies, measured = (figures[key] for key in ("leaked", "near_copies", "measured"))
+    if leaked > figures["dropped"] and (near_copies or leaked > MOST_LEAKED * measured):
         yield (
-            figures["near_copies"] > 0,
-            f"{figures['leaked'] / figures['measured']:.1%} of the records in {split} leak from "
-            f"train, and {figures['near_copies'] / figures['measured']:.1%} are near-copies. "
-            "Repeats count too. `leakage: drop` leaves such records out.",
+            near_copies > 0,
+            f"{leaked / measured:.1%} of the records in {split} leak from train, and "
+            f"{near_copies / measured:.1%} are near-copies. Repeats count too. `leakage: drop` "
+            "leaves such records out.",
         )
-    if short := figures["unmeasurable"]:
+    if (short := figures["unmeasurable"]) > MOST_UNMEASURABLE * measured:
         yield (
             False,
-            f"Leakage cannot be measured for {count_of(short, 'record')} in {split}, with no "
-            f"{K} known bases in a row or with all of them masked.",
+            f"Only exact copies can be found for {count_of(short, 'record')} in {split}, with too "
+            "few known letters in a row for a k-mer, or with all of them masked.",
         )
 
 
 def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
     """Yield (whether it is serious, message) for each problem in an output's statistics."""
-    total, size = output.stats["total"], output.stats["vocab_size"]
+    total = output.stats["total"]
     for split, figures in output.stats["splits"].items():
         if not figures["rows"]:
             yield True, f"The split {split} has no rows."
@@ -123,15 +129,14 @@ def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
             f"{count_of(cut, 'labelled record is', 'labelled records are')} cut into several rows, "
             "each with the whole record's label. `overflow: truncate` gives one row a record.",
         )
-    if dropped := total["dropped_rows"]:
+    if (dropped := total["dropped_rows"]) > MOST_EMPTY * (total["rows"] + dropped):
         yield (
             False,
             f"{count_of(dropped, 'row was', 'rows were')} left out by `drop_empty`, for having "
             "only unknown letters or no label.",
         )
-    if total["unknown_tokens"] > MOST_UNKNOWN * total["tokens"]:
+    lacking = output.tally.counts["unexplained_tokens"] > MOST_UNKNOWN * total["tokens"]
+    if lacking or total["unknown_tokens"] > MOST_BLANK * total["tokens"]:
         yield False, f"{total['unknown_tokens'] / total['tokens']:.1%} of the tokens are unknown."
     if total["length"]["max"] > LONG_ROW:
         yield False, f"The longest row has {total['length']['max']:,} tokens. Set `max_length`."
-    if total["rows"] and total["vocabulary_used"] < LEAST_VOCABULARY_USED * size:
-        yield False, f"The rows use only {total['vocabulary_used']:,} of the {size:,} tokens."

@@ -80,7 +80,7 @@ def compression(training: Training) -> str:
 @mpl.rc_context(STYLE)
 def found_shares(split: str, figures: Figures) -> str:
     """Draw a histogram of how much of each held-out record `train` has, with the threshold."""
-    axes = _axes(f"Leakage in {split}", "% of a record's bases found in train", "records")
+    axes = _axes(f"Leakage in {split}", "% of a record's letters found in train", "records")
     width = 100 / len(figures["histogram"])
     starts = np.arange(len(figures["histogram"])) * width
     colours = [ORANGE if start >= 100 * NEAR_COPY else BLUE for start in starts]

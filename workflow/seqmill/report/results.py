@@ -1,9 +1,7 @@
 """Reading the results for the report."""
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +14,7 @@ from seqmill.base.files import read_json
 from seqmill.config.datasets import of_output
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.receipts import read_warnings
-from seqmill.data.records import read_records
 from seqmill.data.result_paths import ResultPaths
 from seqmill.data.statistics import Totals
 
@@ -51,15 +47,6 @@ class Output:
     @property
     def datasets(self) -> list[str]:
         return of_output(self.stats)
-
-
-@dataclass(frozen=True)
-class Duplicates:
-    """How many sequences two splits of a dataset have in common."""
-
-    splits: tuple[str, str]
-    shared: int  # distinct sequences
-    records: tuple[int, int]  # that hold one of them, in each split
 
 
 @dataclass(frozen=True)
@@ -141,34 +128,6 @@ def read_extraction(
     records = sum(shard["records"] for index in listed for shard in index["shards"])
     counts = sum(by_source.values(), Counter[str]())
     return Extraction(counts, list(dict.fromkeys(warnings)), records)
-
-
-def find_duplicates(dataset_folder: Path, splits: list[str]) -> list[Duplicates]:
-    """Count, for each pair of a dataset's splits, the sequences that are in both."""
-    if len(splits) < 2:
-        return []
-    hashes = {split: _sequence_hashes(dataset_folder / split / indexes.NAME) for split in splits}
-    found = []
-    for one, other in combinations(splits, 2):
-        shared = np.intersect1d(hashes[one], hashes[other])
-        in_one, in_other = (int(np.isin(hashes[split], shared).sum()) for split in (one, other))
-        found.append(Duplicates((one, other), len(shared), (in_one, in_other)))
-    return found
-
-
-def _sequence_hashes(index_path: Path) -> Array:
-    """Return a 16-byte hash of each record's sequence in a split.
-
-    Records of only unknown letters are left out, as they leak nothing.
-    """
-    letters = ALPHABETS.get(indexes.read_index(index_path)["alphabet"])
-    unknown = letters.unknown.encode() if letters else b""
-    digests = bytearray()
-    for path in indexes.shard_paths(index_path):
-        for sequence in read_records(path).sequence.to_bytes():
-            if sequence.lstrip(unknown):
-                digests += hashlib.sha256(sequence).digest()[:16]
-    return np.frombuffer(digests, "S16")
 
 
 def read_training(folder: Path, settings: Settings) -> Training:

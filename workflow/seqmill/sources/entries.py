@@ -71,7 +71,6 @@ def batches(
             gathered, size = [], 0
     if gathered:
         yield converter.batch(gathered)
-    converter.split_column.warn_of_unused_split()
 
 
 class _Stored(NamedTuple):
@@ -89,7 +88,7 @@ class _Converter:
     def __init__(
         self, read_again: Callable[[], Iterable[Entry]], infile: InputFile, state: ReadState
     ) -> None:
-        self.split_column = SplitColumn(infile, state)
+        self.split_column = SplitColumn(state.options)
         self._read_again = read_again
         self._infile = infile
         self._alphabet = state.options["alphabet"]
@@ -130,7 +129,7 @@ class _Converter:
             replace(records, core=records.core * trained_on[:, None]),
             lambda index: entries[index].place,
             faults={index: entry.fault for index, entry in enumerate(entries) if entry.fault},
-            splits=list(splits) if self.split_column.name else None,
+            splits=list(splits) if self.split_column.decides_splits else None,
             label_type=self._labels.label_type,
             groups=list(groups) if self.split_column.group_name else None,
         )

@@ -1,49 +1,54 @@
 """The columns, or fields of a header, that say which split or group a record belongs to."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
-from seqmill.base.errors import comma_list, warn
+from seqmill.base.errors import comma_list
 from seqmill.config.datasets import TRAIN, groups
-from seqmill.data.labels.cells import MISSING
-from seqmill.sources.base import BadRecord, InputFile, ReadState, as_text
+from seqmill.config.registry import Settings
+from seqmill.config.yaml_line import yaml_line
+from seqmill.sources.base import BadRecord, as_text
 
-TRAINING_WORDS = {"train", "training"}
-HELD_OUT_WORDS = {"test", "testing", "valid", "validation", "val", "dev", "eval", "holdout"}
-MOST_SPLIT_VALUES = 10
-MOST_WATCHED_COLUMNS = 1000
+TRUE_CELLS = frozenset({"true", "1", "yes", "t", "y"})
+FALSE_CELLS = frozenset({"false", "0", "no", "f", "n"})
+EMPTY_CELLS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."})
+_SPELLINGS = {"true": TRUE_CELLS, "false": FALSE_CELLS | EMPTY_CELLS}
+_WHOLE_NUMBER = re.compile(r"-?\d+\.0+")
+
+
+def cell_key(value: Any) -> str:
+    """Give the text by which `split.where` compares a cell: `" Test"` is `test`, `1.0` is `1`."""
+    text = as_text(value).strip().casefold()
+    return text.partition(".")[0] if text.endswith("0") and _WHOLE_NUMBER.fullmatch(text) else text
+
+
+def matching_cells(values: list[str]) -> set[str]:
+    """Give the `cell_key` of each cell that these values of `split.where` match."""
+    return {cell for key in map(cell_key, values) for cell in _SPELLINGS.get(key, [key])}
 
 
 class SplitColumn:
-    """Applies `split.column` to one file, and watches for any other column that looks like it."""
+    """Applies `split.column`, `split.where` and `split.groups.column` to records' fields."""
 
-    def __init__(self, infile: InputFile, state: ReadState) -> None:
-        split = state.options["split"] or {}
-        self._infile = infile
-        self._source = state.source
-        self.name: str | None = split.get("column")
-        self.group_name: str | None = groups(state.options).get("column")
-        listed = split["values"].items() if self.name else ()
-        self._split_of: dict[str, str] = {
-            _key(value): name for name, values in listed for value in values
+    def __init__(self, dataset: Settings) -> None:
+        split = dataset["split"] or {}
+        self._column: str | None = split.get("column")
+        self.group_name: str | None = groups(dataset).get("column")
+        self._values: dict[str, list[str]] = split["values"] if self._column else {}
+        self._split_of = {_key(v): name for name, values in self._values.items() for v in values}
+        self._where = {
+            name: [(field, matching_cells(values)) for field, values in fields.items()]
+            for name, fields in (split.get("where") or {}).items()
         }
-        self._watched: dict[str, set[str]] = {}  # columns with few values so far
-        self._ruled_out = {self.name or ""}
+        self.decides_splits = bool(self._column or self._where)
 
     def split_of(self, fields: Mapping[str, Any]) -> str | None:
-        """Give a record's split, or None without `split.column`. Raises `BadRecord`."""
-        if not self._ruled_out.issuperset(fields):
-            self._watch(fields)
-        if not self.name:
+        """Give a record's split, or None if no field decides it. Raises `BadRecord`."""
+        if not self.decides_splits:
             return None
-        value = as_text(fields.get(self.name))
-        if (split := self._split_of.get(_key(value))) is None:
-            found = f"is {value[:40]!r}" if value.strip() else "is empty or missing"
-            raise BadRecord(
-                f"`{self.name}` {found}, which `split.values` does not list. It has "
-                f"{comma_list(map(repr, self._split_of))}."
-            )
-        return split
+        split = self._by_column(self._column, fields) if self._column else TRAIN
+        return self._by_where(fields) if split == TRAIN and self._where else split
 
     def group_of(self, fields: Mapping[str, Any]) -> str:
         """Give a record's group, or "" without `split.groups.column`. Raises `BadRecord`."""
@@ -57,27 +62,39 @@ class SplitColumn:
             )
         return group
 
-    def warn_of_unused_split(self) -> None:
-        for name, seen in self._watched.items():
-            values = set(map(_key, seen)) - MISSING
-            if self.name and values <= self._split_of.keys():  # it may just repeat that column
-                continue
-            mixed = values & TRAINING_WORDS and values & HELD_OUT_WORDS
-            if mixed or (values and values <= HELD_OUT_WORDS and self._source == TRAIN):
-                warn(
-                    f"{self._infile.path}: `{name}` looks like a split, with the values "
-                    f"{comma_list(sorted(values))}, but is not used as one. To use it, set "
-                    f"`split: {{column: {name}}}`."
-                )
+    def _by_column(self, column: str, fields: Mapping[str, Any]) -> str:
+        value = as_text(fields.get(column))
+        if (split := self._split_of.get(_key(value))) is None:
+            found = f"is {value[:40]!r}" if value.strip() else "is empty or missing"
+            name = re.sub(r"\W", "_", _key(value)[:40]) or TRAIN
+            values = self._values | {name: [*self._values.get(name, []), _key(value)]}
+            raise BadRecord(
+                f"`{column}` {found}, which `split.values` does not list. Add it to a split, as in "
+                f"`{yaml_line('values', values)}`."
+            )
+        return split
 
-    def _watch(self, fields: Mapping[str, Any]) -> None:
-        for name in fields.keys() - self._ruled_out:
-            if name in self._watched or len(self._watched) < MOST_WATCHED_COLUMNS:
-                seen = self._watched.setdefault(name, set())
-                seen.add(value[:20] if isinstance(value := fields[name], str) else "")
-                if len(seen) > MOST_SPLIT_VALUES:
-                    del self._watched[name]
-                    self._ruled_out.add(name)
+    def _by_where(self, fields: Mapping[str, Any]) -> str:
+        matched = [
+            split
+            for split, conditions in self._where.items()
+            if all(cell_key(fields.get(field)) in cells for field, cells in conditions)
+        ]
+        if len(matched) > 1:
+            raise BadRecord(
+                f"`split.where` puts this record in both {matched[0]} and {matched[1]}: "
+                f"{self._describe(fields)}. Add a field that tells them apart to one of the two."
+            )
+        if not matched and TRAIN in self._where:
+            raise BadRecord(
+                f"`split.where` puts this record in no split: {self._describe(fields)}. Leave "
+                f"{TRAIN} out of `split.where` to give it the rest, or set `on_error: skip`."
+            )
+        return matched[0] if matched else TRAIN
+
+    def _describe(self, fields: Mapping[str, Any]) -> str:
+        names = sorted({field for conditions in self._where.values() for field, _ in conditions})
+        return ", ".join(f"`{name}` is {as_text(fields.get(name))[:40]!r}" for name in names)
 
 
 def _key(value: str) -> str:

@@ -1,6 +1,7 @@
 """Give each group of a dataset's records its split."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -13,8 +14,16 @@ from seqmill.config.registry import Settings
 from seqmill.extraction.groups.balance import deal
 from seqmill.extraction.groups.group_file import GroupFile, strings_of
 from seqmill.extraction.groups.keys import KeyCounts, KeySplits, digests
+from seqmill.extraction.sequence_digests import NO_DIGEST
 
 TOLERANCE = 0.1  # of a split's share, that its size may be off without a warning
+WORST_MISS = 0.5  # of a split's share, that it may fall short by to keep equal sequences together
+
+
+class Dealt(NamedTuple):
+    group: Array  # of each entry
+    sizes: Array  # of each group, in records that `fractions` divides
+    split: Array  # of each group
 
 
 def run(settings: Settings, counts: list[Path], splits: Path) -> None:
@@ -25,13 +34,17 @@ def run(settings: Settings, counts: list[Path], splits: Path) -> None:
         names = file.groups.take(file.rows_of(entries.keys))
     # Numbered by a seeded hash, so that the order of the input does not matter.
     hashes = digests(f"{settings['seed']}:{name}" for name in strings_of(names))
-    group = _joined_where_overlapping(np.unique(hashes, return_inverse=True)[1], entries, where)
-    sizes = np.bincount(group, entries.records * ~entries.is_stated).astype(np.int64)
+    group = np.unique(hashes, return_inverse=True)[1]
+    count, group = _count(group), _joined(group, entries.loci)
+    if _count(group) < count:
+        warn(
+            f"{where}: regions that overlap share a split, so {count:,} groups "
+            f"became {_count(group):,}."
+        )
 
     shares = {name: share for name, share in sorted(settings["fractions"].items()) if name != TRAIN}
     shares[TRAIN] = 1 - sum(shares.values())
-    split = np.full(len(sizes), len(shares) - 1)
-    split[sizes > 0] = deal(sizes[sizes > 0], np.array([*shares.values()]))
+    group, sizes, split = _deal_with_copies_together(group, entries, np.array([*shares.values()]))
     if sizes.any():
         largest = _name_of(int(sizes.argmax()), group, names)
         _warn_of_unmet_shares(where, shares, split, sizes, largest)
@@ -45,20 +58,45 @@ def run(settings: Settings, counts: list[Path], splits: Path) -> None:
     KeySplits([*shares], keys, split[group[firsts]].astype(np.uint16)).write(splits)
 
 
-def _joined_where_overlapping(group: Array, entries: KeyCounts, where: str) -> Array:
-    """Give one number to the groups whose regions overlap in a genome."""
-    if not (entries.loci != b"").any():
+def _deal_with_copies_together(group: Array, entries: KeyCounts, shares: Array) -> Dealt:
+    """Deal the groups, with those that share a sequence as one.
+
+    One common sequence can chain most groups together. They then stay apart, and the step
+    `leakage` drops its copies from the held-out splits.
+    """
+    joined = _joined(group, np.where(entries.is_stated, NO_DIGEST, entries.sequences))
+    together = _deal(joined, entries, shares)
+    if _count(joined) == _count(group) or _largest_miss(together, shares) <= WORST_MISS:
+        return together
+    return min(together, _deal(group, entries, shares), key=lambda d: _largest_miss(d, shares))
+
+
+def _deal(group: Array, entries: KeyCounts, shares: Array) -> Dealt:
+    sizes = np.bincount(group, entries.records * ~entries.is_stated).astype(np.int64)
+    split = np.full(len(sizes), len(shares) - 1)
+    split[sizes > 0] = deal(sizes[sizes > 0], shares)
+    return Dealt(group, sizes, split)
+
+
+def _largest_miss(dealt: Dealt, shares: Array) -> float:
+    """Give the largest part of its share that a split falls short by."""
+    got = np.bincount(dealt.split, dealt.sizes, len(shares)) / max(dealt.sizes.sum(), 1)
+    return float((1 - got / shares).max())
+
+
+def _count(group: Array) -> int:
+    return int(group.max(initial=-1)) + 1
+
+
+def _joined(group: Array, links: Array) -> Array:
+    """Give one number to the groups whose entries have an equal link. An empty link is none."""
+    linked = links != b""
+    if not linked.any():
         return group
-    count, locus = int(group.max()) + 1, np.unique(entries.loci, return_inverse=True)[1]
-    nodes = count + int(locus.max()) + 1
-    edges = coo_array((np.ones(len(group), bool), (group, count + locus)), (nodes, nodes))
-    remaining, joined = connected_components(edges, directed=False)
-    if remaining < count:
-        warn(
-            f"{where}: regions that overlap share a split, so {count:,} groups "
-            f"became {remaining:,}."
-        )
-    return np.asarray(joined[group])
+    count, link = _count(group), np.unique(links[linked], return_inverse=True)[1]
+    nodes = count + _count(link)
+    edges = coo_array((np.ones(len(link), bool), (group[linked], count + link)), (nodes, nodes))
+    return np.asarray(connected_components(edges, directed=False)[1][group])
 
 
 def _name_of(number: int, group: Array, names: Ragged) -> str:

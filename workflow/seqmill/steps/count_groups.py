@@ -18,8 +18,9 @@ def run(settings: Settings, counts: Path) -> None:
     state = new_state(settings, splitter, progress)
     with warnings.catch_warnings(action="ignore", category=SeqmillWarning):  # `extract` gives them
         for infile in (infile for part in parts.values() for infile in part):
-            record_filter = RecordFilter(infile, state, splitter, None)
+            record_filter = RecordFilter(infile, state, splitter)
             for batch in source.read(infile, state):
-                counted.append(KeyCounts.of_batch(*record_filter.clean(batch), infile.name))
+                batch, kept = record_filter.clean(batch)
+                counted.append(KeyCounts.of_batch(batch, kept, infile.name, state.options))
                 del batch  # or a chromosome would be held while the next one is read
     KeyCounts.join(counted).write(counts)

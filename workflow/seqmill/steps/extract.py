@@ -8,18 +8,17 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
-from seqmill.base.errors import warn
 from seqmill.base.files import write_json
 from seqmill.base.progress import Progress
-from seqmill.config.datasets import groups
+from seqmill.config.datasets import TRAIN, groups
 from seqmill.config.registry import Settings, source_of
 from seqmill.data import indexes
 from seqmill.data.labels.facts import merged_facts
 from seqmill.data.parts import extracted_folder
 from seqmill.data.result_paths import ResultPaths
 from seqmill.extraction.groups.keys import KeySplits
+from seqmill.extraction.held_out_marks import MarkTally
 from seqmill.extraction.job_input import new_state, own_parts
-from seqmill.extraction.overlap_check import OverlapSample
 from seqmill.extraction.record_filter import RecordFilter
 from seqmill.extraction.shard_writer import ShardWriter
 from seqmill.extraction.splits import Splitter
@@ -42,8 +41,9 @@ def _extract_part(
 ) -> None:
     options, shard_size, name = settings["options"], settings["shard_size"], settings["dataset"]
     state = new_state(settings, splitter, progress)
-    by_hash = (options["split"] or {}).get("fractions") and not groups(options)
-    sample = OverlapSample() if by_hash and options["alphabet"] == "dna" else None
+    watched = settings["source"] == TRAIN and (options["split"] or {}).get("column") != ""
+    marks = MarkTally() if watched else None
+    is_named: dict[str, str] = {}
     source = source_of(options).load()
     whole_records: Counter[str] = Counter()
 
@@ -54,22 +54,18 @@ def _extract_part(
             for folder in [extracted_folder(settings["outdir"], name, split, options["staged"])]
         }
         for infile in infiles:
-            record_filter = RecordFilter(infile, state, splitter, sample)
+            record_filter = RecordFilter(infile, state, splitter, marks)
             for batch in source.read(infile, state):
                 for split, records in record_filter.apply(batch):
                     writers[split].add(records)
                     del records
                 del batch  # or a chromosome would be held while the next one is read
             whole_records += record_filter.whole_records
+            for split, flags in record_filter.is_named.items():
+                is_named[split] = is_named.get(split, "") + "".join("01"[flag] for flag in flags)
         for writer in writers.values():
             writer.flush()
 
-    if sample and sample.overlaps():
-        warn(
-            f"datasets.{name}: the records are windows that overlap, and `fractions` puts "
-            "neighbours on both sides of the split, so the test set will leak. Give one file for "
-            "each split instead, with no chromosome in two, or set `split.groups`."
-        )
     write_json(
         Path(settings["outdir"], "records", name, settings["source"], "parts", f"{part}.json"),
         {
@@ -81,5 +77,7 @@ def _extract_part(
             "skipped": state.skipped,
             "facts": merged_facts([state.facts]),
         }
+        | ({"marks": marks.as_json()} if marks else {})
+        | ({"is_named": is_named} if is_named else {})
         | ({"chromosome_names": state.chromosome_names} if state.chromosome_names else {}),
     )

@@ -5,17 +5,20 @@ from pathlib import Path
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
 from seqmill.base.files import write_text
-from seqmill.config.datasets import TRAIN, groups, name_lists, stated_splits
+from seqmill.base.ledger import remove_written
+from seqmill.config.datasets import name_lists
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.labels.facts import merged_facts
 from seqmill.data.leakage import read_leakage
 from seqmill.data.parts import Part, extracted_folder, extracted_shards, read_parts
+from seqmill.data.records import read_column
+from seqmill.extraction.held_out_marks import MarkTally
 from seqmill.extraction.record_names import listed_names
 from seqmill.extraction.repeated_names import repeated_names
+from seqmill.extraction.split_sizes import empty_split_error, warn_of_unmet_fraction
+from seqmill.extraction.unused_marks import require_marks_used
 from seqmill.sources.chromosome_names import check_names
-
-FEWEST_RECORDS = 5  # that a fraction must amount to, for chance to come near it
 
 
 def run(settings: Settings, index: Path) -> None:
@@ -40,21 +43,21 @@ def run(settings: Settings, index: Path) -> None:
             warn(warning)
 
     paths = comma_list(settings["patterns"])
-    if not any(any(part["shards"].values()) for part in parts) and not (
-        counts["excluded_records"] and len(every) > 1
-    ):
+    if not any(any(part["shards"].values()) for part in parts):
         why = [f"{n:,} {what.replace('_', ' ')}" for what, n in counts.items()] + skipped[:1]
         raise SeqmillError(
             f"datasets.{settings['name']}: no record is left from {paths}"
             + (f" ({'; '.join(why)})" if why else ", which holds none.")
         )
     if split == source:
+        marks = MarkTally.join(part["marks"] for part in parts if "marks" in part)
+        require_marks_used(settings["name"], settings["options"], settings["sources"], marks)
         _list_skipped(settings, skipped, index.with_name("skipped.txt"))
         options = settings["options"]
         names_differ = options["format"] not in ("hdf5", "text") and not options.get("samples")
         if settings["several_files"] and names_differ:
             _warn_of_repeated_names(settings, parts)
-    _warn_of_size(settings, parts, bool(shards))
+    _check_size(settings, parts)
 
     indexes.write_index(
         index,
@@ -83,7 +86,7 @@ def _require_matches(settings: Settings, parts: list[Part]) -> None:
 
 def _list_skipped(settings: Settings, skipped: list[str], path: Path) -> None:
     if not skipped:
-        return path.unlink(missing_ok=True)
+        return remove_written(path)
     write_text(path, "".join(f"{line}\n" for line in skipped))
     warn(
         f"datasets.{settings['name']}: skipped {count_of(len(skipped), 'bad record')}, which "
@@ -92,11 +95,10 @@ def _list_skipped(settings: Settings, skipped: list[str], path: Path) -> None:
 
 
 def _warn_of_repeated_names(settings: Settings, parts: list[Part]) -> None:
-    listed = [(split, s) for part in parts for split, own in part["shards"].items() for s in own]
-    outdir, name, staged = settings["outdir"], settings["name"], settings["options"]["staged"]
+    listed = (shard for part in parts for shards in part["shards"].values() for shard in shards)
     count, example = repeated_names(
-        [extracted_folder(outdir, name, split, staged) / shard["file"] for split, shard in listed],
-        sum(shard["records"] for _, shard in listed),
+        _shard_paths(settings, parts),
+        sum(shard["records"] for shard in listed),
         windowed=bool(settings["options"].get("window")),
     )
     # Those within one FASTA file have had their warning.
@@ -107,24 +109,27 @@ def _warn_of_repeated_names(settings: Settings, parts: list[Part]) -> None:
         )
 
 
-def _warn_of_size(settings: Settings, parts: list[Part], has_records: bool) -> None:
+def _check_size(settings: Settings, parts: list[Part]) -> None:
     name, split, options = settings["name"], settings["split"], settings["options"]
-    shares = (options["split"] or {}).get("fractions") or {}
-    stated = stated_splits(options)
-    fraction = None if split in stated or groups(options) else shares.get(split)
     records = sum((Counter(part["whole_records"]) for part in parts), Counter[str]())
-    # With `split.column`, `fractions` divide only `train`.
-    total = sum(n for own, n in records.items() if own == TRAIN or own not in stated)
-    if fraction and (
-        total * fraction < FEWEST_RECORDS or abs(records[split] / total - fraction) > fraction / 2
-    ):
-        warn(
-            f"datasets.{name}: too few distinct records to meet `fractions`: the split '{split}' "
-            f"asks for {fraction * 100:g}% and got {records[split]:,} of {total:,}. A record goes "
-            "to one split whole, so for a few long ones, name them under `split.records`."
-            + " To hold out the end of a text, use `split.tail`." * (options["format"] == "text")
-            + " So do regions that overlap."
-            * bool(options.get("regions") or options.get("variants"))
-        )
-    elif not has_records:
-        warn(f"datasets.{name}: the split '{split}' has no records.")
+    if not any(part["shards"][split] for part in parts):
+        raise empty_split_error(name, split, options, records, _last_name(settings, parts))
+    warn_of_unmet_fraction(name, split, options, records)
+
+
+def _last_name(settings: Settings, parts: list[Part]) -> str:
+    """Give the name by which `split.records` knows the last record that was kept."""
+    for path in _shard_paths(settings, parts)[-1:]:
+        column = "chrom" if settings["options"]["format"] == "fasta" else "names"
+        return read_column(path, column).to_strings()[-1]
+    return ""
+
+
+def _shard_paths(settings: Settings, parts: list[Part]) -> list[Path]:
+    outdir, name, staged = settings["outdir"], settings["name"], settings["options"]["staged"]
+    return [
+        extracted_folder(outdir, name, split, staged) / shard["file"]
+        for part in parts
+        for split, shards in part["shards"].items()
+        for shard in shards
+    ]

@@ -1,104 +1,86 @@
-"""Measure how far a DNA dataset's held-out splits leak, and drop the leaks if asked."""
+"""Compare a dataset's held-out splits with the other splits of its outputs, and drop what leaks."""
 
-import json
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.base.errors import SeqmillError, count_of, warn
-from seqmill.base.files import write_json, write_text
+from seqmill.base.files import write_json
 from seqmill.config.datasets import TRAIN
 from seqmill.config.registry import Settings
-from seqmill.data.leakage import BINS, DROPPED_LIST, NEAR_COPY, VERSION, Figures, K
-from seqmill.data.parts import extracted_folder, extracted_shards, read_parts
-from seqmill.data.records import read_column, read_records, write_records
+from seqmill.data.leakage import BINS, KMER_LENGTHS, NEAR_COPY, VERSION, Figures
+from seqmill.data.records import read_column
+from seqmill.extraction.leakage.copies import Copies
+from seqmill.extraction.leakage.dropping import droppable, threshold_of, to_drop, write_the_rest
+from seqmill.extraction.leakage.extracted import ExtractedSplit, extracted_splits
 from seqmill.extraction.leakage.shares import found_shares, sampled_shards, whole_shards
-from seqmill.extraction.shard_writer import shard_entry
-
-Entries = list[dict[str, Any]]  # of shards, as an index lists them
 
 
 def run(settings: Settings, figures: Path) -> None:
-    outdir, name, staged = settings["outdir"], settings["name"], settings["staged"]
-    parts = read_parts(outdir, name, settings["extraction_jobs"])
-    listed = {split: extracted_shards(parts, split) for split in (TRAIN, *settings["splits"])}
-    paths = {
-        split: [extracted_folder(outdir, name, split, staged) / shard["file"] for shard in own]
-        for split, own in listed.items()
+    name, alphabet = settings["name"], settings["alphabet"]
+    every = list(extracted_splits(settings["outdir"], settings["datasets"]))
+    train = [path for split in every if split.name == TRAIN for path in split.paths]
+    held_out = [split for split in every if split.name != TRAIN]
+    ours = [split for split in held_out if split.dataset == name]
+    copies = Copies(held_out, train, alphabet)
+    is_measured = train and alphabet in KMER_LENGTHS and settings["action"] != "ignore"
+    measured = _kmer_shares(ours, train, settings) if is_measured else {}
+
+    by_split, dropped, shards = {}, {}, {}
+    for split in ours:
+        # Only a sample may have been measured, which then drops no record.
+        is_whole = split in measured and len(measured[split]) == len(split)
+        shares = measured[split] if is_whole else np.full(len(split), np.nan)
+        shares[copies.in_train(split)] = 1  # also one that is too short for a k-mer
+        leaks = droppable(split, settings) & (shares >= threshold_of(split, settings))
+        dropped[split] = to_drop(split, leaks, copies.belonging_elsewhere(split), settings)
+        if split.name in settings["datasets"][name]["staged"]:
+            shards[split.name] = write_the_rest(split, dropped[split], shares, settings)
+        if split in measured:
+            found = shares if is_whole else measured[split]
+            by_split[split.name] = _figures(split, found, dropped[split], settings)
+    duplicates = [pair for pair in copies.duplicates(dropped) if train or TRAIN not in pair.splits]
+    write_json(
+        figures,
+        {
+            "format_version": VERSION,
+            "figures": by_split,
+            "dropped": {split.name: int(mask.sum()) for split, mask in dropped.items()},
+            "duplicates": duplicates,
+            "shards": shards,
+        },
+    )
+
+
+def _kmer_shares(
+    splits: list[ExtractedSplit], train: list[Path], settings: Settings
+) -> dict[ExtractedSplit, Array]:
+    """Give each record's share of letters in k-mers of `train`, or that of a sample of records."""
+    has_mask, alphabet = settings["soft_mask"], settings["alphabet"]
+    pieces = {
+        split: whole_shards(split.paths, has_mask)
+        if droppable(split, settings).any()
+        else sampled_shards(split.paths, has_mask, alphabet)
+        for split in splits
     }
-    choose = whole_shards if staged else sampled_shards
-    held_out = {split: choose(paths[split], settings["soft_mask"]) for split in settings["splits"]}
-    train = [partial(read_column, path, "sequence") for path in paths[TRAIN]]
-    found = iter(found_shares([own for split in held_out.values() for own in split], train))
-    shares = {s: np.concatenate([[], *islice(found, len(own))]) for s, own in held_out.items()}
-
-    by_split = {split: _figures(own, listed[split], settings) for split, own in shares.items()}
-    dropped = {split: _to_drop(shares[split], split, settings) for split in staged}
-    shards = {}
-    for split, mask in dropped.items():
-        folder = outdir / "records" / name / split
-        shards[split] = _write_the_rest(paths[split], mask, shares[split], folder)
-        by_split[split]["dropped"] = count = int(mask.sum())
-        if count:
-            warn(
-                f"datasets.{name}: `leakage: drop` left {count:,} of "
-                f"{count_of(len(mask), 'record')} out of {split}, which {folder / DROPPED_LIST} "
-                "lists. Repeat-rich records go first, so the rest have fewer repeats than the "
-                "data as a whole."
-            )
-    write_json(figures, {"format_version": VERSION, "figures": by_split, "shards": shards})
+    readers = [partial(read_column, path, "sequence") for path in train]
+    found = iter(found_shares([p for some in pieces.values() for p in some], readers, alphabet))
+    return {s: np.concatenate([[], *islice(found, len(some))]) for s, some in pieces.items()}
 
 
-def _figures(shares: Array, shards: Entries, settings: Settings) -> Figures:
-    records, symbols = (sum(shard[key] for shard in shards) for key in ("records", "symbols"))
-    known = shares[~np.isnan(shares)]
+def _figures(split: ExtractedSplit, shares: Array, dropped: Array, settings: Settings) -> Figures:
+    symbols = sum(shard["symbols"] for shard in split.shards)
+    known, threshold = shares[~np.isnan(shares)], threshold_of(split, settings)
     return {
-        "records": records,
-        "mean_length": round(symbols / max(records, 1)),
-        "threshold": settings["threshold"],
+        "records": len(split),
+        "mean_length": round(symbols / max(len(split), 1)),
+        "threshold": threshold,
         "measured": len(shares),
-        "leaked": int((known >= settings["threshold"]).sum()),
+        "leaked": int((known >= threshold).sum()),
         "near_copies": int((known >= NEAR_COPY).sum()),
         "unmeasurable": len(shares) - len(known),
-        "dropped": 0,
+        "dropped": int(dropped.sum()),
         "histogram": np.histogram(known, np.arange(BINS + 1) / BINS)[0].tolist(),
     }
-
-
-def _to_drop(shares: Array, split: str, settings: Settings) -> Array:
-    """Mark the records that leak, with the alleles and reverse complements next to them."""
-    companions = np.arange(len(shares)) // settings["together"]
-    dropped: Array = np.bincount(companions, shares >= settings["threshold"])[companions] > 0
-    if len(dropped) and dropped.all():
-        raise SeqmillError(
-            f"datasets.{settings['name']}: `leakage: drop` would leave the split '{split}' empty. "
-            f"Every one of its {count_of(len(dropped), 'record')}, or its other allele, has "
-            f"{settings['threshold']:.0%} of its bases or more in {K}-mers that {TRAIN} has too. "
-            "Hold out data that is less alike, or raise `leakage.threshold`."
-        )
-    return dropped
-
-
-def _write_the_rest(staged: list[Path], dropped: Array, shares: Array, folder: Path) -> Entries:
-    """Copy the shards without the dropped records, and list those with their share and fields."""
-    shards, lines, first = [], [], 0
-    for path in staged:
-        records = read_records(path)
-        mask, own = (values[first : first + len(records)] for values in (dropped, shares))
-        first += len(records)
-        gone = records.select(mask).with_metadata()
-        assert gone.metadata is not None
-        columns = (gone.names.to_strings(), own[mask].tolist(), gone.metadata.to_strings())
-        for name, share, fields in zip(*columns, strict=True):
-            lines.append(
-                f"{name if name.isprintable() else json.dumps(name)}\t{share:.3f}\t{fields}\n"
-            )
-        if len(kept := records.select(~mask)):
-            write_records(folder / path.name, kept, "dna")
-            shards.append(shard_entry(path.name, kept))
-    write_text(folder / DROPPED_LIST, "".join(lines))
-    return shards

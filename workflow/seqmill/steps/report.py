@@ -10,8 +10,15 @@ from seqmill.base.code_hash import PACKAGE
 from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.config.registry import Settings
-from seqmill.data.leakage import Figures, describe_baseline, describe_leakage, leakages_in
-from seqmill.data.reading import describe_introns
+from seqmill.data.leakage import (
+    KMER_LENGTHS,
+    Figures,
+    describe_baseline,
+    describe_leakage,
+    leakages_in,
+    read_duplicates,
+)
+from seqmill.data.reading import describe_introns, describe_reading
 from seqmill.report import findings, results
 from seqmill.report.plots import compression, found_shares, row_lengths, vocabulary_use
 
@@ -19,10 +26,10 @@ from seqmill.report.plots import compression, found_shares, row_lengths, vocabul
 def run(settings: Settings, report: Path, plots: Path) -> None:
     outdir = report.parent
     outputs = [results.read_output(outdir / "outputs" / name) for name in settings["outputs"]]
-    splits = {name: settings["splits"][name] for own in outputs for name in own.datasets}
     duplicates = {
-        name: results.find_duplicates(outdir / "records" / name, own)
-        for name, own in splits.items()
+        name: read_duplicates(outdir, name) if name in settings["compared"] else []
+        for output in outputs
+        for name in output.datasets
     }
     extracted: dict[str, list[str]] = {}
     for name, split in settings["extracted"]:
@@ -32,10 +39,10 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         name: results.read_extraction(outdir, name, own, jobs[name], other_steps[name], outputs)
         for name, own in extracted.items()
     }
-    leakages: dict[str, dict[str, Figures]] = {name: {} for name in splits}
+    leakages: dict[str, dict[str, Figures]] = {name: {} for name in duplicates}
     for name, split, figures in (found for own in outputs for found in leakages_in(own.stats)):
         leakages[name][split] = figures
-    unmeasured = [name for name in settings["unmeasured"] if name in splits]
+    unmeasured = [name for name in settings["unmeasured"] if name in duplicates]
     trainings = [
         results.read_training(outdir / "tokenizers" / name, tokenizer)
         for name, tokenizer in settings["bpe"]
@@ -64,6 +71,9 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         format=format,
         count_of=count_of,
         describe_introns=describe_introns,
+        describe_reading=describe_reading,
+        alphabets=settings["alphabets"],
+        kmer_lengths=KMER_LENGTHS,
         describe_leakage=describe_leakage,
         describe_baseline=describe_baseline,
         findings=findings.findings(

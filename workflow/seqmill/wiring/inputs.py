@@ -89,19 +89,19 @@ class Inputs:
         has_groups = entry_name("assign_groups", wildcards) in self._table
         return [self._paths.group_splits(wildcards.dataset)] * has_groups
 
-    def extractions_for(self, step: str) -> Callable[[Wildcards], list[str]]:
-        """Give the input function for the receipts of the extraction jobs that a step builds on."""
+    def extractions(self, wildcards: Wildcards) -> list[str]:
+        """Give the receipts of the extraction jobs that a split's index builds on."""
+        settings = self._table[entry_name("index_records", wildcards)]
+        return self._extraction_receipts(wildcards.dataset, settings["extraction_jobs"])
 
-        def receipts(wildcards: Wildcards) -> list[str]:
-            return [
-                self._paths.receipt("extract", dataset=wildcards.dataset, source=source, job=str(n))
-                for source, jobs in self._table[entry_name(step, wildcards)][
-                    "extraction_jobs"
-                ].items()
-                for n in range(jobs)
-            ]
-
-        return receipts
+    def compared_extractions(self, wildcards: Wildcards) -> list[str]:
+        """Give those of a dataset, and of each dataset that shares an output with it."""
+        mix = self._table[entry_name("leakage", wildcards)]["datasets"]
+        return [
+            receipt
+            for name, dataset in mix.items()
+            for receipt in self._extraction_receipts(name, dataset["extraction_jobs"])
+        ]
 
     def dropped_leaks(self, wildcards: Wildcards) -> list[str]:
         name = wildcards.dataset
@@ -170,6 +170,13 @@ class Inputs:
     def token_index_receipts(self, wildcards: Wildcards) -> list[str]:
         splits = self._output_splits(wildcards)
         return [self._paths.receipt("index_tokens", name=wildcards.name, split=s) for s in splits]
+
+    def _extraction_receipts(self, dataset: str, jobs: dict[str, int]) -> list[str]:
+        return [
+            self._paths.receipt("extract", dataset=dataset, source=source, job=str(job))
+            for source, count in jobs.items()
+            for job in range(count)
+        ]
 
     def _exports(self, named_by_data: bool) -> list[str]:
         return [

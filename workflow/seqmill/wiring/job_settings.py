@@ -66,6 +66,9 @@ class JobSettings:
         self._extraction_jobs: dict[str, dict[str, int]] = {}
         for name, dataset in config["datasets"].items():
             self._add_dataset(name, dataset)
+        for name, dataset in config["datasets"].items():
+            if datasets.has_splits_to_compare(config, name):
+                self._add_leakage(name, dataset)
         for name, tokenizer in config["tokenizers"].items():
             self._add_tokenizer(name, tokenizer)
         for name, output in config["outputs"].items():
@@ -83,7 +86,7 @@ class JobSettings:
         sources = datasets.sources(dataset)
         jobs = {source: self._add_extraction(name, source, options) for source in sources}
         self._extraction_jobs[name] = jobs
-        self._add_groups_and_leakage(name, dataset)
+        self._add_groups(name, dataset)
         for split, source in datasets.splits(dataset).items():
             together = datasets.sources_to_check(dataset, split)
             self._add(
@@ -93,12 +96,13 @@ class JobSettings:
                 patterns=[pattern for other in together for pattern in sources[other]],
                 extraction_jobs={other: jobs[other] for other in together},
                 source=source,
+                sources=sorted(sources),
                 split=split,
                 several_files=self.table[f"extract,{name},{source},0"]["several_files"],
                 inputs=self._signatures(datasets.name_files(dataset)),
             )
 
-    def _add_groups_and_leakage(self, name: str, dataset: Settings) -> None:
+    def _add_groups(self, name: str, dataset: Settings) -> None:
         jobs = self._extraction_jobs[name]
         if groups := datasets.groups(dataset):
             self._add(
@@ -109,27 +113,35 @@ class JobSettings:
                 inputs=self._signatures(filter(None, [groups["file"]])),
                 **{key: dataset["split"][key] for key in ("fractions", "seed")},
             )
-        if splits := datasets.measured_splits(dataset):
-            alleles, strands = (
-                1 + bool(dataset.get("variants")),
-                1 + (dataset.get("strands") == "both"),
-            )
-            self._add(
-                ("leakage", name),
-                name=name,
-                extraction_jobs=jobs,
-                splits=splits,
-                staged=datasets.staged_splits(dataset),
-                threshold=dataset["leakage"]["threshold"],
-                soft_mask=bool(dataset.get("soft_mask")),
-                together=alleles * strands,
-            )
+
+    def _add_leakage(self, name: str, dataset: Settings) -> None:
+        mix = {n: self._config["datasets"][n] for n in datasets.mixed_with(self._config, name)}
+        alleles, strands = 1 + bool(dataset.get("variants")), 1 + (dataset.get("strands") == "both")
+        self._add(
+            ("leakage", name),
+            name=name,
+            alphabet=dataset["alphabet"],
+            datasets={
+                key: {
+                    "extraction_jobs": self._extraction_jobs[key],
+                    "splits": sorted(datasets.splits(entry)),
+                    "drawn": datasets.drawn_splits(entry),
+                    "staged": datasets.staged_splits(entry),
+                }
+                for key, entry in (mix | {name: dataset}).items()
+            },
+            soft_mask=bool(dataset.get("soft_mask")),
+            together=alleles * strands,
+            **dataset["leakage"],
+        )
 
     def _add_extraction(self, name: str, source: str, options: Settings) -> int:
         """Divide one `path` of a dataset among jobs, and give their number."""
         dataset, shard_size = self._config["datasets"][name], self._config["shard_size"]
         reader = source_of(dataset)
         files = _input_files(dataset, source)
+        if source != datasets.TRAIN:  # `split` divides only `train`, so other files need no field
+            options = options | {"split": None}
         shared = {"dataset": name, "source": source, "options": options, "shard_size": shard_size}
         beside = datasets.name_files(dataset) + datasets.side_files(dataset)
         shared["several_files"] = len(files) > 1
@@ -167,16 +179,13 @@ class JobSettings:
         labels = label_keys.for_output(config, output)
         own = {dataset: config["datasets"][dataset] for dataset in datasets.of_output(output)}
         first = next(iter(own.values()))
-        ignored = {"label_ignore": first.get("label_ignore") or []}
         whole_records = {"max_length": None, "add_special_tokens": False} if output["pack"] else {}
         self._add(
             ("encode", name),
             *_modules(config["tokenizers"][output["tokenizer"]]),
             datasets={key: _for_encoding(dataset) for key, dataset in own.items()},
             names_dataset=isinstance(output["dataset"], list),
-            label_names=first.get("label_names"),
             label_keys=labels,
-            **ignored,
             **rows | whole_records,
         )
         classes = {
@@ -192,13 +201,12 @@ class JobSettings:
             label_keys=labels,
             only_packed=label_keys.only_packed(config, output),
             **arranging,
-            **ignored,
         )
         self._add(
             ("stats", name),
             name=name,
             splits=sorted(outputs.splits_of(config, output)),
-            measured=[key for key, dataset in own.items() if datasets.measured_splits(dataset)],
+            measured=[key for key in own if f"leakage,{key}" in self.table],
             label_keys=labels,
             overflow_stated=output.get("overflow_stated"),
             **{key: output[key] for key in limits},
@@ -214,7 +222,8 @@ class JobSettings:
         self._add(
             ("report",),
             outputs=list(config["outputs"]),
-            splits={name: [*datasets.splits(d)] for name, d in config["datasets"].items()},
+            alphabets={name: dataset["alphabet"] for name, dataset in config["datasets"].items()},
+            compared=[name for name in config["datasets"] if f"leakage,{name}" in self.table],
             bpe=[pair for pair in config["tokenizers"].items() if "vocab_size" in pair[1]],
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
@@ -272,8 +281,8 @@ def _for_encoding(dataset: Settings) -> Settings:
 
 
 def _is_unmeasured(dataset: Settings) -> bool:
-    """Tell whether nothing keeps homologous proteins out of different splits."""
-    is_split = dataset["alphabet"] == "protein" and bool(datasets.held_out(dataset))
+    """Tell whether `fractions` may deal homologous proteins to different splits."""
+    is_split = dataset["alphabet"] == "protein" and bool(datasets.drawn_splits(dataset))
     return is_split and not datasets.groups(dataset)
 
 

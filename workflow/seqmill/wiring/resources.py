@@ -20,7 +20,7 @@ from seqmill.config.registry import (
     counting,
     source_of,
 )
-from seqmill.data.leakage import BYTES_A_KMER, MOST_INDEXED, SAMPLED_BASES
+from seqmill.data.leakage import BYTES_A_KMER, KMER_LENGTHS, MOST_INDEXED, SAMPLED_BASES
 from seqmill.wiring.inputs import Wildcards, read_index
 from seqmill.wiring.job_settings import SettingsByJob, entry_name
 
@@ -113,15 +113,18 @@ class Resources:
         return Demand(10 * size, size)
 
     def _leakage(self, wildcards: Wildcards, input: Files) -> Demand:
-        """It holds an index, a bit for each held-out base, and a few copies of one shard."""
-        name, settings = wildcards.dataset, self._table[entry_name("leakage", wildcards)]
-        jobs = [own for key, own in self._table.items() if key.startswith(f"extract,{name},")]
+        """It holds an index, a hash of each held-out record, and a few copies of one shard."""
+        settings = self._table[entry_name("leakage", wildcards)]
+        mix, dataset = settings["datasets"], settings["datasets"][wildcards.dataset]
+        prefixes = tuple(f"extract,{name}," for name in mix)
+        jobs = [job for key, job in self._table.items() if key.startswith(prefixes)]
         sizes = {file["path"]: file["size"] for job in jobs for file in job["files"]}
         symbols = UNPACKED * sum(sizes.values()) * settings["together"]
-        indexed = MOST_INDEXED if settings["staged"] else SAMPLED_BASES * len(settings["splits"])
-        longest = 0 if self._config["datasets"][name].get("window") else LONGEST_CHROMOSOME
-        shard = min(symbols, self._config["shard_size"] + longest)
-        return Demand(BYTES_A_KMER * min(symbols, indexed) + symbols / 100 + 6 * shard, symbols)
+        indexed = MOST_INDEXED if dataset["staged"] else SAMPLED_BASES * len(dataset["splits"])
+        indexed *= settings["alphabet"] in KMER_LENGTHS
+        are_cut = all(self._config["datasets"][name].get("window") for name in mix)
+        shard = min(symbols, self._config["shard_size"] + LONGEST_CHROMOSOME * (not are_cut))
+        return Demand(BYTES_A_KMER * min(symbols, indexed) + symbols / 50 + 6 * shard, symbols)
 
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
         """This is the request. `steps/train.py` lowers it to the limits in force."""
@@ -185,8 +188,7 @@ class Resources:
     def _report(self, wildcards: Wildcards, input: Files) -> Demand:
         shards = _listed(input.records)
         largest = max((shard["symbols"] for shard in shards), default=0)
-        held = 10 * largest + 100 * sum(shard["records"] for shard in shards)
-        return Demand(held, sum(shard["symbols"] for shard in shards) / 10)
+        return Demand(10 * largest, largest)
 
     def _manifest(self, wildcards: Wildcards, input: Files) -> Demand:
         """Hashing is ten times as fast as the other steps, but reads every copy of the data."""

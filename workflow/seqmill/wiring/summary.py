@@ -4,11 +4,15 @@ from collections.abc import Collection
 from pathlib import Path
 
 from seqmill.base.files import read_stored
+from seqmill.config.datasets import has_splits_to_compare, of_output
+from seqmill.config.outputs import val_split
 from seqmill.config.registry import Settings
-from seqmill.data.leakage import describe_leakage, leakages_in
+from seqmill.data.leakage import describe_leakage, leakages_in, read_duplicates, read_leakage
 from seqmill.data.reading import describe_introns, describe_reading
 from seqmill.data.result_paths import ResultPaths
 from seqmill.wiring.inputs import stops_on_error
+
+_NO_VAL_BIN = "nanogpt has no val.bin: hold out a split named validation, as test does not stand in"
 
 
 @stops_on_error
@@ -25,7 +29,11 @@ def summary(config: Settings, snakemake_paths: ResultPaths, targets: Collection[
     if finished:
         lines.append("Outputs")
         for name in finished:
-            lines += _output(Path(layout.stats(name)), config["outputs"][name]["export"])
+            output = config["outputs"][name]
+            remarks = _copies(config, output)
+            if "nanogpt" in output["export"] and val_split(config, output) is None:
+                remarks.append(_NO_VAL_BIN)
+            lines += _output(Path(layout.stats(name)), output["export"], remarks)
         folder = str(Path(layout.stats(finished[0])).parent)
         split = next(iter(_read_statistics(Path(layout.stats(finished[0])))["splits"]))
         lines.append(f"Read rows with seqmill.open_output({folder!r}, split={split!r})")
@@ -43,7 +51,21 @@ def _tokenizer(config_path: Path) -> str:
     return f"  {config_path.parent}: {own['type']}, vocab_size {own['vocab_size']}"
 
 
-def _output(path: Path, exports: list[str]) -> list[str]:
+def _copies(config: Settings, output: Settings) -> list[str]:
+    """Describe the sequences that an output's splits share, and the copies that were dropped."""
+    outdir, names, notes = Path(config["outdir"]), of_output(output), []
+    for name in (name for name in names if has_splits_to_compare(config, name)):
+        start, leakage = f"{name}: " * (len(names) > 1), read_leakage(outdir, name)
+        notes += [start + pair.describe() for pair in read_duplicates(outdir, name) if pair.shared]
+        notes += [
+            f"{start}copies dropped from {split}: {count:,}"
+            for split, count in leakage["dropped"].items()
+            if count and split not in leakage["figures"]  # else its figures say so
+        ]
+    return notes
+
+
+def _output(path: Path, exports: list[str], remarks: list[str]) -> list[str]:
     stats = _read_statistics(path)
     total = stats["total"]
     rows = ", ".join(f"{split} {figures['rows']:,}" for split, figures in stats["splits"].items())
@@ -65,8 +87,7 @@ def _output(path: Path, exports: list[str]) -> list[str]:
         lines.append(f"    {describe_leakage(where, leakage)}")
         counts = " ".join(f"{count:,}" for count in leakage["histogram"])
         lines.append(f"      records by the share found in train, in tenths from 0: {counts}")
-    if "nanogpt" in exports and len(stats["splits"]) == 1 and "train" in stats["splits"]:
-        lines.append("    nanogpt has no val.bin, since no split is held out")
+    lines += [f"    {note}" for note in remarks]
     if total["truncated_rows"]:
         lines.append(f"    truncated rows: {total['truncated_rows']:,}")
     lines.append(

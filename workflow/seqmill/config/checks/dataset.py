@@ -9,8 +9,8 @@ from seqmill.config import schema
 from seqmill.config.checks.genome import check_genome
 from seqmill.config.checks.labels import check_labels
 from seqmill.config.checks.leakage import check_groups, check_leakage
+from seqmill.config.checks.split import check_files_in_one_split, check_split
 from seqmill.config.datasets import (
-    TRAIN,
     groups,
     name_files,
     required_columns,
@@ -38,13 +38,14 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
     if written.get("path") is None and written.get("samples") is None:
         yield "`path` is missing."
     if dataset["split"]:
-        yield from _check_split(dataset, written["split"])
+        yield from check_split(dataset, written["split"])
         yield from check_groups(dataset, written["split"])
     if dataset["path"] or dataset.get("samples"):
         yield from _check_paths(dataset)
+        yield from check_files_in_one_split(dataset)
     if dataset["rare_residues"] == "keep" and dataset["alphabet"] not in ("protein", None):
         yield "`rare_residues` is for the alphabet protein."
-    yield from check_leakage(dataset, written)
+    yield from check_leakage(dataset, written, config)
     if "label_type" in dataset:
         yield from check_labels(dataset, written)
     if dataset.get("columns"):
@@ -74,46 +75,6 @@ def _check_paths(dataset: Settings) -> Iterator[str]:
                 refuse_lfs_pointer(file)
         except SeqmillError as error:
             yield str(error)
-
-
-def _check_split(dataset: Settings, written: Settings) -> Iterator[str]:
-    if dataset["path"] and list(sources(dataset)) != [TRAIN]:
-        yield "`split` divides one path, but `path` already names the splits."
-    split, format = dataset["split"], dataset["format"]
-    ways = {
-        key for key in ("fractions", "records", "column", "tail") if written.get(key) is not None
-    }
-    if len(ways) != 1 and ways != {"column", "fractions"}:
-        yield (
-            "`split` takes either `fractions` or `records`, or else `column` or `tail`. Only "
-            "`column` and `fractions` go together."
-        )
-    if "tail" in ways and format != "text":
-        yield f"`split.tail` is for the format text, not {format}."
-    if "column" in ways and format in ("text", "hdf5"):
-        yield f"`split.column` needs columns or header fields, which the format {format} lacks."
-    if "column" in ways:
-        yield from _check_split_values(split, written)
-    elif written.get("values") is not None:
-        yield "`split.values` needs `split.column`."
-    for key in ("fractions", "tail"):
-        if split[key] and None not in split[key].values():
-            total = sum(split[key].values())
-            if TRAIN in split[key] and abs(total - 1) > 1e-6:
-                yield f"`{key}` add up to {total:g}. Leave out {TRAIN}, which gets the rest."
-            elif TRAIN not in split[key] and total > 1 - 1e-9:
-                yield f"`{key}` add up to {total:g}, which leaves nothing for {TRAIN}."
-
-
-def _check_split_values(split: Settings, written: Settings) -> Iterator[str]:
-    split["column"] = (split["column"] or "").strip().lower()
-    if written.get("values") is None:
-        split["values"] = {name: [name] for name in (TRAIN, "test")}
-    owners: dict[str, str] = {}
-    for name, values in (split["values"] or {}).items():
-        for value in values or []:
-            if (owner := owners.setdefault(value.strip().casefold(), name)) != name:
-                yield f"`split.values` lists {value!r} under both {owner} and {name}."
 
 
 def _check_columns(dataset: Settings) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError, comma_list
@@ -96,10 +97,15 @@ def _read_samples(dataset: Settings, written: Settings) -> Iterator[str]:
             dataset["sample_rows"] = read_sample_sheet(dataset["samples"])
         except SeqmillError as error:
             yield str(error)
-    if (dataset["split"] or {}).get("column") and any(row["split"] for row in samples(dataset)):
-        if dataset["split"]["column"].strip().lower() != "split":
-            yield "`split.column` cannot stand beside the sample sheet's column `split`."
-        for row in samples(dataset):  # `split.values` then decide
+    split = dataset["split"] or {}
+    if (split.get("column") or split.get("where")) and any(r["split"] for r in samples(dataset)):
+        used = [split["column"] or "", *chain(*filter(None, (split["where"] or {}).values()))]
+        if "split" not in (name.strip().lower() for name in used):
+            yield (
+                "`split.column` and `split.where` cannot stand beside the sample sheet's column "
+                "`split`, unless they use it, as in `where: {test: {split: test}}`."
+            )
+        for row in samples(dataset):  # it is then a field like any other
             row["fields"]["split"], row["split"] = row["split"], None
     dataset["sample_splits"] = sorted({row["split"] for row in samples(dataset) if row["split"]})
 

@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from seqmill.config import schema
-from seqmill.config.datasets import TRAIN, groups, held_out
-from seqmill.config.registry import Settings
+from seqmill.config.datasets import TRAIN, groups, held_out, of_output, splits
+from seqmill.config.registry import LETTERED, Settings
 
 
 def check_groups(dataset: Settings, written: Settings) -> Iterator[str]:
@@ -27,18 +26,24 @@ def check_groups(dataset: Settings, written: Settings) -> Iterator[str]:
         own["file"] = os.path.expanduser(own["file"])  # noqa: PTH111 (a Path would respell it)
 
 
-def check_leakage(dataset: Settings, written: Settings) -> Iterator[str]:
-    """Also make `leakage` a mapping with its defaults."""
-    given = dataset["leakage"]
-    if not isinstance(given, dict):
-        definition = schema.definition("dataset")["properties"]["leakage"]
-        dataset["leakage"] = schema.resolve({"action": given}, definition, "", [])
-    action = dataset["leakage"]["action"]
-    if not given or action == "ignore":
-        return
-    if dataset["alphabet"] not in ("dna", None):
-        yield "`leakage` is for the alphabet dna. Keep others apart with `split.groups`."
+def check_leakage(dataset: Settings, written: Settings, config: Settings) -> Iterator[str]:
+    """Also make `leakage` a mapping. What it leaves unset depends on the split, and stays None."""
+    if not isinstance(dataset["leakage"], dict):
+        dataset["leakage"] = {"action": dataset["leakage"], "threshold": None}
+    if dataset["leakage"]["threshold"] and dataset["alphabet"] not in (*LETTERED, None):
+        yield "`leakage.threshold` is for dna and protein. Other alphabets are compared whole."
     is_refused = any(written.get(key) and not dataset[key] for key in ("path", "split"))
     is_unread = dataset.get("samples") and not dataset.get("sample_rows")
-    if action == "drop" and not (is_refused or is_unread or held_out(dataset)):
+    if dataset["leakage"]["action"] != "drop" or is_refused or is_unread:
+        return
+    if not held_out(dataset) or not (TRAIN in splits(dataset) or _is_mixed(dataset, config)):
         yield f"`leakage: drop` needs a split named {TRAIN}, and another to drop records from."
+
+
+def _is_mixed(dataset: Settings, config: Settings) -> bool:
+    """Tell whether an output has the dataset together with one that has a `train`."""
+    for output in filter(None, config["outputs"].values()):
+        mix = [entry for entry in map(config["datasets"].get, of_output(output)) if entry]
+        if any(entry is dataset for entry in mix) and any(TRAIN in splits(e) for e in mix):
+            return True
+    return False

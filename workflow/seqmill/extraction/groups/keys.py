@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,13 @@ import numpy as np
 from seqmill.base.array_file import ArrayFile, ragged_arrays, write_arrays
 from seqmill.base.arrays import Array, Ragged
 from seqmill.config.datasets import TRAIN
+from seqmill.config.registry import Settings
+from seqmill.extraction.sequence_digests import NO_DIGEST, sequence_digests
 from seqmill.sources.base import Batch
 
 COUNTS_FORMAT, SPLITS_FORMAT, VERSION = "seqmill group counts", "seqmill group splits", 1
 OTHER_NAME = "\0"  # in a key, between a region's name and its chromosome's
+_COLUMNS = {"records": "i8", "is_stated": "?", "loci": "S1", "sequences": "S1"}  # of `KeyCounts`
 
 
 def digests(texts: Iterable[str]) -> Array:
@@ -41,44 +45,44 @@ class KeyCounts:
     records: Array
     is_stated: Array  # whether the input itself has put these records outside `train`
     loci: Array  # equal for a genome's regions that overlap; empty bytes for other records
+    sequences: Array  # their `sequence_digests`; empty bytes for windows
 
     @classmethod
-    def of_batch(cls, batch: Batch, kept: Array, file_name: str) -> "KeyCounts":
+    def of_batch(cls, batch: Batch, kept: Array, file_name: str, dataset: Settings) -> "KeyCounts":
         count, windows = len(batch.records), batch.windows
-        loci = [""] * count
+        loci, sequences = [""] * count, [NO_DIGEST] * count
         if windows and windows.regions and windows.digests:
             places = zip(windows.names, windows.digests, strict=True)
             loci = [f"{file_name} {chrom} {digest.hex()}" for chrom, digest in places]
+        if not dataset.get("window"):  # one repeat would join whole chromosomes
+            sequences = sequence_digests(batch.records.sequence, dataset["alphabet"]).tolist()
         stated = (split not in (None, TRAIN) for split in batch.splits or [TRAIN] * count)
-        every = zip(keys_of(batch), stated, loci, strict=True)
-        entries = Counter(entry for entry, own in zip(every, kept.tolist(), strict=True) if own)
+        every = zip(keys_of(batch), stated, loci, sequences, strict=True)
+        entries = Counter(compress(every, kept.tolist()))
         return cls(
-            Ragged.of_bytes([key.encode(errors="replace") for key, _, _ in entries]),
+            Ragged.of_bytes([entry[0].encode(errors="replace") for entry in entries]),
             np.fromiter(entries.values(), np.int64),
-            np.array([is_stated for _, is_stated, _ in entries], bool),
-            digests(locus for _, _, locus in entries)
-            if any(loci)
-            else np.zeros(len(entries), "S1"),
+            np.array([entry[1] for entry in entries], bool),
+            digests(entry[2] for entry in entries) if any(loci) else np.zeros(len(entries), "S1"),
+            np.array([entry[3] for entry in entries], "S"),
         )
 
     @classmethod
     def join(cls, parts: list["KeyCounts"]) -> "KeyCounts":
-        empty = cls(
-            Ragged.of_bytes([]), np.zeros(0, np.int64), np.zeros(0, bool), np.zeros(0, "S1")
-        )
-        parts = parts or [empty]
-        arrays = zip(*((own.records, own.is_stated, own.loci) for own in parts), strict=True)
-        return cls(Ragged.join([own.keys for own in parts]), *map(np.concatenate, arrays))
+        nothing = (np.zeros(0, dtype) for dtype in _COLUMNS.values())
+        parts = parts or [cls(Ragged.of_bytes([]), *nothing)]
+        arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS)
+        return cls(Ragged.join([part.keys for part in parts]), *arrays)
 
     def write(self, path: Path) -> None:
-        arrays = {"records": self.records, "is_stated": self.is_stated, "loci": self.loci}
+        arrays = {name: getattr(self, name) for name in _COLUMNS}
         header = {"format": COUNTS_FORMAT, "format_version": VERSION}
         write_arrays(path, header, ragged_arrays("keys", self.keys) | arrays)
 
     @classmethod
     def read(cls, path: Path) -> "KeyCounts":
         file = ArrayFile(path, COUNTS_FORMAT, VERSION)
-        return cls(file.ragged("keys"), *map(file.read, ("records", "is_stated", "loci")))
+        return cls(file.ragged("keys"), *map(file.read, _COLUMNS))
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""Finding the held-out DNA records whose bases also stand in `train`."""
+"""Finding the held-out records that another split has too, whole or in their k-mers."""

@@ -1,7 +1,8 @@
-"""A set of the held-out 21-mers, which notes those that `train` has too.
+"""A set of the held-out k-mers, which notes those that `train` has too.
 
-A k-mer is 42 bits, and is *canonical*: the lesser of itself and its reverse complement. Where the
-k-mers are too many for memory, their hash divides them into partitions, with an index for each.
+A 21-mer of DNA is 42 bits, and is *canonical*: the lesser of itself and its reverse complement. A
+12-mer of protein is 60 bits. Where the k-mers are too many for memory, their hash divides them
+into partitions, with an index for each.
 """
 
 from typing import NamedTuple
@@ -11,13 +12,13 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.intrinsics import prefetch
 from seqmill.base.kernels import hot_loop, inline, kernel
-from seqmill.data.leakage import K
+from seqmill.data.leakage import PROTEIN_K, K
 
 _ADD, _MATCH, _MARK = range(3)
 _EMPTY, _USED, _FOUND = 0, 1, 2  # a row of the table is its k-mer, and these in two lower bits
 _BLOCK = 1024
 _PREFETCH_AHEAD = 32
-_N = ord("N")
+_N, _X = ord("N"), ord("X")
 
 
 class KmerIndex(NamedTuple):
@@ -26,13 +27,14 @@ class KmerIndex(NamedTuple):
     bloom_filter: Array
     partition: int
     partitions: int
+    is_protein: bool
 
     @classmethod
-    def empty(cls, kmers: int, partition: int, partitions: int) -> "KmerIndex":
+    def empty(cls, kmers: int, partition: int, partitions: int, is_protein: bool) -> "KmerIndex":
         """An index for one partition of at most this many k-mers."""
         own = kmers // partitions + 4096  # the margin covers chance, where there are few
         table, bloom_filter = np.zeros(own * 8 // 5, np.int64), np.zeros(own // 5, np.int64)
-        return cls(table, bloom_filter, partition, partitions)
+        return cls(table, bloom_filter, partition, partitions, is_protein)
 
     def add(self, held_out: Ragged) -> None:
         _scan(self, held_out.values, held_out.bounds, _ADD, np.empty(0, np.uint8))
@@ -47,21 +49,24 @@ class KmerIndex(NamedTuple):
 
 
 @kernel
-def count_found(text: Array, bounds: Array, marks: Array, is_masked: Array) -> Array:
+def count_found(
+    text: Array, bounds: Array, marks: Array, is_masked: Array, is_protein: bool
+) -> Array:
     """Give for each record its known bases, those in a marked k-mer, and the k-mers that it has.
 
     The first two leave out the bases that `is_masked`, which may be empty.
     """
+    k, unknown = (PROTEIN_K, _X) if is_protein else (K, _N)
     counts = np.zeros((len(bounds) - 1, 3), np.int64)
     for record in range(len(counts)):
         known = found = kmers = run = reach = 0
         for base in range(bounds[record + 1] - 1, bounds[record] - 1, -1):
-            reach = K if marks[base >> 3] >> (base & 7) & 1 else reach - 1
-            run = 0 if text[base] == _N else run + 1
+            reach = k if marks[base >> 3] >> (base & 7) & 1 else reach - 1
+            run = 0 if text[base] == unknown else run + 1
             counted = run > 0 and not (len(is_masked) and is_masked[base])
             known += counted
             found += counted and reach > 0
-            kmers += run >= K
+            kmers += run >= k
         counts[record, 0], counts[record, 1], counts[record, 2] = known, found, kmers
     return counts
 
@@ -70,12 +75,15 @@ def count_found(text: Array, bounds: Array, marks: Array, is_masked: Array) -> A
 def _scan(index: KmerIndex, text: Array, bounds: Array, action: int, marks: Array) -> None:
     """Gather the partition's k-mers in blocks, so that many look-ups can be under way at once."""
     kmers, ends = np.zeros((2, 2 * _BLOCK + _PREFETCH_AHEAD), np.int64)
-    count = 0
+    count, k = 0, PROTEIN_K if index.is_protein else K
     for record in range(len(bounds) - 1):
         stop = bounds[record + 1]
-        for start in range(bounds[record], stop - K + 1, _BLOCK):
-            letters = text[start : min(start + _BLOCK + K - 1, stop)]
-            count = _gather(index, letters, start, kmers, ends, count)
+        for start in range(bounds[record], stop - k + 1, _BLOCK):
+            letters = text[start : min(start + _BLOCK + k - 1, stop)]
+            if index.is_protein:
+                count = _gather_protein(index, letters, start, kmers, ends, count)
+            else:
+                count = _gather_dna(index, letters, start, kmers, ends, count)
             if count >= _BLOCK:
                 _look_up(index, kmers, ends, count, action, marks)
                 count = 0
@@ -83,7 +91,7 @@ def _scan(index: KmerIndex, text: Array, bounds: Array, action: int, marks: Arra
 
 
 @hot_loop
-def _gather(
+def _gather_dna(
     index: KmerIndex, letters: Array, offset: int, kmers: Array, ends: Array, count: int
 ) -> int:
     """Append the k-mers with no N, and the positions of their last bases. Gives the new count."""
@@ -95,8 +103,21 @@ def _gather(
         run = 0 if letters[at] == _N else run + 1
         kmer = min(forward, reverse)
         kmers[np.uint64(count)], ends[np.uint64(count)] = kmer, offset + at
-        partition = _scaled(kmer * 0x2545F4914F6CDD1D, index.partitions)
-        count += (run >= K) & (np.int64(partition) == index.partition)
+        count += (run >= K) & (_partition(kmer, index.partitions) == index.partition)
+    return count
+
+
+@hot_loop
+def _gather_protein(
+    index: KmerIndex, letters: Array, offset: int, kmers: Array, ends: Array, count: int
+) -> int:
+    """As `_gather_dna`, for the k-mers with no X."""
+    kmer = run = 0
+    for at in range(len(letters)):
+        kmer = (kmer << 5 | int(letters[at]) & 31) & ((1 << 5 * PROTEIN_K) - 1)
+        run = 0 if letters[at] == _X else run + 1
+        kmers[np.uint64(count)], ends[np.uint64(count)] = kmer, offset + at
+        count += (run >= PROTEIN_K) & (_partition(kmer, index.partitions) == index.partition)
     return count
 
 
@@ -134,6 +155,11 @@ def _filter(words: Array, kmers: Array, count: int) -> int:
         kmers[np.uint64(passed)], bits = kmer, _bits(_hash(kmer))
         passed += words[_scaled(_hash(kmer), len(words))] & bits == bits
     return passed
+
+
+@inline
+def _partition(kmer: int, partitions: int) -> np.int64:
+    return np.int64(_scaled(kmer * 0x2545F4914F6CDD1D, partitions))
 
 
 @inline

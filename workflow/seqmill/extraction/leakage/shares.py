@@ -1,4 +1,4 @@
-"""How much of each held-out record lies in 21-mers that `train` has too."""
+"""How much of each held-out record lies in k-mers that `train` has too."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.progress import Progress
+from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.leakage import MOST_INDEXED, SAMPLED_BASES
 from seqmill.data.records import SOFT_MASK, read_column, read_lengths
 from seqmill.extraction.leakage.kmer_index import KmerIndex, count_found
@@ -42,7 +43,7 @@ def whole_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
     ]
 
 
-def sampled_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
+def sampled_shards(shards: list[Path], has_mask: bool, alphabet: str) -> list[HeldOut]:
     """Give about SAMPLED_BASES of a split, in records from all over it, or all of a small one.
 
     A record's number decides, so the shards' size does not matter.
@@ -51,7 +52,7 @@ def sampled_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
     if sum(own.bases for own in whole) <= SAMPLED_BASES:
         return whole
     cost = sum(int(np.minimum(read_lengths(s), STRETCHES * STRETCH).sum()) for s in shards)
-    sample, first = [], 0
+    sample, first, unknown = [], 0, ord(ALPHABETS[alphabet].unknown)
     for own in whole:
         sequence, mask = own.sequence(), own.soft_mask()
         # These are spread evenly, and fall in step with no period, such as `ref` and `alt`.
@@ -59,7 +60,7 @@ def sampled_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
         first += len(sequence)
         if has_mask:
             mask = _shortened(Ragged(mask, sequence.bounds).select(chosen), 0).values
-        sample.append(in_memory(_shortened(sequence.select(chosen), ord("N")), mask))
+        sample.append(in_memory(_shortened(sequence.select(chosen), unknown), mask))
     return sample
 
 
@@ -80,17 +81,19 @@ def _shortened(records: Ragged, separator: int) -> Ragged:
     return Ragged.of_lengths(np.concatenate(items), map(len, items))
 
 
-def found_shares(held_out: Sequence[HeldOut], train: Sequence[Callable[[], Ragged]]) -> list[Array]:
+def found_shares(
+    held_out: Sequence[HeldOut], train: Sequence[Callable[[], Ragged]], alphabet: str = "dna"
+) -> list[Array]:
     """Give each record the share of its known bases that lie in a k-mer of `train`.
 
     It is NaN for a record that cannot be measured: one with no k-mer, or with only masked bases.
     """
     bases = sum(own.bases for own in held_out)
-    partitions = -(-bases // MOST_INDEXED)
+    partitions, is_protein = -(-bases // MOST_INDEXED), alphabet == "protein"
     marks = [np.zeros(own.bases // 8 + 1, np.uint8) for own in held_out]
     progress = Progress("shards of train searched", partitions * len(train))
     for partition in range(partitions):
-        index = KmerIndex.empty(bases, partition, partitions)
+        index = KmerIndex.empty(bases, partition, partitions, is_protein)
         for own in held_out:
             index.add(own.sequence())
         for read in train:
@@ -99,12 +102,12 @@ def found_shares(held_out: Sequence[HeldOut], train: Sequence[Callable[[], Ragge
         for own, own_marks in zip(held_out, marks, strict=True):
             index.mark(own.sequence(), own_marks)
         del index  # before the next is filled
-    return list(map(_shares, held_out, marks))
+    return [_shares(*pair, is_protein) for pair in zip(held_out, marks, strict=True)]
 
 
-def _shares(records: HeldOut, marks: Array) -> Array:
+def _shares(records: HeldOut, marks: Array, is_protein: bool) -> Array:
     sequence = records.sequence()
     known, found, kmers = count_found(
-        sequence.values, sequence.bounds, marks, records.soft_mask()
+        sequence.values, sequence.bounds, marks, records.soft_mask(), is_protein
     ).T
     return np.where((known > 0) & (kmers > 0), found / np.maximum(known, 1), np.nan)

@@ -26,7 +26,7 @@ class RecordFields:
         self._several_files = state.several_files
         self._label_column = label_column(state.options)
         self._labels = LabelCells(state.options)
-        self._split_column = SplitColumn(infile, state)
+        self._split_column = SplitColumn(state.options)
         self._state = state
         not_labels = ("description", *split_columns(state.options).values())
         self._label_field = LabelField(infile, state, self._may_have_labels, not_labels)
@@ -35,7 +35,11 @@ class RecordFields:
     @property
     def are_needed(self) -> bool:
         """Whether `add_to` has work to do even for records with no fields."""
-        columns = (self._label_column, self._split_column.name, self._split_column.group_name)
+        columns = (
+            self._label_column,
+            self._split_column.decides_splits,
+            self._split_column.group_name,
+        )
         return self._several_files or any(columns)
 
     def add_to(
@@ -70,7 +74,7 @@ class RecordFields:
             batch,
             records=replace(batch.records, metadata=text_column(metadata), label_text=label_text),
             faults=faults,
-            splits=list(splits) if self._split_column.name else None,
+            splits=list(splits) if self._split_column.decides_splits else None,
             label_type=self._labels.label_type,
             groups=list(groups) if self._split_column.group_name else None,
         )
@@ -87,7 +91,6 @@ class RecordFields:
         self._label_field.finish()
         if self._cuts_labelled_records:
             warn(f"{self._infile.path}: each of a record's windows has the whole record's label.")
-        self._split_column.warn_of_unused_split()
 
     def _group(self, fields: dict[str, Any], batch: Batch, index: int) -> str:
         if self._split_column.group_name == "chrom" and batch.records.chrom is not None:

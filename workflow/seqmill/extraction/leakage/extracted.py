@@ -1,0 +1,45 @@
+"""The splits that are compared, as extraction has left them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+from seqmill.config.registry import Settings
+from seqmill.data.parts import Part, extracted_folder, extracted_shards, read_parts
+
+
+@dataclass(frozen=True, eq=False)
+class ExtractedSplit:
+    dataset: str
+    name: str
+    shards: list[dict[str, Any]]  # as an index lists them
+    paths: list[Path]
+    is_drawn: Array  # for each record, whether `fractions` chose it
+
+    def __len__(self) -> int:
+        return len(self.is_drawn)
+
+
+def extracted_splits(outdir: Path, datasets: dict[str, Settings]) -> Iterator[ExtractedSplit]:
+    """Yield each split of each dataset, given as in the settings of the step `leakage`."""
+    for name, dataset in datasets.items():
+        parts = read_parts(outdir, name, dataset["extraction_jobs"])
+        for split in dataset["splits"]:
+            shards = extracted_shards(parts, split)
+            folder = extracted_folder(outdir, name, split, dataset["staged"])
+            is_drawn = np.broadcast_to(split in dataset["drawn"], sum(s["records"] for s in shards))
+            if len(is_named := _named_among_drawn(parts, split)):
+                is_drawn = ~is_named
+            paths = [folder / shard["file"] for shard in shards]
+            yield ExtractedSplit(name, split, shards, paths, is_drawn)
+
+
+def _named_among_drawn(parts: dict[str, list[Part]], split: str) -> Array:
+    """Where both a field and `fractions` fill a split, mark the field's records. Else empty."""
+    flags = (part.get("is_named", {}).get(split, "") for some in parts.values() for part in some)
+    is_named: Array = np.frombuffer("".join(flags).encode(), np.uint8) == ord("1")
+    return is_named

@@ -1,0 +1,109 @@
+"""The stop for records that a field marks as held out, and that the config puts in `train`."""
+
+from seqmill.base.errors import SeqmillError, comma_list, count_of
+from seqmill.config.datasets import TRAIN, label_column
+from seqmill.config.registry import Settings
+from seqmill.config.yaml_line import yaml_line
+from seqmill.extraction.held_out_marks import Mark, MarkTally
+from seqmill.sources.split_column import matching_cells
+
+Conditions = dict[str, list[str]]  # an entry of `split.where`: the values of each field
+Where = dict[str, Conditions]
+
+
+def require_marks_used(name: str, dataset: Settings, paths: list[str], tally: MarkTally) -> None:
+    """Stop with the `split` to write. `paths` are the splits that have files of their own."""
+    split = dataset["split"] or {}
+    # What these fields give to `train`, the config has put there in so many words.
+    meant = {label_column(dataset), split.get("column"), *(split.get("where") or {}).get(TRAIN, ())}
+    unused = [m for m in tally.held_out_marks() if m.field not in meant and tally.in_train(m)]
+    if not unused:
+        return
+    current = _as_where(dataset)
+    where, left_over = _with_marks(current, unused, tally, paths)
+    told = [m for m in unused if m.value != "false"] or unused  # `train: false` repeats the others
+    found = (f"`{m.field}` is {m.value} in {count_of(tally.in_train(m), 'record')}" for m in told)
+    lines = [
+        f"datasets.{name}: records that are marked as held out would be in {TRAIN}: "
+        f"{comma_list(found)}."
+    ]
+    if all(not marks.isdisjoint(unused) for marks, in_train in tally.records if in_train):
+        lines += [f"That is all of {TRAIN}. For a held-out file, write `path: {{test: FILE}}`."]
+    elif where != current:
+        which = f" It leaves {comma_list(f'`{f}`' for f in left_over)} unused." * bool(left_over)
+        lines += [f"To hold them out, give the dataset this `split.where`.{which}"]
+        lines += [f"    {_split_line(split, where, bool(left_over))}"]
+    lines += ['To train on them all the same, say with `split.column: ""` that this is meant:']
+    lines += [f"    {_split_line(split, current if _has_fields(split) else {}, True, True)}"]
+    raise SeqmillError("\n".join(lines))
+
+
+def _has_fields(split: Settings) -> bool:
+    return bool(split.get("column") or split.get("where"))
+
+
+def _as_where(dataset: Settings) -> Where:
+    """Give the `split.where` that names the same splits as the dataset's fields do now."""
+    split = dataset["split"] or {}
+    column = split.get("column") or "split"  # else that of a sample sheet
+    values = split.get("values") or {name: [name] for name in dataset.get("sample_splits") or []}
+    where: Where = {name: {column: cells} for name, cells in values.items() if name != TRAIN}
+    within_train = {column: values[TRAIN]} if TRAIN in values else {}
+    return where | {name: within_train | c for name, c in (split.get("where") or {}).items()}
+
+
+def _with_marks(
+    current: Where, unused: list[Mark], tally: MarkTally, paths: list[str]
+) -> tuple[Where, list[str]]:
+    """Add a split for each mark. Also gives the fields whose marks clash with those before them."""
+    where = {name: conditions for name, conditions in current.items() if name != TRAIN}
+    left_over = {}
+    for mark in unused:
+        marked = [(marks, in_train) for marks, in_train in tally.records if mark in marks]
+        free = [m for m, bound in marked if bound and not _matches_any(where, m)]
+        if not free:
+            continue
+        conditions = {mark.field: [mark.value]}
+        if len(free) < len(marked):  # some are in another split, so ask for `set: train` too
+            shared = sorted(frozenset.intersection(*free))
+            conditions |= {other.field: [other.value] for other in shared if other.is_training}
+        name = mark.split + f"_from_{TRAIN}" * (mark.split in paths)
+        taken = (m for m, _ in marked if _matches_any(where, m))
+        if name in where or any(_matches_any({name: conditions}, marks) for marks in taken):
+            left_over[mark.field] = True
+        else:
+            where[name] = conditions
+    if not where.keys() - current.keys():
+        return current, list(left_over)
+    if TRAIN in current:  # it must no longer match what the new splits take
+        fields = {mark.field for mark in unused} - left_over.keys()
+        where[TRAIN] = current[TRAIN] | {f: _other_values(f, unused, tally) for f in sorted(fields)}
+    return where, list(left_over)
+
+
+def _other_values(field: str, marks: list[Mark], tally: MarkTally) -> list[str]:
+    marked = matching_cells([mark.value for mark in marks if mark.field == field])
+    return sorted(tally.values[field] - marked)
+
+
+def _matches_any(where: Where, marks: frozenset[Mark]) -> bool:
+    values = dict(marks)
+    return any(
+        all(values.get(field) in matching_cells(cells) for field, cells in conditions.items())
+        for conditions in where.values()
+    )
+
+
+def _split_line(split: Settings, where: Where, ignores_marks: bool, keeps_all: bool = False) -> str:
+    """Give the dataset's whole `split` with this `where`, which takes over the splits it names."""
+    line: Settings = {"column": ""} if ignores_marks else {}
+    line |= {"where": where} if where else {}
+    for key in ("fractions", "records"):
+        rest = {n: v for n, v in (split.get(key) or {}).items() if keeps_all or n not in where}
+        if key == "fractions":
+            rest.pop(TRAIN, None)
+        line |= {key: rest} if rest else {}
+    if "fractions" in line:
+        groups = {key: value for key, value in (split["groups"] or {}).items() if value}
+        line |= {key: v for key, v in (("seed", split["seed"]), ("groups", groups)) if v}
+    return yaml_line("split", line)
