@@ -12,6 +12,7 @@ from seqmill.config.datasets import groups
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
 from seqmill.data.records import Records
+from seqmill.sources import growth
 from seqmill.sources.base import (
     LONGEST_RECORD,
     Batch,
@@ -78,6 +79,8 @@ class _BatchBuilder:
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     options = state.options
     window = options["window"]
+    if window and window > growth.MOST_GROWTH * (options["stride"] or window):
+        _require_little_growth(infile, state)
     # A record gets its split before it is cut, so its hash takes a pass of its own.
     by_hash = window and (options["split"] or {}).get("fractions") and not groups(options)
     digests = _digests(infile, options) if by_hash else None
@@ -104,6 +107,18 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     if builder.headers:
         yield finish(builder)
     fields.check_whole_file()
+
+
+def _require_little_growth(infile: InputFile, state: ReadState) -> None:
+    """Read the records' lengths, and refuse windows that would multiply them past the limit."""
+    wanted = (
+        sum(map(len, pieces))
+        for header, pieces in records_of(infile, state.options, None)
+        if state.wants(record_name(header, infile.name))
+    )
+    lengths = np.fromiter(wanted, np.int64)
+    letters = growth.letters_in_windows(lengths, state.options)
+    growth.require_within_limit(infile.path, int(lengths.sum()), letters, state.options)
 
 
 def _digests(infile: InputFile, options: Settings) -> list[bytes]:

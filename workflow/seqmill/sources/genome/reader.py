@@ -7,6 +7,7 @@ from seqmill.sources.base import Batch, InputFile, ReadState
 from seqmill.sources.fasta.record_fields import RecordFields
 from seqmill.sources.genome.batch_builder import BatchBuilder, bytes_a_base
 from seqmill.sources.genome.chromosomes import read_chromosomes
+from seqmill.sources.genome.growth_check import GrowthCheck
 from seqmill.sources.genome.side_files import side_files_of
 from seqmill.sources.genome.windows import cut_windows
 
@@ -16,10 +17,11 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     fields = RecordFields(infile, state, "sample" if infile.where else files.regions.kind)
     batch_size = state.batch_size // -(-bytes_a_base(options) // 8)
     counts: Counter[str] = Counter()
-    regions_before = 0
+    regions_before, growth = 0, GrowthCheck(infile, state, files)
     for chromosomes in read_chromosomes(infile, state, unique=bool(files.by_key)):
         counts += files.check(chromosomes, state)
         regions = files.regions.on(chromosomes, state)
+        growth.add(chromosomes, regions)
         builder = BatchBuilder(infile, options, files, chromosomes, regions, regions_before)
         for windows in cut_windows(regions, options, batch_size):
             yield builder.build(windows, fields)

@@ -9,6 +9,7 @@ from seqmill.base.arrays import Array, bounds_of
 from seqmill.config.registry import Settings
 from seqmill.data.records import coordinates_within
 from seqmill.sources.genome.regions import Regions
+from seqmill.sources.growth import window_counts
 
 WINDOW_OVERHEAD = 100  # bases that a window counts for in a batch, besides its own
 
@@ -28,14 +29,6 @@ class GenomeWindows:
     def lengths(self) -> Array:
         lengths: Array = self.coordinates[:, 1] - self.coordinates[:, 0]
         return lengths
-
-
-def window_counts(lengths: Array, window: int, stride: int) -> Array:
-    """Count the windows of records of these lengths. The one that reaches the end is the last."""
-    whole = np.where(lengths >= window, (lengths - window) // stride + 1, 0)
-    reached = np.where(whole > 0, (whole - 1) * stride + window, 0)
-    counts: Array = whole + ((np.maximum(whole * stride, reached) < lengths) | (lengths == 0))
-    return counts
 
 
 def cut_windows(regions: Regions, options: Settings, batch_size: int) -> Iterator[GenomeWindows]:

@@ -1,0 +1,65 @@
+"""Refusing a genome whose records would be far larger than the genome itself."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from seqmill.base.errors import SeqmillError
+from seqmill.sources import growth
+from seqmill.sources.base import InputFile, ReadState
+from seqmill.sources.genome.chromosomes import Chromosomes, read_chromosomes
+from seqmill.sources.genome.regions import Regions
+from seqmill.sources.genome.side_files import SideFiles
+
+LONGEST_PADDING = 10_000_000  # bases of N, where a record passes an end of its chromosome
+
+
+class GrowthCheck:
+    """Adds up a file's records before they are made.
+
+    The first chromosomes need not be typical. So once they grow fast, the whole file is read for
+    its true total, which an ordinary config never pays for.
+    """
+
+    def __init__(self, infile: InputFile, state: ReadState, files: SideFiles) -> None:
+        self._infile = infile
+        self._state = state
+        self._files = files
+        self._letters_read = self._letters = 0
+        self._has_passed = False
+
+    def add(self, chromosomes: Chromosomes, regions: Regions) -> None:
+        letters_read, letters = self._count([(chromosomes, regions)])
+        self._letters_read += letters_read
+        self._letters += letters
+        self._require_little_padding(chromosomes, regions)
+        usual = max(growth.MOST_GROWTH * self._letters_read, growth.LETTERS_FROM_ANY_FILE)
+        if self._letters > usual and not self._has_passed:
+            growth.require_within_limit(self._infile.path, *self._totals(), self._state.options)
+            self._has_passed = True
+
+    def _require_little_padding(self, chromosomes: Chromosomes, regions: Regions) -> None:
+        past_the_end = regions.end - chromosomes.letters.lengths[regions.chromosome]
+        overhangs = np.maximum(-regions.start, past_the_end) + self._state.options["flank"]
+        if (longest := int(overhangs.max(initial=0))) > LONGEST_PADDING:
+            name = chromosomes.names[regions.chromosome[overhangs.argmax()]]
+            estimate = growth.describe_estimate(*self._totals(), self._state.options)
+            raise SeqmillError(
+                f"{self._infile.path}: {estimate} A record would reach {longest:,} bases past an "
+                f"end of '{name}', which become N, and the limit is {LONGEST_PADDING:,}. Make the "
+                "records or their flanks shorter."
+            )
+
+    def _totals(self) -> tuple[int, int]:
+        again = replace(self._state.uncounted(), wants=self._state.wants)
+        every = read_chromosomes(self._infile, again, unique=False)
+        return self._count((group, self._files.regions.on(group, again)) for group in every)
+
+    def _count(self, groups: Iterable[tuple[Chromosomes, Regions]]) -> tuple[int, int]:
+        """Give the letters of these chromosomes, and those of their records."""
+        letters_read = letters = 0
+        for chromosomes, regions in groups:
+            letters_read += len(chromosomes.letters.values)
+            letters += growth.letters_in_windows(regions.end - regions.start, self._state.options)
+        return letters_read, letters

@@ -1,0 +1,70 @@
+"""The limit on how far windows, flanks and regions may multiply the letters of a FASTA file.
+
+It lies far above what published models need, and stops a slip such as `stride: 1` before it has
+filled the disk.
+"""
+
+import numpy as np
+
+from seqmill.base.arrays import Array
+from seqmill.base.errors import SeqmillError
+from seqmill.config.registry import Settings
+
+MOST_GROWTH = 200
+# A window at every base is a fair use of a small genome, and a long window of a plasmid.
+MOST_GROWTH_OF_A_SMALL_FILE, MOST_LETTERS_FROM_A_SMALL_FILE = 2_000, 20_000_000_000
+LETTERS_FROM_ANY_FILE = 100_000_000
+
+
+def allowed_letters(letters_read: int) -> int:
+    """Give the most letters that the records of a file with so many letters may have."""
+    if_small = min(MOST_GROWTH_OF_A_SMALL_FILE * letters_read, MOST_LETTERS_FROM_A_SMALL_FILE)
+    return max(MOST_GROWTH * letters_read, if_small, LETTERS_FROM_ANY_FILE)
+
+
+def window_counts(lengths: Array, window: int, stride: int) -> Array:
+    """Count the windows of records of these lengths. The one that reaches the end is the last."""
+    whole = np.where(lengths >= window, (lengths - window) // stride + 1, 0)
+    reached = np.where(whole > 0, (whole - 1) * stride + window, 0)
+    counts: Array = whole + ((np.maximum(whole * stride, reached) < lengths) | (lengths == 0))
+    return counts
+
+
+def letters_in_windows(lengths: Array, options: Settings) -> int:
+    """Count the letters of all windows of records of these lengths, with flanks and strands."""
+    window = options["window"] or int(lengths.max(initial=1)) or 1
+    stride = options["stride"] or window
+    counts = window_counts(lengths, window, stride)[lengths > 0].astype(float)  # past int64
+    last = np.minimum(lengths[lengths > 0] - (counts - 1) * stride, window)
+    letters = ((counts - 1) * window + last + counts * 2 * options["flank"]).sum()
+    return int(letters) * (1 + (options["strands"] == "both")) * (1 + bool(options["variants"]))
+
+
+def require_within_limit(path: str, letters_read: int, letters: int, options: Settings) -> None:
+    """Refuse a file whose records would have these many `letters`, if that is past the limit."""
+    if letters > allowed_letters(letters_read):
+        raise SeqmillError(
+            f"{path}: {describe_estimate(letters_read, letters, options)} The limit for this file "
+            f"is {allowed_letters(letters_read):,}. {_advice(options)}"
+        )
+
+
+def describe_estimate(letters_read: int, letters: int, options: Settings) -> str:
+    keys = {key: options[key] for key in ("window", "stride", "flank")}
+    if isinstance(options["regions"], dict):
+        keys["regions.width"] = options["regions"]["width"]
+    stated = ", ".join(f"`{key}: {value}`" for key, value in keys.items() if value)
+    return (
+        f"with {stated or 'these regions'}, its {letters_read:,} letters would become "
+        f"{letters:,} ({letters / 1e9:,.1f} GB or more on disk), which is "
+        f"{letters / max(letters_read, 1):,.0f} times as many."
+    )
+
+
+def _advice(options: Settings) -> str:
+    if options["stride"] and options["stride"] < options["window"]:
+        return (
+            "`stride` is the number of letters from one window's start to the next. For windows "
+            f"side by side, set `stride: {options['window']}`."
+        )
+    return "Make the records or their flanks shorter, or divide the work among several datasets."
