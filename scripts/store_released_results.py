@@ -4,6 +4,7 @@ The archive also holds what this release reads from the results. Never replace a
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -19,14 +20,24 @@ from seqmill.api.reader import splits_of
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 WINDOWS = [b"ACGTNACGGTAAGTACGTACCAGGTTAC", b"TTACGGTAAGTNNNACGTACGTACCAGG"]
+GENOME = "ACGTTGCAacgtacGGTAAGTACGTACCAGGTTACGATCC"
 LACTOSE = "WURCS=2.0/2,2,1/[a2122h-1b_1-5][a2112h-1b_1-5]/1-2/a4-b1"
 NOTE = "A naïve mill grinds words, and a mill grinds them small."
 CONFIG = """\
 datasets:
-  splice: {format: hdf5, alphabet: dna, path: {train: windows.h5, test: windows.h5}}
+  splice: {format: hdf5, alphabet: dna, path: {train: windows.h5, test: held_out.h5}}
   proteins: {format: table, alphabet: protein, path: proteins.csv}
   glycans: {format: text, alphabet: glycan, path: glycans.txt}
   notes: {format: text, alphabet: text, path: notes.txt}
+  terms: {format: table, alphabet: protein, path: terms.csv, label_type: multi}
+  genome:
+    format: fasta
+    alphabet: dna
+    path: genome.fa
+    window: 16
+    labels: {bed: {a: a.bed, b: b.bed}, multi: true}
+    tracks: {signal: signal.bedgraph}
+    soft_mask: true
 tokenizers:
   overlapping: {type: kmer, k: 2}
   tiling: {type: kmer, k: 2, overlapping: false}
@@ -43,6 +54,9 @@ outputs:
   wurcs: {dataset: glycans, tokenizer: wurcs}
   bytes: {dataset: notes, tokenizer: bytes, max_length: 16}
   words: {dataset: notes, tokenizer: words}
+  terms: {dataset: terms, tokenizer: letters}
+  genome: {dataset: genome, tokenizer: tiling, shuffle: true, export: [parquet]}
+  packed: {dataset: [notes], tokenizer: bytes, max_length: 16, pack: true, export: [megatron]}
 """
 SAMPLES = {"letters": "MKV", "wurcs": LACTOSE, "bytes": NOTE, "words": NOTE}
 
@@ -52,6 +66,12 @@ def write_inputs(folder: Path) -> None:
     classes[0, [4, 19]] = classes[1, [0, 18]] = 2, 1
     with h5py.File(folder / "windows.h5", "w") as file:
         file["X0"], file["Y0"] = np.array(WINDOWS), np.eye(3, dtype=np.int8)[classes]
+    shutil.copy(folder / "windows.h5", folder / "held_out.h5")
+    (folder / "genome.fa").write_text(f">chr1\n{GENOME}\n")
+    (folder / "a.bed").write_text("chr1\t2\t12\n")
+    (folder / "b.bed").write_text("chr1\t8\t30\n")
+    (folder / "signal.bedgraph").write_text(f"chr1\t0\t{len(GENOME)}\t1.5\n")
+    (folder / "terms.csv").write_text("sequence,label\nMKVLA,a;b\nNAN,b;c\n")
     (folder / "proteins.csv").write_text("id,sequence,label,note\n007,MKVLA,yes,a\nNA,NAN,no,b\n")
     (folder / "glycans.txt").write_text(LACTOSE)
     (folder / "notes.txt").write_text(NOTE, encoding="utf-8")
@@ -91,10 +111,9 @@ def main() -> None:
         results = folder / "results"
         read = json.dumps(readings(results), default=np.ndarray.tolist)
         (results / "readings.json").write_text(read)
-        kept = ["records", "tokenizers", "outputs", "report.html", "manifest.json", "readings.json"]
         with tarfile.open(target, "w:xz") as archive:
-            for name in kept:
-                archive.add(results / name, name, filter=anonymous)
+            for path in sorted(results.iterdir()):
+                archive.add(path, path.name, filter=anonymous)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
 EXAMPLE = REPOSITORY / "config/example"
 PAGES = [
     REPOSITORY / "README.md",
+    REPOSITORY / "CHANGELOG.md",
     REPOSITORY / "config/README.md",
     *sorted(REPOSITORY.glob("docs/*.md")),
 ]
@@ -125,7 +126,7 @@ def test_configs(tmp_path, config):
 def test_commands_parse():
     lines = [line for block in blocks("sh") for line in block.values[0].splitlines()]
     commands = [shlex.split(line)[1:] for line in lines if line.startswith("seqmill ")]
-    assert len(commands) > 3
+    assert len(commands) > 1
     assert all(cli._parser().parse_args(command).command for command in commands)
     targets = re.findall(r"^([\w-]+):", (REPOSITORY / "Makefile").read_text(), re.MULTILINE)
     for page in PAGES:

@@ -1,7 +1,9 @@
 """What each release stored still opens, whole."""
 
+import hashlib
 import json
 import pickle
+import re
 import shutil
 import sys
 import tarfile
@@ -37,8 +39,10 @@ def assert_has_all_of(rows, expected):
         assert {key: row[key] for key in old} == old
 
 
-def test_the_first_release_is_stored():
-    assert ARCHIVES[0].name == "0.1.0.tar.xz"
+def test_every_release_in_the_changelog_is_stored():
+    releases = re.findall(r"(?m)^## ([\d.]+)$", (REPOSITORY / "CHANGELOG.md").read_text())
+    assert releases[0] == seqmill.__version__
+    assert {f"{release}.tar.xz" for release in releases[1:]} <= {path.name for path in ARCHIVES}
 
 
 def test_rows(results):
@@ -64,8 +68,17 @@ def test_records(results):
 def test_a_released_folder_can_be_run_on_again(results, tmp_path):
     shutil.copytree(results, tmp_path / "results")
     write_inputs(tmp_path)
+    # Like any file among the results, this one is in the manifest, which must not make it ours.
+    manifest = json.loads((results / "manifest.json").read_text())
+    mine = tmp_path / "results/outputs/dna/conll/train.txt"
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    manifest["results"]["outputs/dna/conll/train.txt"] = hashlib.sha256(b"mine").hexdigest()
+    if not (results / "receipts").exists():
+        (tmp_path / "results/manifest.json").write_text(json.dumps(manifest))
     run(tmp_path, sys.executable, "-m", "seqmill", "run", "config.yaml")
     assert result_bytes(tmp_path / "results").keys() >= result_bytes(results).keys()
+    assert mine.read_text() == "mine"
     test_rows(tmp_path / "results")
     test_manifest(tmp_path / "results")
 

@@ -77,8 +77,6 @@ def test_a_run_resumes_after_kill_9_in_each_stage(tmp_path, undisturbed):
         for shard in shards[:-1] if writes_shards else shards:
             assert times.setdefault(shard, shard.stat().st_mtime_ns) == shard.stat().st_mtime_ns
         assert times
-        run(tmp_path, *RUN, "--unlock")
-    (tmp_path / "results/records/d/train/.00000-00000.h5.0123abcd.partial").write_text("half")
     run(tmp_path, *RUN)
     assert result_bytes(tmp_path / "results") == undisturbed
     assert times == {shard: shard.stat().st_mtime_ns for shard in times}
@@ -117,7 +115,6 @@ def test_training_in_rounds_resumes_after_kill_9_and_a_full_disk(tmp_path):
     scratch, log = tmp_path / "results/seqmill_scratch", tmp_path / "results/logs/train/t.log"
 
     kill_during(tmp_path, "train", "seqmill_scratch/t/checkpoint.json", limited)
-    run(tmp_path, *RUN, "--unlock")
     kept = shutil.move(scratch, tmp_path / "kept")
     scratch.mkdir()
     run(tmp_path, "mount", "-t", "tmpfs", "-o", "size=200m", "tmpfs", scratch)

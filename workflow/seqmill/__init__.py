@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from seqmill.api.tokenizer import Tokenizer
     from seqmill.base.errors import SeqmillError
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["SeqmillError", "Tokenizer", "open_output", "to_bases", "write_bedgraph"]
 
 # Loaded on first use: Snakemake imports this package in every job, and needs none of these.
