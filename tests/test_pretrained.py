@@ -85,10 +85,22 @@ def test_labels_stay_where_a_bpe_drops_letters(tmp_path, affixes):
     text = "NNNNNN" + random_dna(20) + "N" + random_dna(20, 1) + "NNA"
     classes = np.zeros((1, len(text)), int)
     classes[0, [15, 40]] = 1, 2
-    with pytest.warns(UserWarning, match="drops the letters that it lacks, such as 'N'"):
-        (row,) = rows_of(
-            run_steps(tmp_path, labelled(tmp_path, [text], classes), pretrained(tmp_path))
-        )
+    dataset = labelled(tmp_path, [text], classes)
+    with pytest.raises(SeqmillError, match=r"no token for 'N'.*\n  drop_unknown_letters: true"):
+        run_steps(tmp_path, dataset, pretrained(tmp_path))
+    strict = Tokenizer.load(tmp_path)
+    for read in (strict.encode, strict.tokenize, lambda text: strict.encode_batch([text])):
+        with pytest.raises(SeqmillError, match="no token for 'N'"):
+            read(text)
+    assert strict.encode("ACG\x04TA") == reference.encode("ACG\x04TA").ids
+
+    results = run_steps(tmp_path, dataset, pretrained(tmp_path) | {"drop_unknown_letters": True})
+    (row,) = rows_of(results)
+    for lenient in (
+        Tokenizer.load(results / "tokenizers/t"),
+        Tokenizer.load(tmp_path, drop_unknown_letters=True),
+    ):
+        assert lenient.encode(text) == row["input_ids"].tolist()
     expected = reference.encode(text)
     assert row["input_ids"].tolist() == expected.ids
     spelt = [text[start:end].replace("N", "") for start, end in row["offsets"]]

@@ -294,6 +294,8 @@ $defs:
       model: {$ref: "#/$defs/text"}
       revision: {$ref: "#/$defs/text"}
       eos_token: {$ref: "#/$defs/text"}
+      tokenizer_class: {$ref: "#/$defs/text"}
+      drop_unknown_letters: {type: boolean, default: false}
 
   output:
     type: object

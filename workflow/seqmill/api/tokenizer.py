@@ -19,7 +19,7 @@ from seqmill.data.rows import Row, read_row
 from seqmill.data.token_shards import Vocabulary
 from seqmill.encoding.token_shard import build_shard
 from seqmill.tokenizers import word_bpe
-from seqmill.tokenizers.folder import TrainedTokenizer, save
+from seqmill.tokenizers.folder import TrainedTokenizer, save_among_other_files
 from seqmill.tokenizers.importing.from_files import import_tokenizer
 from seqmill.tokenizers.importing.word_pickle import END_OF_WORD
 from seqmill.tokenizers.in_memory import train_in_memory, validated_bytes
@@ -47,13 +47,21 @@ class Tokenizer:
         return cls(train_in_memory([texts] if isinstance(texts, str) else texts, type, keys))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Tokenizer":
-        """Load a `tokenizer.json`, its folder, or any other path that `pretrained` takes."""
+    def load(cls, path: str | os.PathLike[str], **keys: Any) -> "Tokenizer":
+        """Load a `tokenizer.json`, its folder, or any other path that `pretrained` takes.
+
+        `keys` are the other keys of that type, such as `eos_token`.
+        """
+        if keys:
+            return cls.train([], "pretrained", path=os.fspath(path), **keys)
         return cls(import_tokenizer(Path(path)))
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write `tokenizer.json` and its companion files into the folder."""
-        save(self._trained, Path(folder).expanduser())
+    def save(self, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write `tokenizer.json` and its companion files into the folder.
+
+        A file of one of those names that seqmill did not write is an error, unless `overwrite`.
+        """
+        save_among_other_files(self._trained, Path(folder).expanduser(), overwrite)
 
     def encode(self, text: str) -> list[int]:
         """Return the text's ids, without adding a template such as `[CLS]` ... `[SEP]`.

@@ -17,6 +17,7 @@ CONFIG_FILES = (
     "special_tokens_map.json",
     "added_tokens.json",
     "chat_template.jinja",
+    "config.json",
 )
 SOURCE_FILE = "source.json"
 EXTRA_FILES = ("training.json", "bpe_vocabulary.json", SOURCE_FILE)

@@ -8,16 +8,18 @@ from unicodedata import normalize
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
+from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import LOG
 from seqmill.data.alphabets import RARE_RESIDUES, normalize_sequences
 from seqmill.data.tokens import Tokens
+from seqmill.tokenizers.dropped_letters import refusal
 from seqmill.tokenizers.foreign import OwnEncoder, Unsupported
 from seqmill.tokenizers.foreign.byte_level import ByteLevelEncoder
 from seqmill.tokenizers.foreign.letters import LetterEncoder
 from seqmill.tokenizers.library import Encoded, LibraryEncoder
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.normalizing import library_parts
-from seqmill.tokenizers.spec import Spec, steps_of
+from seqmill.tokenizers.spec import Spec, by_character, steps_of
 
 
 class AnyFile(Model):
@@ -50,6 +52,19 @@ class AnyFile(Model):
             names = {number: token for number, (token, _) in enumerate(ids)}
         names |= {token["id"]: token["content"] for token in self.spec["added_tokens"]}
         return [names.get(number, "") for number in range(max(names) + 1)]
+
+    @cached_property
+    def roles(self) -> dict[str, int]:
+        """The id for each role. `unk` is the file's own unknown token, unless another is stated."""
+        model, stated = self.spec["model"], dict(self.stated_roles)
+        unknown = model.get("unk_token")
+        if model.get("unk_id") is not None:  # Unigram's
+            unknown = self.tokens[model["unk_id"]]
+        if unknown:
+            stated.setdefault("unk", unknown)
+        elif stated.get("unk") == stated.get("eos"):
+            stated.pop("unk", None)  # as in GPT-2, whose ends of records are no unknown tokens
+        return self._role_ids(stated)
 
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
@@ -86,6 +101,7 @@ class AnyFile(Model):
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         if len(text) > 10 * self.short_text:
             return self.encode_texts([text], alphabet)[0]
+        self._require_no_letter_dropped([text])
         return self._quick_ids(text, "text")
 
     def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
@@ -99,9 +115,17 @@ class AnyFile(Model):
         if not refused.any():
             return ids
         left = [texts[index] for index in np.flatnonzero(refused).tolist()]
+        self._require_no_letter_dropped(left)
         encodings = self._reference.encode_batch_fast(left, add_special_tokens=False)
         sources = iter(ids), (encoding.ids for encoding in encodings)
         return [next(sources[is_refused]) for is_refused in refused.tolist()]
+
+    def _require_no_letter_dropped(self, texts: list[str]) -> None:
+        split = self.special_pattern.split
+        if (letters := self._library.dropped_letters) and not self.drop_unknown_letters:
+            for piece in (piece for text in texts for piece in split(text)[::2]):
+                if letter := letters.first_in(piece):
+                    raise SeqmillError(refusal(letter))
 
     def known_residues(self) -> str:
         unknown = self.roles.get("unk")
@@ -112,7 +136,10 @@ class AnyFile(Model):
         return "".join(letter for letter, ids in found.items() if ids and unknown not in ids)
 
     def decode(self, ids: Array) -> str:
-        return str(self._library.tokenizer.decode(ids.tolist()))
+        text = str(self._library.tokenizer.decode(ids.tolist()))
+        # The file decodes as its model does, which for these puts a space between letters.
+        by_letter = steps_of(self.spec["pre_tokenizer"])[:2] == steps_of(by_character())
+        return text.replace(" ", "") if by_letter else text
 
 
 def _records_with_any(sequence: Ragged, added_tokens: Iterable[Spec]) -> Array:

@@ -1,13 +1,13 @@
 """Training BPE in the way that the job's memory allows: at once, or in rounds."""
 
 import math
-import shutil
 from collections.abc import Iterator
 
 import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
+from seqmill.base.ledger import remove_written
 from seqmill.base.progress import LOG, Progress
 from seqmill.bpe.rounds.train import MERGING, RESUMING, Workspace, train_in_rounds
 from seqmill.bpe.sizing import least_memory, memory_needed
@@ -32,7 +32,7 @@ def train_within_memory(
         raise _too_little_memory(corpus, text, min(at_once, floor))
     fits = at_once <= corpus.memory
     if not text.texts or (fits and (text.symbols < FEWEST_GUESSED or corpus.memory < floor)):
-        shutil.rmtree(corpus.scratch, ignore_errors=True)
+        remove_written(corpus.scratch)
         return _train_at_once(text, symbol_of, goal, corpus.threads)
 
     if not fits:

@@ -1,16 +1,16 @@
-"""True offsets for a BPE with no unknown token.
+"""Finding the letters that a BPE with no unknown token drops, and its true offsets.
 
 `tokenizers` drops a letter that such a vocabulary lacks, and counts the word's later offsets as
 if it had not been there. Labels that followed those offsets would shift.
 """
 
 import json
+import unicodedata
 
 import numpy as np
 import tokenizers
 
 from seqmill.base.arrays import Array, bounds_of
-from seqmill.base.errors import warn
 from seqmill.tokenizers import byte_names
 from seqmill.tokenizers.spec import Spec
 
@@ -29,8 +29,18 @@ def may_drop(spec: Spec) -> bool:
     return not (on_bytes and set(byte_names.ALPHABET) <= set(model["vocab"]))
 
 
-class OffsetRecovery:
-    """Corrects the offsets of a tokenizer that drops letters.
+def refusal(letter: str) -> str:
+    """Word the error for a letter that would be dropped."""
+    return (
+        f"the tokenizer has no token for {letter!r} and no unknown token, so it would drop that "
+        "letter and join its neighbours. Use a tokenizer that knows it, or leave such records out. "
+        "To drop such letters, as its model does, give the tokenizer:\n"
+        "  drop_unknown_letters: true"
+    )
+
+
+class DroppedLetters:
+    """Finds the letters that a tokenizer drops, and corrects its offsets for them.
 
     It finds the kept letters with a copy of the tokenizer that has an unknown token and no merges.
     """
@@ -46,7 +56,22 @@ class OffsetRecovery:
         self._prefix = model["continuing_subword_prefix"] or ""
         self._suffix = model["end_of_word_suffix"] or ""
         self._falls_back = model["byte_fallback"]  # which puts unknown tokens out of order
-        self._warned = False
+        self._known = set[str]()  # characters that it has been seen to keep
+
+    def first_in(self, text: str) -> str | None:
+        """Return the first character of the text that gets no token, if any.
+
+        Control characters and others that show nothing do not count: many normalizers remove them.
+        """
+        if self._known.issuperset(text):
+            return None
+        letters = self._letters.encode(text, add_special_tokens=False)
+        spans = zip(letters.tokens, letters.offsets, strict=True)
+        dropped = "".join(text[start:end] for name, (start, end) in spans if name == MISSING)
+        if not (self._prefix or self._suffix):  # with these, it depends on the place in a word
+            self._known |= set(text).difference(dropped)
+        shown = (c for c in dropped if c in "\t\n" or not unicodedata.category(c).startswith("C"))
+        return next(shown, None)
 
     def offsets(self, text: str, tokens: list[str], stated: Array) -> Array | None:
         """Return the tokens' true offsets in characters, or None if they cannot be worked out.
@@ -62,12 +87,6 @@ class OffsetRecovery:
         wanted = self._letter_bounds(tokens)
         if self._falls_back or wanted[-1] != edges[-1] or not np.diff(wanted).all():
             return None
-        if not self._warned:
-            self._warned = True
-            warn(
-                "a pretrained tokenizer has no unknown token, so it drops the letters that it "
-                f"lacks, such as {text[letters.offsets[kept.argmin()][0]]!r}. They get no token."
-            )
         firsts = np.searchsorted(edges, wanted)
         spans = np.array(letters.offsets, np.int64)[kept]
         return np.column_stack((spans[firsts[:-1], 0], spans[firsts[1:] - 1, 1]))

@@ -5,29 +5,51 @@ from pathlib import Path
 
 from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
-from seqmill.base.errors import SeqmillError
+from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.base.files import atomic_path, write_json
+from seqmill.base.ledger import remove_written
 from seqmill.config.input_files import CONFIG_FILES, MAIN_FILES, SOURCE_FILE
+from seqmill.config.registry import Settings
 
 PROXY_REFUSAL = 407
 
 
-def fetch(model: str, revision: str | None, folder: Path) -> None:
+def fetch(model: str, revision: str | None, folder: Path, earlier: Settings | None = None) -> None:
     """Download a model's tokenizer files into the folder, all from one commit.
 
-    A record of that commit is written last.
+    `source.json` records that commit and the files, and is written last. Given an `earlier` such
+    record, the commit is the one that it names.
     """
-    main = next(filter(None, (_download(model, name, revision) for name in MAIN_FILES)), None)
+    earlier = earlier or {}
+    wanted = earlier.get("commit") or revision
+    try:
+        main = next(filter(None, (_download(model, name, wanted) for name in MAIN_FILES)), None)
+    except SeqmillError as error:
+        if wanted == revision:
+            raise
+        raise SeqmillError(
+            f"{error} The commit asked for is {wanted}, which an earlier run recorded. To take "
+            "another, change `revision`."
+        ) from error
     if main is None:
         raise SeqmillError(f"the model '{model}' has no {' or '.join(MAIN_FILES)}.")
     commit = main.parent.name  # the cache keeps a folder for each
-    for name in (*MAIN_FILES, *CONFIG_FILES):
-        (folder / name).unlink(missing_ok=True)
-    for path in filter(None, (main, *(_download(model, name, commit) for name in CONFIG_FILES))):
-        with atomic_path(folder / path.name) as scratch:
-            scratch.write_bytes(path.read_bytes())
-    record = {"format_version": 1, "model": model, "revision": revision, "commit": commit}
-    write_json(folder / SOURCE_FILE, record)
+    files = [main, *filter(None, (_download(model, name, commit) for name in CONFIG_FILES))]
+    names = [file.name for file in files]
+    if lost := [name for name in earlier.get("files", []) if name not in names]:
+        raise SeqmillError(
+            f"cannot fetch {comma_list(lost)} of the model '{model}' again, from its commit "
+            f"{commit}. Check that this machine is online, and that HF_HUB_OFFLINE is not set."
+        )
+    if not earlier:  # until the new record is written, none may vouch for two models' files
+        remove_written(folder / SOURCE_FILE)
+    for name in {*MAIN_FILES, *CONFIG_FILES}.difference(names):
+        remove_written(folder / name)
+    for file in files:
+        with atomic_path(folder / file.name) as scratch:
+            scratch.write_bytes(file.read_bytes())
+    record = {"model": model, "revision": revision, "commit": commit, "files": names}
+    write_json(folder / SOURCE_FILE, {"format_version": 1, **record})
 
 
 def _download(model: str, name: str, revision: str | None) -> Path | None:

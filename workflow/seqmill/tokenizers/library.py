@@ -10,7 +10,7 @@ import tokenizers
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import RecordError
-from seqmill.tokenizers.dropped_letters import OffsetRecovery, may_drop
+from seqmill.tokenizers.dropped_letters import DroppedLetters, may_drop, refusal
 from seqmill.tokenizers.model import Model
 
 LONGEST_RECORD = 5_000_000  # bytes; `tokenizers` takes up to 250 bytes of memory for each
@@ -40,8 +40,8 @@ class LibraryEncoder:
         return library
 
     @cached_property
-    def _offset_recovery(self) -> OffsetRecovery | None:
-        return OffsetRecovery(self._model.spec) if may_drop(self._model.spec) else None
+    def dropped_letters(self) -> DroppedLetters | None:
+        return DroppedLetters(self._model.spec) if may_drop(self._model.spec) else None
 
     def encode_some(
         self, sequence: Ragged, wanted: Array, encode_rest: Callable[[Ragged], Encoded]
@@ -74,8 +74,10 @@ class LibraryEncoder:
                 raise RecordError(index, f"the tokenizer cannot encode it: {error}") from error
             ids.append(np.array(encoding.ids, id_type))
             spans: Array | None = np.array(encoding.offsets, np.int64).reshape(-1, 2)
-            if self._offset_recovery and spans is not None:
-                spans = self._offset_recovery.offsets(text, encoding.tokens, spans)
+            if (dropped := self.dropped_letters) and spans is not None:
+                if not self._model.drop_unknown_letters and (letter := dropped.first_in(text)):
+                    raise RecordError(index, refusal(letter))
+                spans = dropped.offsets(text, encoding.tokens, spans)
             if spans is None:
                 cause = "the tokenizer drops letters that it lacks, and loses their place."
                 raise RecordError(index, cause)

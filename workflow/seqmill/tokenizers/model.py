@@ -30,6 +30,7 @@ class Model(ABC):
         self.specials = {t["content"]: t["id"] for t in spec["added_tokens"] if t["special"]}
         self.stated_roles: dict[str, str] = {}  # the tokens that the config or a model names
         self.kept_residues = ""  # the rare ones that it takes from raw text as they are
+        self.drop_unknown_letters = False  # whether to go on where a letter would get no token
 
     @abstractmethod
     def encode(self, sequence: Ragged) -> Tokens:
@@ -112,7 +113,10 @@ class Model(ABC):
     @cached_property
     def roles(self) -> dict[str, int]:
         """The id for each role that a token plays, such as `{"unk": 0, "pad": 3}`."""
-        stated = {role: token for role, token in self.stated_roles.items() if token in self.tokens}
+        return self._role_ids(self.stated_roles)
+
+    def _role_ids(self, stated: dict[str, str]) -> dict[str, int]:
+        stated = {role: token for role, token in stated.items() if token in self.tokens}
         roles = roles_of(self.specials, stated)
         return {role: self.tokens.index(token) for role, token in roles.items()}
 

@@ -10,14 +10,17 @@ from seqmill.tokenizers.any_file import AnyFile
 from seqmill.tokenizers.corpus import Corpus
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.foreign import Unsupported
-from seqmill.tokenizers.importing.from_files import import_tokenizer
+from seqmill.tokenizers.importing.from_files import import_download, import_tokenizer
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
 
 
 def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
     """Import the tokenizer at `settings["path"]`. Nothing is learned from the corpus."""
-    trained = import_tokenizer(Path(settings["path"]))
+    read = import_download if settings["model"] else import_tokenizer
+    trained = read(Path(settings["path"]), settings["tokenizer_class"])
+    if settings["drop_unknown_letters"]:
+        trained = replace(trained, drop_unknown_letters=True)
     model = trained.load()
     if token := settings["eos_token"]:
         if token not in model.tokens:
@@ -25,7 +28,8 @@ def train(settings: Settings, corpus: Corpus) -> TrainedTokenizer:
                 f"{corpus.name}: `eos_token` is {token!r}, which its vocabulary lacks. "
                 + did_you_mean(token, model.specials)
             )
-        trained = replace(trained, roles=trained.roles | {"eos": token})
+        config = (trained.config or {}) | {"eos_token": token}
+        trained = replace(trained, roles=trained.roles | {"eos": token}, config=config)
     if isinstance(model, AnyFile) and isinstance(reason := model.own_encoder, Unsupported):
         LOG.info(f"it encodes through `tokenizers`, which is slower, since {reason}")
     if trained.type == "pretrained" and settings["alphabet"] not in (None, "text"):

@@ -1,13 +1,14 @@
 """Checking a tokenizer's keys against each other and against the datasets that it learns from."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError, comma_list, did_you_mean
-from seqmill.config.datasets import TRAIN, sources
+from seqmill.config.datasets import TRAIN, of_output, sources
 from seqmill.config.input_files import tokenizer_files
-from seqmill.config.registry import ANY, TOKENIZERS, Settings
+from seqmill.config.registry import ANY, LETTERED, TOKENIZERS, Settings
 from seqmill.config.special_tokens import roles_of
 
 PATTERNS = ("gpt2", "gpt4")
@@ -25,6 +26,41 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
         for name in config["tokenizers"]:
             if path.is_relative_to(Path(config["outdir"], "tokenizers", name).resolve()):
                 yield f"`path` is where this run writes '{name}'. Use that tokenizer, or a copy."
+
+
+def check_its_datasets(name: str, config: Settings) -> Iterator[str]:
+    """Yield a message if a tokenizer's datasets read letters in different ways.
+
+    The saved tokenizer reads raw text in one way, so that `Tokenizer.tokenize` gives the rows. A
+    pretrained one takes that way from its outputs' datasets, here.
+    """
+    tokenizer = config["tokenizers"][name]
+    users = (o for o in config["outputs"].values() if o and o["tokenizer"] == name)
+    names = [*(tokenizer.get("train_on") or []), *(n for user in users for n in of_output(user))]
+    read = {n: d for n in names if (d := config["datasets"].get(n)) and d["alphabet"]}
+    keeps = {n: d["rare_residues"] == "keep" for n, d in read.items() if d["alphabet"] == "protein"}
+    if tokenizer["type"] in ("pretrained", "char") and len(set(keeps.values())) > 1:
+        yield (
+            f"it cannot read U, O, B and Z both as they are, as the dataset "
+            f"'{max(keeps, key=keeps.__getitem__)}' does, and as X, as "
+            f"'{min(keeps, key=keeps.__getitem__)}' does. Give each a tokenizer of its own, or "
+            "give both `rare_residues: keep`."
+        )
+    if tokenizer["type"] != "pretrained":
+        return
+    alphabets = sorted({dataset["alphabet"] for dataset in read.values()})
+    if len(alphabets) == 1:
+        tokenizer["alphabet"] = alphabets[0]
+        if any(keeps.values()):
+            tokenizer["rare_residues"] = "keep"
+    elif set(alphabets).intersection(LETTERED):
+        keys = (key for key in ("type", "path", "model", "revision") if tokenizer[key])
+        entry = json.dumps({key: tokenizer[key] for key in keys}, ensure_ascii=False)
+        yield (
+            f"its datasets are {' and '.join(alphabets)}, and it can read letters in only one of "
+            f"these ways. Give each alphabet a tokenizer of its own, as `{name}_{alphabets[0]}: "
+            f"{entry}`."
+        )
 
 
 def check_without_datasets(tokenizer: Settings, written: Settings) -> Iterator[str]:

@@ -30,7 +30,8 @@ def for_raw_sequences(trained: TrainedTokenizer) -> TrainedTokenizer:
         adjacent = "N" in spec["model"]["vocab"]
         way = "side by side" if adjacent else "that overlap, as DNABERT's do"
         LOG.info(f"its vocabulary is of {kmer.length_in(model.tokens)}-mers, read as k-mers {way}")
-        return replace(trained, type="kmer", alphabet="dna", spec=spec)
+        roles = trained.roles | {"unk": spec["model"]["unk_token"]}
+        return replace(trained, type="kmer", alphabet="dna", spec=spec, roles=roles)
     if len(model.tokens) <= LARGEST_BY_LETTER and (spec := _by_letter(model)):
         LOG.info("it expects a space between letters, and will read a sequence as if it had them")
         return replace(trained, spec=spec)
@@ -57,7 +58,8 @@ def _as_kmers(model: Model) -> Spec | None:
     return specs.assemble(
         specs.lookup_model(model.tokens, model.tokens[model.roles["unk"]]),
         sorted(model.specials, key=ids.__getitem__),
-        **{key: own[key] for key in ("normalizer", "pre_tokenizer", "decoder")},
+        **{key: own[key] for key in ("normalizer", "pre_tokenizer")},
+        decoder=model.spec["decoder"],
         template=(before, after),
     )
 

@@ -10,12 +10,19 @@ import tokenizers
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_json
 from seqmill.config.special_tokens import ROLES
+from seqmill.tokenizers.importing.transformers_classes import (
+    BERT,
+    DISTILBERT,
+    FAMILY_OF,
+    PLAIN,
+    ROBERTA,
+    Config,
+    class_of,
+    class_to_save,
+    known_class,
+)
 from seqmill.tokenizers.spec import Spec, steps_of
 
-Config = dict[str, Any]
-
-# These classes take `tokenizer.json` as it is. A model's own class builds it anew from the config.
-PLAIN_CLASSES = ("PreTrainedTokenizerFast", "TokenizersBackend")
 _BERT_KEYS = {
     "do_lower_case": "lowercase",
     "strip_accents": "strip_accents",
@@ -30,10 +37,18 @@ _NOT_KEPT = {
     *("name_or_path", "added_tokens_decoder"),
     *(f"{role}_token" for role in ROLES),
 }
+# For the classes that wrap a row in `cls` and `sep` even where the file does not, by their model.
+_WRAPPING = {
+    "WordPiece": tokenizers.processors.BertProcessing,
+    "BPE": tokenizers.processors.RobertaProcessing,
+}
 
 
-def read_config(files: dict[str, Path]) -> Config:
-    """Join the files beside a tokenizer, which are given by name, into one config."""
+def read_config(files: dict[str, Path], tokenizer_class: str | None = None) -> Config:
+    """Join the files beside a tokenizer, which are given by name, into one config.
+
+    Its `tokenizer_class` is the one given here, or else the one that `AutoTokenizer` would take.
+    """
 
     def content(name: str) -> Config:
         try:
@@ -49,7 +64,31 @@ def read_config(files: dict[str, Path]) -> Config:
         config = config | older | {"added_tokens_decoder": added}
     if template := files.get("chat_template.jinja"):
         config["chat_template"] = template.read_text("utf-8")
-    return config
+    if tokenizer_class:
+        return config | {"tokenizer_class": known_class(tokenizer_class)}
+    # A folder that seqmill saved may share its place with any model.
+    model_config = {} if "seqmill" in config else content("config.json")
+    return config | {"tokenizer_class": class_of(config, model_config)}
+
+
+def with_defaults(config: Config, spec: Spec) -> Config:
+    """Add to a config what `transformers` takes from the class, and from the file's own padding."""
+    family = FAMILY_OF.get(config["tokenizer_class"])
+    defaults = {}
+    if truncation := spec.get("truncation"):
+        defaults["truncation_side"] = truncation.get("direction", "right").lower()
+    if padding := spec.get("padding"):
+        defaults["padding_side"] = padding["direction"].lower()
+        defaults["pad_token"] = padding["pad_token"]
+    if family:  # a token that the vocabulary lacks would make it larger than the model's table
+        known = {*_vocabulary(spec), *(token["content"] for token in spec.get("added_tokens", []))}
+        defaults |= {k: v for k, v in family.supplied.items() if isinstance(v, list) or v in known}
+    return defaults | config
+
+
+def _vocabulary(spec: Spec) -> list[str]:
+    vocabulary = spec["model"]["vocab"]  # Unigram's is a list, with a score for each token
+    return list(vocabulary) if isinstance(vocabulary, dict) else [name for name, _ in vocabulary]
 
 
 def special_token(value: Any) -> str | None:
@@ -63,18 +102,40 @@ def stated_roles(config: Config) -> dict[str, str]:
     return {role: token for role, token in roles.items() if token}
 
 
-def kept_keys(config: Config) -> Config:
-    return {k: v for k, v in config.items() if k not in _NOT_KEPT and not k.endswith("_file")}
+def config_to_save(config: Config, spec: Spec, is_recut: bool = False) -> Config:
+    """Give the keys with which `AutoTokenizer` reads a saved `spec` as it reads the model.
+
+    They have a `tokenizer_class` only where they state all of the model's special tokens.
+    """
+    kept = {k: v for k, v in config.items() if k not in _NOT_KEPT and not k.endswith("_file")}
+    if not (name := class_to_save(config["tokenizer_class"], spec, is_recut)):
+        return kept
+    # A class builds these steps anew, with its own default for an option that is not stated.
+    for step in (*steps_of(spec["normalizer"]), *steps_of(spec["pre_tokenizer"])):
+        if name != PLAIN and step["type"] == "BertNormalizer":
+            kept |= {key: step[option] for key, option in _BERT_KEYS.items()}
+        elif name != PLAIN and step["type"] == "ByteLevel":
+            kept["add_prefix_space"] = step["add_prefix_space"]
+    roles = (f"{role}_token" for role in ROLES)
+    tokens = {key: special_token(config[key]) for key in roles if key in config}
+    return {"tokenizer_class": name, **tokens, **kept}
 
 
 def configured(spec: Spec, config: Config) -> Spec:
     """Give the spec with what the config sets, and with all that `tokenizers` fills in."""
     spec = spec | copy.deepcopy({key: spec.get(key) for key in _PARTS})
-    if config.get("tokenizer_class") not in PLAIN_CLASSES:
+    if config["tokenizer_class"] != PLAIN:
         _set_options(spec, config)
     library = tokenizers.Tokenizer.from_str(json.dumps(spec))
     for token in _tokens_to_add(config, library):
         library.add_tokens([token])
+    wrapping = _WRAPPING.get(type(library.model).__name__)
+    if wrapping and FAMILY_OF.get(config["tokenizer_class"]) in (BERT, DISTILBERT, ROBERTA):
+        edges = [token for role in ("sep", "cls") if (token := stated_roles(config).get(role))]
+        if len(edges) == 2 and not library.num_special_tokens_to_add(False):
+            library.post_processor = wrapping(
+                *((name, library.token_to_id(name)) for name in edges)
+            )
     complete: Spec = json.loads(library.to_str())
     if "dropout" in complete["model"]:
         complete["model"]["dropout"] = None  # it would give other ids on every run

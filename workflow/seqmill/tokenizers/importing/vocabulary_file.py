@@ -3,62 +3,72 @@
 import re
 from pathlib import Path
 
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError
 from seqmill.tokenizers import spec as specs
-from seqmill.tokenizers.importing.transformers_config import Config, special_token
+from seqmill.tokenizers.importing.transformers_classes import (
+    BERT,
+    DISTILBERT,
+    ESM,
+    FAMILY_OF,
+    PLAIN,
+    Config,
+)
+from seqmill.tokenizers.importing.transformers_config import stated_roles
 from seqmill.tokenizers.spec import Spec
 
-BERT_ROLES = {"unk": "[UNK]", "cls": "[CLS]", "sep": "[SEP]", "pad": "[PAD]", "mask": "[MASK]"}
-ESM_ROLES = {"unk": "<unk>", "cls": "<cls>", "eos": "<eos>", "pad": "<pad>", "mask": "<mask>"}
-_KNOWN_CLASSES = re.compile(
-    r"(|Distil|Mobile|Conv|Squeeze)BertTokenizer(Fast)?|(Esm|DNA|Electra)Tokenizer(Fast)?"
-)
+# DNABERT's class is a copy of BERT's, and the plain one says nothing about a `vocab.txt`.
+_TOLD_BY_TOKENS = (None, PLAIN, "DNATokenizer")
 
 
-def read_vocabulary(path: Path, config: Config) -> Spec:
+def read_vocabulary(path: Path, config: Config) -> tuple[Spec, Config]:
+    """Build a `tokenizer.json` from a vocabulary. Also give the config, with the class it has."""
     lines = path.read_text("utf-8-sig", errors="replace").rstrip().split("\n")
     ids = {line.strip(): number for number, line in enumerate(lines)}
-    is_esm = "Esm" in str(config.get("tokenizer_class")) or {"<cls>", "<unk>"} <= ids.keys()
-    roles = {
-        role: special_token(config.get(f"{role}_token", usual))
-        for role, usual in (ESM_ROLES if is_esm else BERT_ROLES).items()
-    }
-    if (
-        is_esm
-        and "eos_token" not in config
-        and ("AAA" in ids or "AAAAAA" in ids or "<eos>" not in ids)
-    ):
-        roles["eos"] = None  # Nucleotide Transformer ends a row with no token
-    last = roles["eos" if is_esm else "sep"]
-    if lacking := [t for t in (roles["unk"], roles["cls"], last) if t and t not in ids]:
+    if config["tokenizer_class"] in _TOLD_BY_TOKENS:
+        usual = ESM if {"<cls>", "<unk>"} <= ids.keys() else BERT
+        config = config | {"tokenizer_class": usual.classes[0]}
+    if (family := FAMILY_OF.get(config["tokenizer_class"])) not in (BERT, DISTILBERT, ESM):
+        raise SeqmillError(
+            f"{path}: seqmill reads a vocab.txt as BERT or ESM does, and this model's class, "
+            f"{config['tokenizer_class']}, may give other ids. Give its tokenizer.json if it has "
+            "one. If that class cuts text as BertTokenizer or EsmTokenizer does, give the "
+            "tokenizer that name:\n"
+            f"  tokenizer_class: {'EsmTokenizer' if '<cls>' in ids else 'BertTokenizer'}"
+        )
+    if family is ESM and ("AAA" in ids or "AAAAAA" in ids or "<eos>" not in ids):
+        config = {"eos_token": None} | config  # Nucleotide Transformer ends a row with no token
+    roles = stated_roles(family.supplied | config)
+    edges = roles.get("cls"), roles.get("eos" if family is ESM else "sep")
+    if lacking := [token for token in (roles.get("unk"), *edges) if token and token not in ids]:
         raise SeqmillError(
             f"{path}: a vocab.txt is read if it is like BERT's or ESM's, but this one lacks "
             f"{lacking[0]}. For another model, give its tokenizer.json."
         )
-    if (name := config.get("tokenizer_class")) and not _KNOWN_CLASSES.fullmatch(str(name)):
-        warn(
-            f"{path}: this is read as {'ESM' if is_esm else 'BERT'}'s vocabulary. The model's own "
-            f"class, {name}, may cut text in another way: compare a few ids with its."
-        )
-    template = ([roles["cls"]] if roles["cls"] else [], [last] if last else [])
-    specials = sorted(
-        {token for token in roles.values() if token and token in ids}, key=ids.__getitem__
+    before, after = ([token] if token else [] for token in edges)
+    specials = {token for token in roles.values() if token in ids}
+    model = {"type": "WordLevel", "vocab": ids, "unk_token": roles.get("unk")}
+    build = _like_esm if family is ESM else _like_bert
+    return build(model, specials, (before, after)), config
+
+
+def _like_esm(model: Spec, specials: set[str], template: tuple[list[str], list[str]]) -> Spec:
+    ids = model["vocab"]
+    return specs.assemble(
+        model,
+        sorted({*specials, *filter(re.compile(r"<\w+>").fullmatch, ids)}, key=ids.__getitem__),
+        pre_tokenizer=_longest_first([token for token in ids if token[:1] != "<"]),
+        template=template,
     )
-    model = {"type": "WordLevel", "vocab": ids, "unk_token": roles["unk"]}
-    if is_esm:
-        return specs.assemble(
-            model,
-            sorted({*specials, *filter(re.compile(r"<\w+>").fullmatch, ids)}, key=ids.__getitem__),
-            pre_tokenizer=_longest_first([token for token in ids if token[:1] != "<"]),
-            decoder={"type": "Fuse"},
-            template=template,
-        )
+
+
+def _like_bert(model: Spec, specials: set[str], template: tuple[list[str], list[str]]) -> Spec:
+    ids = model["vocab"]
     # Where the config is silent, a vocabulary with capitals must be meant to see them.
     is_cased = any(token != token.lower() for token in ids if not token.startswith("["))
     return specs.assemble(
         model
         | {"type": "WordPiece", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100},
-        specials,
+        sorted(specials, key=ids.__getitem__),
         normalizer={
             "type": "BertNormalizer",
             "clean_text": True,
