@@ -89,9 +89,14 @@ class Steps:
         self.call("stats,o", splits=list(self.tokens.values()), stats=stats)
 
     def export(self, name, suffix=None):
+        receipts = []
         for split, index in self.tokens.items():
             path = self.results / "outputs/o" / name / (split + (suffix or EXPORTS[name].suffix))
             self.call(f"export,o,{name}", index=index, export=path)
+            receipt = self.results / f"receipts/export/o,{name}.json"
+            receipts.append(receipt.replace(receipt.with_stem(f"o,{name},{split}")))
+        if name == "parquet":
+            self.call("dataset_card,o", exported=receipts, card=Path(self.paths.dataset_card("o")))
 
 
 def run_steps(folder, dataset, tokenizer=None, output=None, suffix=None, **top):

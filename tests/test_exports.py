@@ -87,8 +87,7 @@ def test_datasets_loads_parquet_with_the_rows_of_open_output(tmp_path, case, mon
     results = run_steps(
         tmp_path, dataset, tokenizer, output | {"export": "parquet"}, shard_size=2000
     )
-    files = str(results / "outputs/o/parquet/train-*.parquet")
-    loaded = datasets.load_dataset("parquet", data_files=files, cache_dir=tmp_path / "cache")
+    loaded = datasets.load_dataset(str(results / "outputs/o/parquet"), cache_dir=tmp_path / "cache")
     rows = [row | {"metadata": json.loads(row["metadata"])} for row in loaded["train"]]
     assert rows == plain(rows_of(results))
 
@@ -109,44 +108,66 @@ def read_megatron(stem):
 
 
 @pytest.mark.parametrize(
-    ("tokenizer", "dtype", "code"),
+    ("tokenizer", "code"),
     [
-        ({"type": "byte_bpe", "vocab_size": 300}, "uint16", 8),
-        ({"type": "kmer", "k": 8, "overlapping": False}, "uint32", 4),
+        ({"type": "byte_bpe", "vocab_size": 300}, 8),
+        ({"type": "kmer", "k": 8, "overlapping": False}, 4),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*32 bits")
-def test_nanogpt_and_megatron_hold_whole_records(tmp_path, tokenizer, dtype, code):
+def test_nanogpt_and_megatron_hold_whole_records(tmp_path, tokenizer, code):
     dataset, texts = NOTES, (EXAMPLE / "notes.txt").read_text().strip().split("\n\n")
     if tokenizer["type"] == "kmer":
         texts = [random_dna(300, seed) + "G" * 20 for seed in range(9)]
         dataset = fasta(tmp_path, {"unknown": "NNNN", **dict(enumerate(texts))})
     output = {"export": ["nanogpt", "megatron"], "max_length": 9, "overlap": 2}
+    if tokenizer["type"] == "kmer":
+        with pytest.raises(SeqmillError, match=r"has 65,547\..*\n  export: \[megatron\]"):
+            run_steps(tmp_path, dataset, tokenizer, output)
+        output["export"] = ["megatron"]
     folder = run_steps(tmp_path, dataset, tokenizer, output, shard_size=700) / "outputs/o"
     file = tokenizers.Tokenizer.from_file(str(folder.parents[1] / "tokenizers/t/tokenizer.json"))
-    about = json.loads((folder / "nanogpt/train.json").read_text())
-    assert (about["dtype"], file.id_to_token(about["eos_id"])) in (
-        (dtype, "<eos>"),
-        (dtype, "<|endoftext|>"),
-    )
-
-    expected = [
-        [*file.encode(text, add_special_tokens=False).ids, about["eos_id"]] for text in texts
-    ]
-    ids = np.memmap(folder / "nanogpt/train.bin", about["dtype"], "r")
-    assert ids.tolist() == np.concatenate(expected).tolist()
-    assert about["tokens"] == len(ids)
+    end = file.token_to_id("<eos>" if tokenizer["type"] == "kmer" else "<|endoftext|>")
+    expected = [[*file.encode(text, add_special_tokens=False).ids, end] for text in texts]
     assert read_megatron(folder / "megatron/train") == (code, expected)
 
+    if "nanogpt" in output["export"]:
+        about = json.loads((folder / "nanogpt/train.json").read_text())
+        ids = np.memmap(folder / "nanogpt/train.bin", np.uint16, "r")
+        assert ids.tolist() == np.concatenate(expected).tolist()
+        assert (about["dtype"], about["eos_id"], about["tokens"]) == ("uint16", end, len(ids))
 
-@pytest.mark.filterwarnings("ignore:.*too few", "ignore:.*val.bin")
+
+@pytest.mark.parametrize("export", ["nanogpt", "megatron"])
+def test_records_are_joined_with_no_end_token_only_on_request(tmp_path, export):
+    dataset, output = source(tmp_path, "in.txt", "ab\nba\n", "text", "text"), {"export": export}
+
+    def ids(dataset, tokenizer, output):
+        results = run_steps(tmp_path, dataset, {"type": "char", **tokenizer}, output)
+        return np.fromfile(results / "outputs/o" / export / "train.bin", "<u2").tolist()
+
+    with pytest.raises(SeqmillError, match=r"(?s)special_tokens: .*add_special_tokens: false"):
+        ids(dataset, {}, output)
+    assert ids(dataset, {"special_tokens": {"eos": "<|endoftext|>"}}, output) == [1, 2, 0, 2, 1, 0]
+    assert ids(dataset, {}, output | {"add_special_tokens": False}) == [0, 1, 1, 0]
+    one_record = source(tmp_path, "one.txt", "abba", "text", "text")
+    assert ids(one_record, {}, output) == [0, 1, 1, 0]
+
+
 def test_an_empty_split_exports_empty_files(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    dataset = labelled(tmp_path, ["ACGT"], [[0, 1, 0, 0]]) | {
-        "split": {"fractions": {"test": 1e-9}}
-    }
+    (tmp_path / "test").mkdir()
+    dataset = labelled(tmp_path, ["ACGT"], [[0, 1, 0, 0]])
+    unknown = labelled(tmp_path / "test", ["NNNN"], [[0, 0, 0, 0]])
+    dataset["path"] = {"train": dataset["path"], "test": unknown["path"]}
     exports = ["conll", "dnabert", "parquet", "nanogpt", "megatron"]
-    results = run_steps(tmp_path, dataset, LETTERS, {"export": exports})
+    steps = Steps(tmp_path, dataset, LETTERS, {"export": exports})
+    steps.extract()
+    steps.train()
+    with pytest.raises(SeqmillError, match="no rows are left"):  # an export may be the only target
+        steps.encode()
+    for export in exports:
+        steps.export(export)
+    results = steps.results
     assert rows_of(results, "test") == []
     assert {
         exported(results, f) for f in ("conll/test.txt", "dnabert/test.txt", "nanogpt/test.bin")
@@ -154,8 +175,8 @@ def test_an_empty_split_exports_empty_files(tmp_path, monkeypatch):
     assert read_megatron(results / "outputs/o/megatron/test") == (8, [])
     import datasets
 
-    options = {"data_dir": str(results / "outputs/o/parquet"), "cache_dir": str(tmp_path / "cache")}
-    assert datasets.load_dataset("parquet", split="train", **options)["sequence"] == ["ACGT"]
+    loaded = datasets.load_dataset(str(results / "outputs/o/parquet"), cache_dir=tmp_path / "cache")
+    assert {split: rows["sequence"] for split, rows in loaded.items()} == {"train": ["ACGT"]}
 
 
 def test_exports_ignore_where_shards_end(tmp_path):
@@ -168,7 +189,7 @@ def test_exports_ignore_where_shards_end(tmp_path):
         {k: v for k, v in files.items() if k.startswith("outputs") and "shards" not in k}
         for files in made
     )
-    assert len(one) == 8
+    assert len(one) == 9
     assert one == other
 
 
@@ -197,7 +218,7 @@ def test_an_exports_memory_does_not_follow_the_corpus(tmp_path, export, monkeypa
         ({"type": "byte_bpe"}, {"export": "dnabert"}, "is for DNA and protein"),
         ({"type": "byte_bpe"}, {"export": "conll"}, "needs a label for each base"),
         ({"type": "byte_bpe"}, {"export": "pickle"}, "is for glycans"),
-        ({"type": "char"}, {"export": "nanogpt"}, "which a char tokenizer lacks"),
+        ({"type": "char"}, {"max_length": 4096, "overlap": 4095}, "each token in 4,096 rows"),
     ],
 )
 def test_an_export_that_cannot_express_an_output_is_refused_first(
@@ -206,3 +227,9 @@ def test_an_export_that_cannot_express_an_output_is_refused_first(
     with pytest.raises(SeqmillError, match=message):
         run_steps(tmp_path, NOTES, tokenizer, output)
     assert not (tmp_path / "results").exists()
+
+
+def test_the_pickle_is_not_padded_without_limit(tmp_path):
+    glycans = {"format": "table", "alphabet": "glycan", "path": str(EXAMPLE / "glycans.tsv")}
+    with pytest.raises(SeqmillError, match=r"makes 6\.0 MB of each.* `max_length: null`"):
+        Steps(tmp_path, glycans, {"type": "wurcs_bpe"}, {"export": "pickle", "max_length": 10**6})

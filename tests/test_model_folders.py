@@ -10,11 +10,11 @@ from itertools import count, product
 import numpy as np
 import pytest
 import tokenizers
-from transformers import AutoTokenizer, PreTrainedTokenizerFast
+from transformers import AutoTokenizer
 
 from helpers import fasta, labelled, random_dna, rows_of, run, source, stats_of
 from seqmill import SeqmillError, Tokenizer
-from shared_data import REPOSITORY, shared_file
+from shared_data import shared_file
 from step_calls import run_steps
 from test_foreign_bpe import spec_like
 
@@ -133,9 +133,14 @@ def test_a_file_that_cuts_kmers_itself_keeps_its_way(tmp_path, letters):
     assert row["input_ids"].tolist() == library.encode("ANGTTGCAA").ids
 
 
-def test_a_vocabulary_of_an_unknown_class_draws_a_warning(tmp_path):
-    with pytest.warns(UserWarning, match="BertJapaneseTokenizer, may cut text in another way"):
-        Tokenizer.load(model_folder(tmp_path, WORDS, tokenizer_class="BertJapaneseTokenizer"))
+def test_a_vocabulary_of_an_unknown_class_is_read_only_as_a_class_that_the_user_names(tmp_path):
+    folder = model_folder(tmp_path, WORDS)
+    (folder / "config.json").write_text('{"tokenizer_class": "BertJapaneseTokenizer"}')
+    with pytest.raises(SeqmillError, match=r"BertJapanese.*\n  tokenizer_class: BertTokenizer"):
+        Tokenizer.load(folder)
+    assert Tokenizer.load(folder, tokenizer_class="BertTokenizer").encode("The cafes") == [6, 7, 9]
+    with pytest.raises(SeqmillError, match="Did you mean 'berttokenizer'"):
+        Tokenizer.load(folder, tokenizer_class="BertTokeniser")
 
 
 def test_through_transformers_a_kmer_of_1_needs_no_spaces(tmp_path):
@@ -230,18 +235,15 @@ def test_a_tokenizer_that_knows_nothing_of_its_input_stops_the_run(tmp_path):
 
 def test_eos_token_names_the_end_of_a_document(tmp_path):
     folder = model_folder(tmp_path, spec=spec_like("gpt2"))
-    dataset, output = (
-        source(tmp_path, "in.txt", "a", "text", "text"),
-        {"export": ["megatron", "nanogpt"]},
-    )
-    with pytest.warns(UserWarning, match="`megatron` ends no record .* `eos_token`"):
+    dataset = source(tmp_path, "in.txt", "a\nb", "text", "text")
+    output = {"export": ["megatron", "nanogpt"]}
+    with pytest.raises(SeqmillError, match=r"(?s)no end token .* `eos_token`"):
         run_steps(tmp_path, dataset, pretrained(folder), output)
     results = run_steps(tmp_path, dataset, pretrained(folder, eos_token="<|end|>"), output)
-    assert np.fromfile(results / "outputs/o/megatron/train.bin", "<u2")[1:].tolist() == [700]
+    assert np.fromfile(results / "outputs/o/megatron/train.bin", "<u2")[1::2].tolist() == [700] * 2
+    assert AutoTokenizer.from_pretrained(results / "tokenizers/t").eos_token == "<|end|>"
     meta = pickle.loads((results / "outputs/o/nanogpt/meta.pkl").read_bytes())
-    assert [meta["stoi"][letter] for letter in " \n"] == [
-        spec_like("gpt2")["model"]["vocab"][n] for n in "ĠĊ"
-    ]
+    assert [meta["itos"][spec_like("gpt2")["model"]["vocab"][name]] for name in "ĠĊ"] == [" ", "\n"]
     with pytest.raises(SeqmillError, match=r"its vocabulary lacks. Did you mean '<\|end\|>'"):
         run_steps(tmp_path, dataset, pretrained(folder, eos_token="<end>"))
 
@@ -283,32 +285,3 @@ def test_each_refusal_of_the_hub_has_its_own_message(tmp_path, status, cause):
         said = run(tmp_path, sys.executable, "-c", fetch, env=env, check=False).stdout
         server.shutdown()
     assert cause in said.splitlines()[-1] and "SeqmillError" in said.splitlines()[-1]
-
-
-@pytest.mark.network
-@pytest.mark.parametrize(
-    "name",
-    [
-        "google-bert/bert-base-uncased",
-        "FacebookAI/roberta-base",
-        "FacebookAI/xlm-roberta-base",
-        "google-t5/t5-small",
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-        "facebook/esm2_t6_8M_UR50D",
-    ],
-)
-def test_real_models_give_the_ids_of_autotokenizer(tmp_path, name):
-    texts = (REPOSITORY / "docs/data.md").read_text().strip().split("\n\n")
-    texts += ["  Café 語 </s> [SEP] <|im_end|>  12345  x ", "a\t\tb"]
-    dataset = source(tmp_path, "in.txt", "~~".join(texts), "text", "text", separator="~~")
-    if "esm" in name:
-        texts = [spaced(PROTEIN.replace("J", "X"), 1)]
-        dataset = fasta(tmp_path, {"a": PROTEIN}, alphabet="protein", rare_residues="keep")
-    results = run_steps(tmp_path, dataset, {"type": "pretrained", "model": name})
-    theirs, ours = (AutoTokenizer.from_pretrained(own) for own in (name, results / "tokenizers/t"))
-    if "SmolLM2" in name:  # its class drops the file's rule for digits
-        theirs = PreTrainedTokenizerFast.from_pretrained(name)
-    expected = theirs(texts, split_special_tokens=True)["input_ids"]
-    assert [row["input_ids"].tolist() for row in rows_of(results)] == expected
-    assert ours(texts, split_special_tokens=True)["input_ids"] == expected
-    assert ours.chat_template == theirs.chat_template

@@ -218,11 +218,10 @@ def test_the_bytes_do_not_depend_on_shard_size(tmp_path, pack):
     dataset, others = two_datasets(tmp_path)
     output = {"dataset": ["d", "e"], "pack": pack, "shuffle": True, "max_length": 16}
     output["export"] = ["dnabert", "parquet", "nanogpt", "megatron"]
-    with pytest.warns(UserWarning, match="val.bin is the split 'test'"):
-        made = [
-            run_steps(tmp_path / str(size), dataset, BPE, output, others=others, shard_size=size)
-            for size in (300, 10**6)
-        ]
+    made = [
+        run_steps(tmp_path / str(size), dataset, BPE, output, others=others, shard_size=size)
+        for size in (300, 10**6)
+    ]
     one, other = (
         {k: v for k, v in exported(own).items() if pack or "shards" not in k} for own in made
     )
@@ -277,10 +276,6 @@ def test_nanogpt_gets_what_its_train_py_opens(tmp_path):
     text = "".join(meta["itos"][n] for n in np.memmap(folder / "val.bin", np.uint16, "r").tolist())
     assert text == rows_of(folder.parents[2], "validation")[0]["sequence"]
     assert meta["vocab_size"] == len(meta["stoi"]) == stats_of(folder.parents[2])["vocab_size"]
-    with pytest.warns(UserWarning, match="32 bits, but nanoGPT reads 16"):
-        run_steps(
-            tmp_path, fasta(tmp_path, RECORDS), {"type": "kmer", "k": 8}, {"export": "nanogpt"}
-        )
 
 
 def test_parquet_has_no_extension_type_and_rows_open_beside_h5py(tmp_path):

@@ -21,9 +21,30 @@ rule export:
         "{params.command} --index {input.listing:q} --export {output.export:q} --log {log:q}"
 
 
+# For unusual splits, the receipt also lists the links under `data/`.
+rule dataset_card:
+    input:
+        inputs.parquet_files,
+        exported=inputs.parquet_receipts,
+        settings=settings_for("dataset_card"),
+    output:
+        card=paths.dataset_card(),
+        receipt=paths.receipt("dataset_card"),
+    log:
+        paths.log("dataset_card"),
+    localrule: True
+    conda:
+        mill.environment("tables")
+    params:
+        command=mill.command,
+    shell:
+        "{params.command} --exported {input.exported:q} --card {output.card:q} --log {log:q}"
+
+
 # These formats are two files each. The receipts also list nanoGPT's `val.bin` and `meta.pkl`.
 use rule export as export_nanogpt with:
     input:
+        inputs.tokenizer,
         listing=paths.token_index(),
         rows=paths.receipt("index_tokens"),
         settings=settings_for("export", suffix=".bin"),

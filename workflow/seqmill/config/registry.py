@@ -113,19 +113,6 @@ def _needs_letters(output: Settings, dataset: Settings, tokenizer: Settings) -> 
     return None
 
 
-def _needs_an_end_token(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
-    if (
-        tokenizer["type"] == "char"
-        and lacks_an_end_token(tokenizer)
-        and dataset.get("document") != "file"
-    ):
-        return (
-            "ends each record with `eos_id`, which a char tokenizer lacks. Give it one under "
-            "`special_tokens`, or use `megatron`, or read text with `document: file`."
-        )
-    return None
-
-
 def _needs_a_row_a_glycan(output: Settings, dataset: Settings, tokenizer: Settings) -> str | None:
     if dataset["alphabet"] != "glycan":
         return "is for glycans."
@@ -175,9 +162,7 @@ EXPORTS = {
     "conll": Export("seqmill.exports.conll", ".txt", _needs_base_labels, "tokenize"),
     "dnabert": Export("seqmill.exports.dnabert", ".txt", _needs_letters, "tokenize", ".tsv"),
     "parquet": Export("seqmill.exports.parquet", "-00000.parquet"),
-    "nanogpt": Export(
-        "seqmill.exports.nanogpt", ".bin", _needs_an_end_token, companion_suffix=".json"
-    ),
+    "nanogpt": Export("seqmill.exports.nanogpt", ".bin", companion_suffix=".json"),
     "megatron": Export("seqmill.exports.megatron", ".bin", companion_suffix=".idx"),
     "pickle": Export("seqmill.exports.pickled", ".pkl", _needs_a_row_a_glycan),
 }

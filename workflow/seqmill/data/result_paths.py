@@ -98,7 +98,7 @@ class ResultPaths:
         return self._at("outputs", name, export, split + suffix)
 
     def dataset_card(self, name: str = "{name}") -> str:
-        return self._at("outputs", name, "parquet", "README.md")
+        return self._at("outputs", name, "parquet", ".huggingface.yaml")
 
     def report(self) -> str:
         return self._at("report.html")

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
-from seqmill.base.errors import warn
+from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
 from seqmill.data.token_shards import first_rows
@@ -22,12 +22,15 @@ def documents(index_path: Path, dtype: npt.DTypeLike, settings: Settings) -> Ite
     index = indexes.read_index(index_path)
     eos_id = None if settings["pack"] else index["roles"].get("eos")
     records = sum(shard["records"] for shard in index["shards"])
-    is_unmarked = settings["export"] == "nanogpt"  # where one record needs no end
-    if "eos" not in index["roles"] and records > is_unmarked:
-        warn(
-            f"outputs.{settings['name']}: the tokenizer has no end token, so "
-            f"`{settings['export']}` ends no record with one. Name it with `eos_token` for a "
-            "pretrained tokenizer, or under `special_tokens` for one that is trained."
+    if "eos" not in index["roles"] and records > 1 and settings["add_special_tokens"]:
+        raise SeqmillError(
+            f"outputs.{settings['name']}: `{settings['export']}` joins the records, and the "
+            f"tokenizer '{settings['tokenizer']}' has no end token to put between them. Give it "
+            "one. For a tokenizer that seqmill trains:\n"
+            '  special_tokens: {eos: "<|endoftext|>"}\n'
+            "A pretrained one takes one of its tokens as `eos_token`. To join the records with "
+            "nothing between them, give the output:\n"
+            "  add_special_tokens: false"
         )
 
     def batches() -> Iterator[tuple[Array, Ragged]]:

@@ -72,14 +72,18 @@ def _clean_exports(folder: Path, output: Settings) -> None:
         if path.name == indexes.NAME
     }
     for export in EXPORTS:
-        for path in written_under(folder / export):
+        written = written_under(folder / export)
+        # The dataset card and its links describe all the Parquet files, and so go with any of them.
+        card = [path for path in written if export == "parquet" and path.suffix != ".parquet"]
+        for path in set(written).difference(card):
             named = _EXPORTED_FILE.fullmatch(path.name)
             split = named["split"] if named else ""
             if export == "nanogpt" and path.name in stand_ins:
                 split = stand_ins[path.name]
             unwanted = export not in exports or _has_a_newer_form(path, export)
             if split not in splits or (unwanted and path.stat().st_mtime < indexed[split]):
-                remove_written(path)
+                for stale in (path, *(card if unwanted else ())):
+                    remove_written(stale)
 
 
 def _clean_token_shards(folder: Path, splits: Collection[str]) -> None:

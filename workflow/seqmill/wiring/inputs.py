@@ -66,7 +66,15 @@ class Inputs:
         return list(starmap(self._paths.record_index, datasets.extracted(self._config)))
 
     def exports(self, wildcards: Wildcards) -> list[str]:
-        return self._exports(named_by_data=False)
+        outputs = self._config["outputs"].items()
+        cards = (self._paths.dataset_card(n) for n, o in outputs if "parquet" in o["export"])
+        return [*self._exports(named_by_data=False), *cards]
+
+    def parquet_files(self, wildcards: Wildcards) -> list[str]:
+        return [self._paths.export(**job) for job in self._parquet_jobs(wildcards)]
+
+    def parquet_receipts(self, wildcards: Wildcards) -> list[str]:
+        return [self._paths.receipt("export", **job) for job in self._parquet_jobs(wildcards)]
 
     def exports_named_by_labels(self, wildcards: Wildcards) -> list[str]:
         """Give the exports whose suffix is known only once the records are."""
@@ -186,6 +194,10 @@ class Inputs:
             if bool(EXPORTS[export].labelled_suffix) == named_by_data
             for split in splits_of(self._config, output)
         ]
+
+    def _parquet_jobs(self, wildcards: Wildcards) -> list[dict[str, str]]:
+        job = {"name": wildcards.name, "export": "parquet", "suffix": EXPORTS["parquet"].suffix}
+        return [job | {"split": split} for split in self._output_splits(wildcards)]
 
     def _suffix(self, output: Settings, export: str) -> str:
         entry, names = EXPORTS[export], datasets.of_output(output)

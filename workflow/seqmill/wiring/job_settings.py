@@ -216,6 +216,10 @@ class JobSettings:
             val = {"val_split": outputs.val_split(config, output)} if export == "nanogpt" else {}
             module = EXPORTS[export].module
             self._add(("export", name, export), module, name=name, export=export, **val, **rows)
+        if "parquet" in output["export"]:
+            self._add(
+                ("dataset_card", name), name=name, splits=sorted(outputs.splits_of(config, output))
+            )
 
     def _add_last_steps(self) -> None:
         config = self._config

@@ -118,6 +118,11 @@ def _of_output(name: str, output: Settings, config: Settings) -> Iterator[str]:
             entry = EXPORTS[export]
             suffixes = filter(None, (entry.suffix, entry.labelled_suffix, entry.companion_suffix))
             yield from (_PATHS.export(name, export, split, suffix) for suffix in suffixes)
+    if "parquet" in output["export"]:
+        yield _PATHS.dataset_card(name)
+        links = [*outputs.parquet_links(outputs.splits_of(config, output)).values()]
+        for file in links + [outputs.PARQUET_LINKS_NOTE] * bool(links):
+            yield f"outputs/{name}/parquet/{file}"
     if "nanogpt" in output["export"]:
         yield f"outputs/{name}/nanogpt/{outputs.NANOGPT_META}"
         if outputs.val_split(config, output):

@@ -6,8 +6,13 @@ from seqmill.base.errors import did_you_mean
 from seqmill.config import schema
 from seqmill.config.checks.labels import check_output_labels
 from seqmill.config.checks.tokenizer import alphabet_mismatch_message
-from seqmill.config.datasets import of_output
+from seqmill.config.datasets import of_output, splits
+from seqmill.config.outputs import parquet_name
 from seqmill.config.registry import EXPORTS, LETTERED, TOKENIZERS, Settings, lacks_an_end_token
+
+MOST_REPEATS = 2_000  # rows that `overlap` may put one token in; exports write every one
+LONGEST_PADDED_ROW = 50_000  # tokens; more than the longest known glycan has characters
+PADDED_BYTES_PER_TOKEN = 6  # in the pickle's five padded arrays
 
 
 def check_output(output: Settings, written: Settings, config: Settings) -> Iterator[str]:
@@ -36,6 +41,20 @@ def check_output(output: Settings, written: Settings, config: Settings) -> Itera
     yield from check_output_labels(output, written, datasets)
     for name, dataset in datasets.items():
         yield from _check_dataset(output, name, dataset, tokenizer)
+    if "parquet" in output["export"]:
+        yield from _check_parquet_splits(datasets)
+
+
+def _check_parquet_splits(datasets: dict[str, Settings]) -> Iterator[str]:
+    """Yield a message for two splits that would have one name in Hugging Face `datasets`."""
+    named = (split for dataset in datasets.values() for split in splits(dataset))
+    taken: dict[str, str] = {}
+    for split in dict.fromkeys(named):
+        if (other := taken.setdefault(name := parquet_name(split), split)) != split:
+            yield (
+                f"`load_dataset` would read both the splits '{other}' and '{split}' of the export "
+                f"parquet as '{name}', since it cannot hold every name. Rename one."
+            )
 
 
 def _check_pack(output: Settings, written: Settings, tokenizer: Settings | None) -> Iterator[str]:
@@ -85,3 +104,16 @@ def _check_row_length(
                 f"`max_length` is {output['max_length']}, which leaves no room for new tokens "
                 f"beside {added} special tokens and an `overlap` of {overlap}."
             )
+        elif (rows := (room := output["max_length"] - added) // (room - overlap)) > MOST_REPEATS:
+            yield (
+                f"an `overlap` of {overlap} in rows of {output['max_length']} puts each token in "
+                f"{rows:,} rows, and the limit is {MOST_REPEATS:,}. `overlap` is what a row "
+                f"repeats, and not its step. For steps of half a row, write `overlap: {room // 2}`."
+            )
+    if "pickle" in output["export"] and (output["max_length"] or 0) > LONGEST_PADDED_ROW:
+        yield (
+            f"the export pickle pads each glycan to `max_length`, which makes "
+            f"{PADDED_BYTES_PER_TOKEN * output['max_length'] / 1e6:,.1f} MB of each. The limit is "
+            f"{LONGEST_PADDED_ROW:,} tokens. For whole glycans with no padding, write "
+            "`max_length: null`."
+        )
