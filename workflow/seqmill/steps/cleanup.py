@@ -50,7 +50,7 @@ def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int)
 
 
 def _clean_staged(outdir: Path, dataset: str, staged: list[str]) -> None:
-    """Remove what `leakage: drop` made for splits, or from shards, that are no longer staged."""
+    """Remove what the step `leakage` made for splits, or from shards, that are no longer staged."""
     for listing in outdir.glob(f"records/{dataset}/*/{DROPPED_LIST}"):
         if listing.parent.name not in staged:
             remove_written(listing)
