@@ -155,6 +155,17 @@ def test_where_takes_splits_out_of_a_path_named_train(tmp_path):
         sizes(tmp_path, dataset | {"split": {"where": {"test": {"set": "test"}}}})
 
 
+def test_a_flag_beside_the_splits_of_a_sample_sheet(tmp_path):
+    lines = ["name,path,split,validation"]
+    for name, cells in {"a": "train,no", "b": "train,yes", "c": "test,no"}.items():
+        lines.append(f"{name},{fasta(tmp_path, {'c': random_dna(50, name)}, name)['path']},{cells}")
+    samples = written(tmp_path, "samples.csv", "\n".join(lines))
+    assert pasted(tmp_path, {"format": "fasta", "alphabet": "dna", "samples": samples}) == [
+        {"train": 1, "validation": 1, "test": 1},
+        {"train": 2, "test": 1},
+    ]
+
+
 def test_the_names_in_basenjis_bed_file_are_splits(tmp_path):
     names = ["train", "train", "valid", "test"]
     lines = tabbed(*(("c", 50 * n, 50 * n + 50, name) for n, name in enumerate(names)))

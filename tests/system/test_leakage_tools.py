@@ -30,7 +30,7 @@ def test_two_strains_against_blastn(tmp_path, window, least):
         identity[name] = max(identity[name], int(same) / max(int(length), window))
 
     dataset |= {"path": {"train": str(train), "test": dataset["path"]}, "leakage": "drop"}
-    with pytest.warns(UserWarning, match="leakage: drop"):
+    with pytest.warns(UserWarning, match="the check for leakage left"):
         kept = {row["id"] for row in rows_of(run_steps(tmp_path, dataset, LETTERS), "test")}
     alike = {name for name, own in identity.items() if own >= 0.95}
     unmatched = set(map(str, range(len(windows)))) - identity.keys()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
 from seqmill.config.datasets import TRAIN, drawn_splits, groups, stated_splits
 from seqmill.config.registry import Settings
 from seqmill.config.yaml_line import yaml_line
@@ -23,9 +23,9 @@ def empty_split_error(
         unit = "groups" if groups(dataset) else "distinct records"
         line = yaml_line("split", {"records": {split if split in drawn else drawn[0]: last_name}})
         return SeqmillError(
-            f"{start}: there are too few {unit} to meet `fractions`, in {records.total():,} "
-            f"records. {_whole_records_hint(dataset)} Change the shares or `split.seed`, or "
-            f"choose the records with `split.records`, as in:\n    {line}"
+            f"{start}: there are too few {unit} to meet `fractions`, with "
+            f"{count_of(records.total(), 'record')} in all. {_whole_records_hint(dataset)} Change "
+            f"the shares or `split.seed`, or choose with `split.records`, as in:\n    {line}"
         )
     if split == TRAIN and records.total():
         return SeqmillError(
