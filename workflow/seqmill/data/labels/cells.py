@@ -30,6 +30,7 @@ _BRACKET = re.compile(r"[][(){}]")
 _CONTAINER = re.compile(r"(?:array|tensor|set)\((\[.*\])?(?:, \w+=[\w.']+)*\)", re.DOTALL)
 _SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _BOOLEANS = {"true": "1", "false": "0", "np.true_": "1", "np.false_": "0"}
+_FULL_STOP = re.compile(r"(?<=[^\W\d]{2})[.\x00]$")  # or the NUL of a fixed-width export
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
@@ -78,8 +79,8 @@ def is_number_or_missing(cell: str) -> bool:
 
 
 def folded(word: str) -> str:
-    """Give the spelling under which "Café" and "café" are one class, however they are encoded."""
-    return normalized(word).casefold()
+    """Give the spelling under which "Café", "café" and "café." are one class."""
+    return _FULL_STOP.sub("", normalized(word).casefold())
 
 
 def normalized(word: str) -> str:

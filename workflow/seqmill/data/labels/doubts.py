@@ -92,7 +92,7 @@ class Doubts:
         spellings = defaultdict(set)
         for word in words:
             if not word.islower():
-                spellings[folded(word)].add(shapes.normalized(word))
+                spellings[folded(word)].add(shapes.normalized(word).rstrip(".\0"))
         twins = [sorted(same) for same in spellings.values() if _may_differ(same)]
         if twins:
             one, other, *_ = min(twins)
@@ -171,7 +171,9 @@ class Doubts:
 
 def sorted_classes(words: Iterable[str]) -> list[str]:
     """Sort words whatever their letter case, with one spelling of each."""
-    spellings = {folded(word): word for word in sorted(words)}
+    spellings = {
+        folded(word): word for word in sorted(words, key=lambda w: (w[-1:] not in ".\0", w))
+    }
     return [spellings[key] for key in sorted(spellings)]
 
 
