@@ -264,6 +264,13 @@ def test_a_test_file_may_have_no_labels(tmp_path, form, label_type, cells, missi
     assert stats_of(results)["splits"]["test"]["records_without_label"] == 2
 
 
+@pytest.mark.parametrize("form", ["jsonl", "parquet"])
+def test_an_empty_list_is_a_label_and_a_missing_column_is_none(tmp_path, form):
+    dataset = dataset_of(tmp_path, form, {"train": {"label": [["a", "b"], []]}, "test": {}})
+    results = run_steps(tmp_path, dataset, LETTERS)
+    assert (labels(results), labels(results, "test")) == ([[1, 1], [0, 0]], [[NONE, NONE]] * 2)
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_labels_under_another_name_in_one_file(tmp_path, form):
     dataset = dataset_of(tmp_path, form, {"train": {"label": [0, 1]}, "test": {"Target": [1, 0]}})

@@ -161,6 +161,7 @@ class _Converter:
         self._labels.label_type = only_reading_of_lists(labels_and_letters())
         if self._labels.label_type is None:
             raise SeqmillError(f"{self._infile.path}: the labels are lists. {SET_THE_TYPE}")
+        self._state.facts["labels_are_lists"] = True
 
 
 def strip_sequence(text: str, alphabet: str, spacing: SpacedSequences) -> str:

@@ -175,7 +175,7 @@ class LabelCells:
         kept = [word for word in given if not self._ignores(word)]
         if self._keys.names:
             kept = [self._name_of(word) or self._refuse_unnamed(word) for word in kept]
-        return "".join(word + ITEM_END for word in kept) if kept or not given else NO_LABEL
+        return ITEM_END.join(kept) + ITEM_END if kept or not given else NO_LABEL
 
     def _named_parts(self, text: str) -> list[str]:
         """Cut a cell at any separators, but not at those within one of `label_names`."""

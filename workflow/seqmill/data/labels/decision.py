@@ -220,8 +220,10 @@ def _multi_scheme(where: str, facts: Facts, keys: LabelKeys) -> LabelScheme:
         if "floats" not in kinds:
             doubts.refuse_negative_mark(map(int, facts["vector_values"]))
         return Numbers(keys.names, floats="floats" in kinds, length=int(*forms), binary=not kinds)
+    from_lists = "labels_are_lists" in facts
     if keys.names:
-        return WordSets(keys.names, {name: number for number, name in enumerate(keys.names)})
+        ids = {name: number for number, name in enumerate(keys.names)}
+        return WordSets(keys.names, ids, from_lists=from_lists)
     separator = next((mark for mark in WORD_SEPARATORS if mark in facts["word_separators"]), " ")
     if len(facts[f"words_between_{separator}"]) > MOST_CLASSES:
         raise SeqmillError(f"the limit is {MOST_CLASSES:,} classes. {NO_LABELS}")
@@ -234,4 +236,4 @@ def _multi_scheme(where: str, facts: Facts, keys: LabelKeys) -> LabelScheme:
         doubts.refuse_spaces_in_names(facts["words_between_;"], words)
     elif facts["word_separators"]:
         doubts.refuse_other_separators(words, separator)
-    return WordSets(*_numbered_words(words, doubts), separator)
+    return WordSets(*_numbered_words(words, doubts), separator, from_lists)

@@ -178,7 +178,8 @@ def _note_letter_classes(facts: Facts, cells: Ragged, place: Callable[[int], str
 def _note_multi(facts: Facts, cells: list[str], place: Callable[[int], str]) -> None:
     """Note an example of each form, the kind of the numbers, and the words by each separator."""
     first_index = _first_indexes(cells)
-    first_index.pop(NO_LABEL, None)
+    for empty in (NO_LABEL, ITEM_END):
+        first_index.pop(empty, None)
     forms = facts.setdefault("multi_forms", {})
     for cell, index in first_index.items():
         form = str(cell.count(" ") + 1) if cell.startswith(VECTOR) else "words"

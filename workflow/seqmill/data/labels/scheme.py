@@ -67,9 +67,10 @@ class WordSets(LabelScheme):
 
     ids: dict[str, int] = field(default_factory=dict)
     separator: str = ";"
+    from_lists: bool = False  # where no `label_type` was set: a record without a list has no label
 
     def _classes(self, cell: str) -> list[int]:
-        if cell == NO_LABEL:
+        if cell == NO_LABEL or (self.from_lists and not cell):
             return [IGNORE]
         words = shapes.split_words(cell, self.separator)
         classes = sorted({self.ids[word] for word in words if word in self.ids})
