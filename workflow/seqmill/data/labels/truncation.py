@@ -54,14 +54,28 @@ def _full_rows(shard: Arrays, width: int) -> Iterator[tuple[bytes, bytes, bytes,
         return
     rows = RowTable.of_matrix(shard.read("rows"))
     records = rows.record[rows.stop_token - rows.first_token == width]
-    ids, names = shard.ragged("input_ids"), shard.ragged("names")
-    labels = shard.read("label") if "label" in shard else shard.ragged("label_classes")
-    for record in records.tolist():
-        label = np.asarray(labels[record], np.float64) + 0.0  # each shard has its own type; -0 is 0
-        missing = np.isnan(label) | (label == IGNORE)
-        if not (label.size and missing.all()):
-            tokens, name = ids[record], names[record].tobytes().decode()
-            yield _hash(tokens[:width]), _hash(tokens), _hash(label), len(tokens), name
+    ids, names = shard.ragged("input_ids"), shard.ragged("names").take(records).to_strings()
+    for span, name, label in zip(
+        ids.spans[records].tolist(), names, _label_hashes(shard, records), strict=True
+    ):
+        if label is not None:
+            tokens = ids.values[slice(*span)]
+            yield _hash(tokens[:width]), _hash(tokens), label, len(tokens), name
+
+
+def _label_hashes(shard: Arrays, records: Array) -> Iterator[bytes | None]:
+    """Hash these records' labels, whatever type the shard stores them in. None is no label."""
+    if "label_classes" in shard:
+        sets = shard.ragged("label_classes").take(records)
+        for start, end in sets.spans.tolist():
+            classes = sets.values[start:end].astype(np.int64)
+            yield None if start < end and classes[0] == IGNORE else _hash(classes)
+        return
+    stored = shard.read("label")
+    labels = stored.reshape(len(stored), -1)[records].astype(np.float64) + 0.0  # -0 becomes 0
+    missing = (np.isnan(labels) | (labels == IGNORE)).all(axis=1)
+    for label, is_missing in zip(labels, missing.tolist(), strict=True):
+        yield None if is_missing else _hash(label)
 
 
 def _hash(values: Array) -> bytes:
