@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import pickle
 import re
 import shutil
@@ -81,6 +82,28 @@ def test_a_released_folder_can_be_run_on_again(results, tmp_path):
     assert mine.read_text() == "mine"
     test_rows(tmp_path / "results")
     test_manifest(tmp_path / "results")
+
+
+@pytest.mark.slow
+def test_what_a_released_run_left_half_finished_is_recognised(results, tmp_path):
+    outdir = shutil.copytree(results, tmp_path / "results")
+    write_inputs(tmp_path)
+    if (outdir / "receipts").exists():  # as after a second training that failed
+        (outdir / "receipts/train/dna.json").unlink()
+    else:  # the archive has no logs, and its files have the time 0
+        (outdir / "manifest.json").unlink()
+        jobs = [f"train/{path.name}" for path in outdir.glob("tokenizers/*")]
+        jobs += [f"stats/{path.name}" for path in outdir.glob("outputs/*")]
+        for log in (outdir / f"logs/{job}.log" for job in [*jobs, "report/report"]):
+            log.parent.mkdir(parents=True, exist_ok=True)
+            log.write_text("Done after 0.63 s\n")
+            os.utime(log, (0, 0))
+    (outdir / "tokenizers/dna/vocab.txt").write_text("mine")
+    command = (sys.executable, "-m", "seqmill", "run", "config.yaml")
+    done = run(tmp_path, *command, check=False)
+    assert "needs results/tokenizers/dna/vocab.txt, which holds" in done.stdout
+    (outdir / "tokenizers/dna/vocab.txt").unlink()
+    run(tmp_path, *command, "--dry-run")
 
 
 def test_a_tokenizer_that_was_pickled_by_its_first_names():

@@ -226,6 +226,18 @@ def test_an_edited_result_stays_until_its_job_would_run_and_then_stops_the_run(t
 
 
 @pytest.mark.slow
+def test_the_users_copy_of_a_shard_is_not_taken_for_a_result(tmp_path):
+    config = config_in(tmp_path)
+    seqmill_run(tmp_path, config)
+    shard = tmp_path / "results/records/d/train/00000-00000.h5"
+    copy = shutil.copy2(shard, shard.with_name("00000-00007.h5"))
+    config["datasets"]["d"]["window"] = 500
+    done = seqmill_run(tmp_path, config, check=False)
+    assert done.returncode == 1 and "needs results/records/d/train/00000-00007.h5," in done.stdout
+    assert copy.read_bytes() == shard.read_bytes()
+
+
+@pytest.mark.slow
 def test_a_module_stops_at_a_users_file_too(tmp_path):
     planted = plant(tmp_path / "results", ["report.html"])
     (tmp_path / "Snakefile").write_text(

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import posixpath
 from pathlib import Path
 from typing import Any
 
@@ -65,17 +66,13 @@ class OutdirGuard:
         """Give the ledger with all that is known to be seqmill's. Stop at a stranger's file."""
         outdir, ledger = self._outdir, Ledger(self._outdir)
         taken = taken_paths(outdir, self._table)
-        ledger.remember(signatures.noted_checksums(outdir))
-        if not ledger.marks:
-            ledger.remember(signatures.checksums_in_manifest(outdir))
+        _recognise_earlier_results(ledger, taken)
         foreign, self._edited = [], []
         for name in taken:
             path = outdir / name
             if name not in ledger.marks:
-                if not signatures.has_signature(outdir, name):
+                if signatures.belongs_in_ledger(name) or not signatures.has_signature(outdir, name):
                     foreign.append(path)
-                elif signatures.belongs_in_ledger(name):
-                    ledger.remember([(name, size_and_time(path))])
             elif not path.is_file():
                 foreign.append(path)
             elif not ledger.has(path):
@@ -100,6 +97,24 @@ class OutdirGuard:
             for receipt in Path(self._paths.outdir).glob("receipts/*/*.json"):
                 persistence.cleanup_metadata(IOFile(str(receipt)))
         last_from_here.write_text(this_run)
+
+
+def _recognise_earlier_results(ledger: Ledger, taken: list[str]) -> None:
+    """Add the results that the ledger lacks, as those of an earlier release, to its marks."""
+    outdir, is_new = ledger.outdir, not ledger.marks
+    # Beside results that the ledger has, a file that only looks like one is the user's copy.
+    known_folders = {posixpath.dirname(name) for name in ledger.marks} - {""}
+    ledger.remember(signatures.noted_checksums(outdir))
+    if is_new:
+        # A job of 0.2.0 that failed has lost the receipt of what it wrote the time before.
+        has_receipts, unknown = bool(ledger.marks), set(taken) - ledger.marks.keys()
+        listed = signatures.checksums_in_manifest(outdir)
+        ledger.remember(entry for entry in listed if not has_receipts or entry[0] in unknown)
+    for name in filter(signatures.belongs_in_ledger, taken):
+        if name in ledger.marks or posixpath.dirname(name) in known_folders:
+            continue
+        if signatures.has_signature(outdir, name) or signatures.is_as_old_as_its_job(outdir, name):
+            ledger.remember([(name, size_and_time(outdir / name))])
 
 
 _OWN_SNAKEFILES = [(ROOT / name).resolve() for name in ("Snakefile", "workflow/Snakefile")]

@@ -42,6 +42,15 @@ _EXPORT = re.compile(
     r"outputs/(?P<output>[^/]+)/(?P<export>[^/]+)/"
     r"(?P<file>(?P<split>[^/]+?)(-00000\.parquet|\.(txt|tsv|bin|idx|json|pkl)))"
 )
+# The logs of the jobs that write the results whose content has no signature.
+_LOGS_OF = {
+    r"tokenizers/([^/]+)/[^/]+": (r"train/\1.log", r"define/\1.log"),
+    r"outputs/([^/]+)/stats\.json": (r"stats/\1.log",),
+    r"outputs/([^/]+)/([^/]+)/([^/]+?)(-00000\.parquet|\.\w+)": (r"export/\1,\2,\3,\4.log",),
+    r"report\.html": ("report/report.log",),
+}
+_DURATION = re.compile(rb"^Done after (\d+\.\d+) s\n\Z", re.MULTILINE)
+TOUCH_DELAY = 2  # seconds after a job's end, within which Snakemake sets its outputs' times
 LARGEST_READ = 200_000_000  # bytes
 
 
@@ -63,6 +72,24 @@ def has_signature(outdir: Path, name: str) -> bool:
     if path.name == "lock":
         return bool(HOLDER.match(path.read_bytes()))
     return _is_stored_json(path)
+
+
+def is_as_old_as_its_job(outdir: Path, name: str) -> bool:
+    """Tell whether a log shows that this result's job was running when the file last changed.
+
+    Nothing else vouches for the results of a run of 0.1.0 that ended before its manifest.
+    """
+    for pattern, logs in _LOGS_OF.items():
+        if (found := re.fullmatch(pattern, name)) and (outdir / name).is_file():
+            changed = (outdir / name).stat().st_mtime
+            return any(_ran_at(outdir / "logs" / found.expand(log), changed) for log in logs)
+    return False
+
+
+def _ran_at(log: Path, time: float) -> bool:
+    if not (log.is_file() and (duration := _DURATION.search(log.read_bytes()))):
+        return False
+    return -float(duration[1]) - TOUCH_DELAY <= time - log.stat().st_mtime <= TOUCH_DELAY
 
 
 def noted_checksums(outdir: Path) -> Iterator[tuple[str, str]]:
