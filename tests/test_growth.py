@@ -38,6 +38,15 @@ def test_a_slip_is_refused_with_the_estimate(tmp_path, monkeypatch, length, keys
 
 
 @pytest.mark.parametrize("keys", [{}, {"flank": 1}], ids=["streamed", "genome"])
+def test_many_small_files_share_what_one_of_them_is_allowed(tmp_path, keys):
+    for number in range(100):
+        dataset = fasta(tmp_path, {"a": random_dna(10_000, number)}, f"{number}.fa", **keys)
+    dataset |= {"path": str(tmp_path / "*.fa"), "window": 5000, "stride": 1}
+    with pytest.raises(SeqmillError, match=r"10,000 letters would become 25,0.* is 20,000,000\."):
+        run_steps(tmp_path, dataset)
+
+
+@pytest.mark.parametrize("keys", [{}, {"flank": 1}], ids=["streamed", "genome"])
 def test_the_limit_is_for_the_whole_file_and_the_records_that_are_kept(tmp_path, monkeypatch, keys):
     monkeypatch.setattr(growth, "LETTERS_FROM_ANY_FILE", 0)
     monkeypatch.setattr(growth, "MOST_GROWTH_OF_A_SMALL_FILE", 0)

@@ -27,4 +27,5 @@ def new_state(settings: Settings, splitter: Splitter, progress: Progress) -> Rea
         settings["source"],
         settings["several_files"],
         wants=splitter.wants,
+        files_at_least=settings["files_at_least"],
     )

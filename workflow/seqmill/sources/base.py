@@ -65,6 +65,7 @@ class ReadState:
     progress: Progress
     source: str  # the key of `path` that the files stand under
     several_files: bool  # whether there are several under that key
+    files_at_least: int = 1  # under that key
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # such as the number of classes

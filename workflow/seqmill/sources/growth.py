@@ -9,6 +9,7 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.config.registry import Settings
+from seqmill.sources.base import ReadState
 
 MOST_GROWTH = 200
 # A window at every base is a fair use of a small genome, and a long window of a plasmid.
@@ -16,10 +17,14 @@ MOST_GROWTH_OF_A_SMALL_FILE, MOST_LETTERS_FROM_A_SMALL_FILE = 2_000, 20_000_000_
 LETTERS_FROM_ANY_FILE = 100_000_000
 
 
-def allowed_letters(letters_read: int) -> int:
-    """Give the most letters that the records of a file with so many letters may have."""
-    if_small = min(MOST_GROWTH_OF_A_SMALL_FILE * letters_read, MOST_LETTERS_FROM_A_SMALL_FILE)
-    return max(MOST_GROWTH * letters_read, if_small, LETTERS_FROM_ANY_FILE)
+def allowed_letters(letters_read: int, files: int = 1) -> int:
+    """Give the most letters that the records of a file with so many letters may have.
+
+    A dataset's `files` share what a small file is allowed, or many could fill the disk together.
+    """
+    shared = MOST_LETTERS_FROM_A_SMALL_FILE // files
+    if_small = min(MOST_GROWTH_OF_A_SMALL_FILE * letters_read, shared)
+    return max(MOST_GROWTH * letters_read, if_small, LETTERS_FROM_ANY_FILE // files)
 
 
 def window_counts(lengths: Array, window: int, stride: int) -> Array:
@@ -37,15 +42,18 @@ def letters_in_windows(lengths: Array, options: Settings) -> int:
     counts = window_counts(lengths, window, stride)[lengths > 0].astype(float)  # past int64
     last = np.minimum(lengths[lengths > 0] - (counts - 1) * stride, window)
     letters = ((counts - 1) * window + last + counts * 2 * options["flank"]).sum()
-    return int(letters) * (1 + (options["strands"] == "both")) * (1 + bool(options["variants"]))
+    return (
+        int(letters) * (2 if options["strands"] == "both" else 1) * (1 + bool(options["variants"]))
+    )
 
 
-def require_within_limit(path: str, letters_read: int, letters: int, options: Settings) -> None:
+def require_within_limit(path: str, letters_read: int, letters: int, state: ReadState) -> None:
     """Refuse a file whose records would have these many `letters`, if that is past the limit."""
-    if letters > allowed_letters(letters_read):
+    options, allowed = state.options, allowed_letters(letters_read, state.files_at_least)
+    if letters > allowed:
         raise SeqmillError(
             f"{path}: {describe_estimate(letters_read, letters, options)} The limit for this file "
-            f"is {allowed_letters(letters_read):,}. {_advice(options)}"
+            f"is {allowed:,}. {_advice(options)}"
         )
 
 

@@ -145,6 +145,8 @@ class JobSettings:
         shared = {"dataset": name, "source": source, "options": options, "shard_size": shard_size}
         beside = datasets.name_files(dataset) + datasets.side_files(dataset)
         shared["several_files"] = len(files) > 1
+        # Rounded down to a power of ten, so that one more file seldom reruns the others' jobs.
+        shared["files_at_least"] = 10 ** int(math.log10(len(files)))
         shared["splits"] = datasets.splits_from(dataset, source)
         if reader.divisible:
             share = max(FILE_BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)

@@ -118,7 +118,7 @@ def _require_little_growth(infile: InputFile, state: ReadState) -> None:
     )
     lengths = np.fromiter(wanted, np.int64)
     letters = growth.letters_in_windows(lengths, state.options)
-    growth.require_within_limit(infile.path, int(lengths.sum()), letters, state.options)
+    growth.require_within_limit(infile.path, int(lengths.sum()), letters, state)
 
 
 def _digests(infile: InputFile, options: Settings) -> list[bytes]:

@@ -34,9 +34,10 @@ class GrowthCheck:
         self._letters_read += letters_read
         self._letters += letters
         self._require_little_padding(chromosomes, regions)
-        usual = max(growth.MOST_GROWTH * self._letters_read, growth.LETTERS_FROM_ANY_FILE)
+        always_allowed = growth.allowed_letters(0, self._state.files_at_least)
+        usual = max(growth.MOST_GROWTH * self._letters_read, always_allowed)
         if self._letters > usual and not self._has_passed:
-            growth.require_within_limit(self._infile.path, *self._totals(), self._state.options)
+            growth.require_within_limit(self._infile.path, *self._totals(), self._state)
             self._has_passed = True
 
     def _require_little_padding(self, chromosomes: Chromosomes, regions: Regions) -> None:
