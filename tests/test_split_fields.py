@@ -95,6 +95,18 @@ def test_the_stop_says_what_it_found_and_shows_the_whole_split(tmp_path):
         ([{"Usage": v} for v in ("Training", " TEST", "Held Out")], None, {"held_out": 1}),
         ([{"part": v} for v in ("train", "test_hard", "ood_test")], None, {"test_hard": 1}),
         ([{"split": v} for v in (*range(50), "val")], None, {"train": 50, "val": 1}),
+        ([{"split": v} for v in ("train", "CASP12", "cb513")], None, {"train": 1, "casp12": 1}),
+        ([{"set": v} for v in ("train", "test", "ts115", "nan")], None, {"train": 2, "ts115": 1}),
+        ([{"partition": v} for v in ("tr", "te", "va")], None, {"train": 1, "te": 1}),
+        ([{"use": v} for v in ("training set", "independent test")], None, {"train": 1}),
+        ([{"Test set?": v} for v in ("x", "", "")], None, {"train": 2, "test": 1}),
+        ([{"is_valid": v} for v in (True, False, False)], None, {"train": 2, "valid": 1}),
+        ([{"fold": v} for v in (0, 1, "val")], None, {"train": 2, "val": 1}),
+        (
+            [{"split": v} for v in ("train", "test", "ood")],
+            {"where": {"test": {"split": ["test", "odd"]}}},
+            {"train": 1, "test": 1, "ood": 1},
+        ),
         ([{"note": v} for v in ("", "NA", "test")], None, {"train": 2, "test": 1}),
         ([{"is_test": v} for v in ("0.0", "1.0", "")], None, {"train": 2, "test": 1}),
         ([{"is_train": v} for v in ("yes", "no", "yes")], None, {"train": 2, "test": 1}),
@@ -116,6 +128,11 @@ def test_any_field_that_holds_records_out_stops_the_run(tmp_path, rows, split, e
         [{"arm": "test"}, {"arm": "control"}],
         [{"tissue": "testis"}, {"tissue": ""}],
         [{"valid": True}, {"valid": True}],
+        [{"valid": True}, {"valid": True}, {"valid": False}],
+        [{"subset": "development"}, {"subset": "immunity"}],
+        [{"dataset": "Val_2019"}, {"dataset": "Smith_2020"}],
+        [{"fold": "TIM barrel"}, {"fold": "Rossmann"}],
+        [{"split": "train"}, {"split": "pretrain"}, {"split": ""}],
         [{"test": 1}, {"test": 2}],
         [{"source": "test"}, {"source": "test"}],
         [{"set": "train", "test": False}],
@@ -181,6 +198,12 @@ def test_where_matches_lists_any_case_and_each_spelling_of_true(tmp_path, format
     where = {"a": {" Held": True}, "b": {"fold": [1, 2, "LAST"], "held": False}}
     dataset = with_fields(tmp_path, flags + folds, format, split={"where": where})
     assert sizes(tmp_path, dataset) == {"train": 5, "a": 5, "b": 3}
+
+
+def test_a_word_that_where_leaves_out_is_part_of_the_rest(tmp_path):
+    rows = [{"set": value} for value in ("train", "extra", "test")]
+    dataset = with_fields(tmp_path, rows, split={"where": {"test": {"set": "test"}}})
+    assert sizes(tmp_path, dataset) == {"train": 2, "test": 1}
 
 
 def test_fractions_divide_what_where_leaves(tmp_path):

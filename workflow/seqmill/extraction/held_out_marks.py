@@ -2,7 +2,8 @@
 
 A *mark* is a field with a value that speaks of a split: `set` is `test`, `validation` is true.
 Whether a field is about splits shows only in all its values, so extraction tallies the marks, and
-`held_out_marks` judges the tallies of the whole dataset.
+`held_out_marks` judges the tallies of the whole dataset. In a field that is named as a split, any
+word beside `train` is a mark too, such as `casp12`.
 """
 
 import json
@@ -25,13 +26,15 @@ _TRAINING = "train(?:ing)?"
 _HELD_OUT = (
     "test(?:ing)?|val(?:id(?:at(?:e|ion))?)?|dev(?:elopment)?|eval(?:uation)?|h[oe]ld[-_ ]?out"
 )
-_IN_A_VALUE = r"(?:[^\W_]+[-_.])?({})(?:[-_. ]\w+|\d+)?"  # ood_test, test_hard, val2; not testis
-_IN_A_NAME = r"(?:(?:is|in|for|split|set)[-_. ]?)?({})(?:[-_. ]?(?:set|split|flag|data))?"
+_IN_A_VALUE = r"(?:[^\W_]+[-_. ])?({})(?:[-_. ]\w+|\d+)?"  # ood_test, test_hard, val2; not testis
+_IN_A_NAME = r"(?:(?:is|in|for|split|set)[-_. ]?)?({})(?:[-_. ]?(?:set|split|flag|data))?\??"
 _TRAINING_VALUE = re.compile(_IN_A_VALUE.format(_TRAINING))
 _HELD_OUT_VALUE = re.compile(_IN_A_VALUE.format(_HELD_OUT))
 _TRAINING_FLAG = re.compile(_IN_A_NAME.format(_TRAINING))
 _HELD_OUT_FLAG = re.compile(_IN_A_NAME.format(_HELD_OUT))
 _SPLIT_NAME = re.compile(r"(?:data|sub)?set|fold|.*(?:split|partition).*")
+_ALSO_OTHER_NAMES = ("dataset", "subset", "fold")  # of a study, of a topic, of a protein
+_ALSO_OTHER_WORDS = ("val", "valid", "dev", "development", "eval")  # valine, sound, an E-value
 _NOT_TRUE = FALSE_CELLS | EMPTY_CELLS
 
 
@@ -45,14 +48,21 @@ class Mark(NamedTuple):
 
     @property
     def is_training(self) -> bool:
-        return bool(_TRAINING_VALUE.fullmatch(self.value))
+        return bool(_TRAINING_VALUE.fullmatch(self.value)) or self.value in ("tr", "trn")
+
+    @property
+    def word(self) -> str | None:
+        """The word that says held out, as `test` in `test_hard`. `casp12` has none."""
+        if self.is_flag:
+            flag = _HELD_OUT_FLAG.fullmatch(self.field)
+            return flag[1] if flag else "test"
+        found = _HELD_OUT_VALUE.fullmatch(self.value)
+        return found[1] if found else None
 
     @property
     def split(self) -> str:
         """The name of the split that it asks for."""
-        flag = _HELD_OUT_FLAG.fullmatch(self.field) if self.is_flag else None
-        word = flag[1] if flag else "test" if self.is_flag else self.value
-        return re.sub(r"\W", "_", word)
+        return re.sub(r"\W", "_", str(self.word) if self.is_flag else self.value)
 
 
 @dataclass
@@ -133,15 +143,23 @@ class MarkTally:
 
     def _is_about_splits(self, mark: Mark) -> bool:
         values = self.values[mark.field]
-        is_on_all = all(mark in marks for marks, _ in self.records)
-        if mark.is_flag:  # `valid`, true for all, says that the records are sound
-            is_plain = not is_on_all or mark.split not in ("val", "valid", "dev", "eval")
+        marked = sum(n for (marks, _), n in self.records.items() if mark in marks)
+        share, is_doubtful = marked / self.records.total(), mark.word in _ALSO_OTHER_WORDS
+        if mark.is_flag:  # `valid`, true for most, says that the records are sound
+            is_plain = not is_doubtful or share <= 0.5
             return is_plain and bool(values - EMPTY_CELLS) and values <= TRUE_CELLS | _NOT_TRUE
-        if _SPLIT_NAME.fullmatch(mark.field) or any(map(_TRAINING_VALUE.fullmatch, values)):
+        has_training = any(Mark(mark.field, value).is_training for value in values)
+        if not mark.word:
+            return has_training
+        if _SPLIT_NAME.fullmatch(mark.field):
+            names_others = any(Mark(mark.field, v).word is None for v in filter(_is_name, values))
+            is_about_more = mark.field in _ALSO_OTHER_NAMES and is_doubtful and names_others
+            return has_training or not is_about_more
+        if any(map(_TRAINING_VALUE.fullmatch, values)):
             return True
         # Else `test` may stand beside `control`, or be a word about the whole file.
         only_splits = all(re.fullmatch(_HELD_OUT, value) for value in values - EMPTY_CELLS)
-        return only_splits and not is_on_all and mark.field != "description"
+        return only_splits and share < 1 and mark.field != "description"
 
 
 def _mark_of(name: str, value: str) -> Mark | None:
@@ -152,4 +170,11 @@ def _mark_of(name: str, value: str) -> Mark | None:
     if value in _NOT_TRUE and _TRAINING_FLAG.fullmatch(name):
         return Mark(name, "false")
     speaks_of_splits = _HELD_OUT_VALUE.fullmatch(value) or _TRAINING_VALUE.fullmatch(value)
-    return Mark(name, value) if speaks_of_splits and len(value) <= LONGEST_VALUE else None
+    may_name_one = _SPLIT_NAME.fullmatch(name) and _is_name(value) and "train" not in value
+    is_mark = (speaks_of_splits or may_name_one) and len(value) <= LONGEST_VALUE
+    return Mark(name, value) if is_mark else None
+
+
+def _is_name(value: str) -> bool:
+    """Tell a word from a number, a flag or an empty cell."""
+    return value[:1].isalpha() and value not in TRUE_CELLS and value not in _NOT_TRUE

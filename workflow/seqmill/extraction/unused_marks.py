@@ -17,9 +17,11 @@ def require_marks_used(name: str, dataset: Settings, paths: list[str], tally: Ma
     # What these fields give to `train`, the config has put there in so many words.
     meant = {label_column(dataset), split.get("column"), *(split.get("where") or {}).get(TRAIN, ())}
     unused = [m for m in tally.held_out_marks() if m.field not in meant and tally.in_train(m)]
-    if not unused:
-        return
     current = _as_where(dataset)
+    # A word such as `casp12` is part of the rest that `split.where` gives to `train`.
+    settled = _fields_in_use(current, tally)
+    if not (unused := [mark for mark in unused if mark.word or mark.field not in settled]):
+        return
     where, left_over = _with_marks(current, unused, tally, paths)
     told = [m for m in unused if m.value != "false"] or unused  # `train: false` repeats the others
     found = (f"`{m.field}` is {m.value} in {count_of(tally.in_train(m), 'record')}" for m in told)
@@ -36,6 +38,13 @@ def require_marks_used(name: str, dataset: Settings, paths: list[str], tally: Ma
     lines += ['To train on them all the same, say with `split.column: ""` that this is meant:']
     lines += [f"    {_split_line(split, current if _has_fields(split) else {}, True, True)}"]
     raise SeqmillError("\n".join(lines))
+
+
+def _fields_in_use(where: Where, tally: MarkTally) -> set[str]:
+    """Give the fields that `where` asks for, but none with a value that may be mistyped."""
+    asked = [(f, cell) for entry in where.values() for f, cells in entry.items() for cell in cells]
+    unmet = {f for f, cell in asked if matching_cells([cell]).isdisjoint(tally.values.get(f, ()))}
+    return {field for field, _ in asked} - unmet
 
 
 def _has_fields(split: Settings) -> bool:

@@ -10,7 +10,7 @@ from seqmill.config.registry import Settings
 from seqmill.config.yaml_line import yaml_line
 from seqmill.sources.base import BadRecord, as_text
 
-TRUE_CELLS = frozenset({"true", "1", "yes", "t", "y"})
+TRUE_CELLS = frozenset({"true", "1", "yes", "t", "y", "x"})
 FALSE_CELLS = frozenset({"false", "0", "no", "f", "n"})
 EMPTY_CELLS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."})
 _SPELLINGS = {"true": TRUE_CELLS, "false": FALSE_CELLS | EMPTY_CELLS}
