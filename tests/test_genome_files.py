@@ -7,7 +7,7 @@ import pytest
 
 from genome_files import bigwig, chr16, feature, genome_results, genome_rows, tabbed, written
 from helpers import LETTERS, fasta, random_dna, rows_of, stats_of, xlsx
-from seqmill import SeqmillError
+from seqmill import SeqmillError, write_bedgraph
 from seqmill.base.errors import SeqmillWarning
 from shared_data import shared_file
 from step_calls import Steps, run_steps
@@ -155,6 +155,15 @@ def test_a_deletion_brings_in_its_neighbours_labels(tmp_path):
         [0, 1, 1, 0],
         [0, -100, -100, 1],
     ]
+
+
+def test_a_bedgraph_is_not_written_from_the_shifted_bases_of_a_deletion(tmp_path):
+    rows = genome_rows(tmp_path, GENOME, variants=vcf(tmp_path, (9, "ACG", "A", ".")), window=4)
+    path, values = tmp_path / "out.bedgraph", [[1, 1, 2, 2]]
+    with pytest.raises(SeqmillError, match="an insertion or a deletion"):
+        write_bedgraph(path, rows, values * 2, per="base")
+    write_bedgraph(path, [r for r in rows if r["metadata"]["allele"] == "ref"], values, per="base")
+    assert path.read_text() == "chr1\t6\t8\t1\nchr1\t8\t10\t2\n"
 
 
 def test_a_ref_that_differs_from_the_genome_is_refused(tmp_path):

@@ -191,10 +191,18 @@ def test_named_arrays_have_one_label_a_record(tmp_path, x, y, keys, labels):
     assert [row["label"] for row in rows] == labels.tolist()
 
 
-def test_named_labels_for_each_base_draw_a_warning(tmp_path):
-    dataset = hdf5(tmp_path, x=HOT, y=HOT[..., :3]) | {"x": "x", "y": "y"}
-    with pytest.warns(UserWarning, match="y has an axis as long as the sequences"):
+def test_named_labels_as_long_as_the_sequences_need_their_type(tmp_path):
+    classes = np.arange(HOT[..., 0].size).reshape(HOT.shape[:2]) % 3
+    y = np.eye(3, dtype=np.int8)[classes]
+    dataset = hdf5(tmp_path, x=HOT, y=y) | {"x": "x", "y": "y"}
+    with pytest.raises(SeqmillError, match=r"`label_type: per_letter`.*`label_type: multi`"):
         run_steps(tmp_path, dataset)
+    for label_type, key, expected in (
+        ("per_letter", "base_labels", classes),
+        ("multi", "label", y),
+    ):
+        rows = rows_of(run_steps(tmp_path, dataset | {"label_type": label_type}, LETTERS))
+        assert [row[key].tolist() for row in rows] == expected.tolist()
 
 
 def test_a_named_label_needs_its_name(tmp_path):

@@ -85,7 +85,9 @@ def test_na_among_words_is_a_class_only_if_named(tmp_path, form):
     assert read(tmp_path, cells, form, **name) == ([2, 1, 0, 2, 1, NONE], ["NA", "neg", "pos"])
 
 
-@pytest.mark.parametrize("mark", ["n/a", "#N/A", "NaN", "<NA>", "null", "None", "?", "-", "."])
+@pytest.mark.parametrize(
+    "mark", ["n/a", "#N/A", "NaN", "<NA>", "null", "None", "?", "-", "#REF!", "."]
+)
 def test_other_marks_for_no_label(tmp_path, mark):
     ignore, _ = offered(read, tmp_path, ["pos", mark, "neg"], label_type="class")
     assert read(tmp_path, ["pos", mark, "neg"], **ignore)[0] == [1, NONE, 0]
@@ -101,6 +103,9 @@ def test_other_marks_for_no_label(tmp_path, mark):
         (["-1", "0", "1.5"], [-1.0, 0.0, 1.5]),
         (["0", "1", "-100"], [0, 1, NONE]),
         (["+", "-"], [0, 1]),
+        (["Y", "y", "n", "N"], [1, 1, 0, 0]),
+        (["\u22120.5", "1e\u22121", "2"], [-0.5, 0.1, 2.0]),
+        (["16S", "18S", "5.8S"], [0, 1, 2]),
         (["Pos", "Pos.", "Neg"], [1, 1, 0]),
         (["none", "mild", "severe"], [1, 0, 2]),
         (["None", "Mild"], [1, 0]),
@@ -129,6 +134,37 @@ def test_cobalt_is_not_carbon_monoxide(tmp_path, form):
     assert read(tmp_path, sets, form, **keys, **apart) == (expected, ["CO", "Co", "Zn"])
     with pytest.raises(SeqmillError, match="'co' is none of `label_names`"):
         read(tmp_path, ["co"], form, **apart)
+
+
+def test_one_letter_in_two_cases_may_be_two_classes(tmp_path):
+    apart, together = offered(read, tmp_path, ["A", "a", "B"])
+    assert read(tmp_path, ["A", "a", "B"], **apart)[0] == [0, 1, 2]
+    assert read(tmp_path, ["A", "a", "B"], **together)[0] == [0, 0, 1]
+
+
+def test_negative_classes_are_named_or_ignored(tmp_path):
+    given, keys = (tmp_path, [-2, -1, 0, 1]), {"label_type": "class"}
+    name, ignore = offered(read, *given, **keys)
+    assert read(*given, **keys, **name)[0] == [0, 1, 2, 3]
+    assert read(*given, **keys, **ignore)[0] == [NONE, NONE, 0, 1]
+
+
+@pytest.mark.parametrize("cells", [["10%", "5.5 %"], ["0.5 nM", "1.25 nM"]])
+def test_numbers_with_a_unit_are_classes_only_if_said(tmp_path, cells):
+    (keys,) = offered(read, tmp_path, cells, match="with a unit")
+    assert read(tmp_path, cells, **keys) == ([0, 1], cells)
+
+
+def test_measurements_for_each_letter_are_not_offered_as_classes(tmp_path):
+    cells = ["0.1 0.2 0.3 0.4"]
+    assert not offered(read, tmp_path, cells, label_type="per_letter", match="measurement")
+
+
+@pytest.mark.parametrize("label_type", ["class", "number", "multi"])
+def test_labels_that_are_all_empty_stop_the_run(tmp_path, label_type):
+    (keys,) = offered(read, tmp_path, ["", ""], label_type=label_type, match="not one record")
+    assert len(read(tmp_path, ["", ""], label_type=label_type, **keys)[0]) == 2
+    assert stats_of(tmp_path / "results")["total"]["records_without_label"] == 2
 
 
 def test_ignoring_na_keeps_sodium(tmp_path):

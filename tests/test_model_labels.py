@@ -38,6 +38,12 @@ def labels_of(rows, **options):
         (["0 1", "1 1"], "multi", ("float32", [[0, 1], [1, 1]])),
         (["0.5 1", "2 3"], "multi", ("float32", [[0.5, 1], [2, 3]])),
         (["[1]", "[0]"], "multi", ("int64", [1, 0])),
+        (["-1", "+1", ""], None, ("int64", [0, 1, -100])),
+        (["1", "", "3"], "class", ("int64", [1, -100, 3])),
+        (["-1", "1"], "class", ("int64", [0, 1])),
+        (["-1", "1"], "number", ("float32", [-1, 1])),
+        (["-1 1", "1 1"], "multi", ("float32", [[0, 1], [1, 1]])),
+        (["-1 1", "-2 0"], "multi", ("float32", [[-1, 1], [-2, 0]])),
     ],
 )
 def test_each_kind_of_record_label(tmp_path, cells, label_type, expected):
@@ -62,6 +68,18 @@ def test_a_genomes_classes(tmp_path, keys, names, expected):
     beds = dict.fromkeys(names, written(tmp_path, "in.bed", tabbed(("c", 0, 2))))
     dataset = fasta(tmp_path, {"c": "ACGT"}, window=2, labels={"bed": beds, **keys})
     assert labels_of(opened(tmp_path, dataset)) == expected
+
+
+def test_a_number_too_large_for_a_model_is_not_given_as_infinite(tmp_path):
+    with pytest.raises(SeqmillError, match=r"1e\+40 would be infinite"):
+        labels_of(opened(tmp_path, table(tmp_path, ["0.5", "1e40"])))
+
+
+@pytest.mark.parametrize("tokenizer", [LETTERS, {"type": "char"}])
+def test_a_test_set_alone_is_predicted_and_not_taken_for_a_corpus(tmp_path, tokenizer):
+    results = run_steps(tmp_path, table(tmp_path, ["-1", "-1"], label_ignore=[-1]), tokenizer)
+    batch = seqmill.open_output(results / "outputs/o").batch([0, 1])
+    assert batch.keys() == {"input_ids", "attention_mask"}
 
 
 def test_named_classes_that_are_stored_as_floats(tmp_path):

@@ -139,6 +139,7 @@ $defs:
       context_label: {type: integer, minimum: -100, default: -100}
       label_names: {$ref: "#/$defs/list", minItems: 1}
       label_ignore: {$ref: "#/$defs/cells"}
+      label_type: {type: string, enum: [multi, per_letter]}
       x: {$ref: "#/$defs/text"}
       "y": {$ref: "#/$defs/text"}
       channels: {$ref: "#/$defs/text", default: ACGT}

@@ -11,7 +11,7 @@ import numpy.typing as npt
 
 from seqmill.api.batches import to_bases
 from seqmill.base.arrays import IGNORE, Array
-from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.base.files import atomic_path
 
 TILE = 1 << 20  # bases that are averaged at a time
@@ -103,7 +103,7 @@ def _fitting_kinds(row: Row, array: Array) -> set[str]:
 
 
 def _of_one_genome(rows: Iterable[Row]) -> Iterator[Row]:
-    samples, indels = set(), 0
+    samples = set()
     for row in rows:
         if "chrom" not in row:
             raise SeqmillError(
@@ -116,14 +116,14 @@ def _of_one_genome(rows: Iterable[Row]) -> Iterator[Row]:
                 f"the rows are of several samples ({comma_list(sorted(map(str, samples)))}), and "
                 "a bedGraph is of one genome. Write a file for each."
             )
-        if fields.get("allele") == "alt":
-            indels += len(set(map(len, fields.get("variant", "").split(":")[-2:]))) > 1
+        allele_lengths = set(map(len, str(fields.get("variant", "")).split(":")[-2:]))
+        if fields.get("allele") == "alt" and len(allele_lengths) > 1:
+            raise SeqmillError(
+                f"the row '{row['id']}' holds an insertion or a deletion, so its values would be "
+                "written beside their bases. Leave such rows out, as with "
+                '`[row for row in rows if row["metadata"]["allele"] == "ref"]`.'
+            )
         yield row
-    if indels:
-        warn(
-            f"{indels:,} of the rows are `alt` alleles of insertions or deletions. Their values "
-            "are written at the positions of the `ref`, so those past the variant are shifted."
-        )
 
 
 def _on_bases(row: Row, array: Array, kind: str | None) -> Array:

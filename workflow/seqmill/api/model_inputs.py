@@ -39,9 +39,10 @@ class Collator:
         _require_compatible(causal, masked, keep_missing)
         self._split = split
         self._masking = None if masked is None else Masking.of_split(split, masked)
-        self._labels = None
+        self._labels, self._causal = None, causal
         if not causal and masked is None:
             self._labels = _labels_to_predict(split, only_labelled, keep_missing)
+            self._causal = self._labels is None and _is_causal_by_default(split)
 
     def __call__(self, rows: Sequence[AnyRow]) -> dict[str, Any]:
         """Give a batch as tensors. Only rows of `train` draw anew, from PyTorch's generator."""
@@ -80,7 +81,7 @@ class Collator:
             key = self._labels.key
             if any(self._may_have_label(row, key) for row in rows):
                 batch["labels"] = self._labels.stack([_with_key(row, key) for row in rows])
-        elif not self._masking:
+        elif self._causal:
             predicted = batch["position_ids"] > 0 if is_packed else is_token
             batch["labels"] = np.where(predicted, batch["input_ids"], IGNORE)
         return batch
@@ -124,15 +125,25 @@ def _require_compatible(causal: bool, masked: float | None, keep_missing: bool) 
 def _labels_to_predict(
     split: OpenedSplit, only_labelled: bool, keep_missing: bool
 ) -> ModelLabels | None:
-    """Give the kind of the rows' labels, or None if they can only be meant for a causal model."""
+    """Give the kind of the rows' labels, or None if they have none."""
     labels = ModelLabels.of_split(split, keep_missing)
-    if labels is None and "mask" in split.index["roles"]:
+    lacking = len(split.labels.incomplete_rows) if split.labels.key else 0
+    if labels and lacking and not (labels.allows_missing or only_labelled):
+        raise missing_labels(str(split), lacking, len(split))
+    return labels
+
+
+def _is_causal_by_default(split: OpenedSplit) -> bool:
+    """Tell whether rows with no labels are for a causal model. Raises if they may be for BERT.
+
+    Rows whose labels are all missing, as a test set's are, are for neither: a model predicts them.
+    """
+    if split.labels.has_label_key:
+        return False
+    if "mask" in split.index["roles"]:
         raise SeqmillError(
             f"{split}: the rows have no labels, so say what the model is to predict. For a masked "
             "language model, such as BERT or ESM, use `rows.collator(masked=0.15)`. For the next "
             "token, as in GPT or Llama, use `rows.collator(causal=True)`."
         )
-    lacking = len(split.labels.incomplete_rows) if split.labels.key else 0
-    if labels and lacking and not (labels.allows_missing or only_labelled):
-        raise missing_labels(str(split), lacking, len(split))
-    return labels
+    return True

@@ -12,6 +12,8 @@ from seqmill.base.errors import SeqmillError
 from seqmill.data.label_summary import is_missing
 from seqmill.data.opened_split import OpenedSplit
 
+LARGEST_FLOAT = np.finfo(np.float32).max
+
 
 @dataclass(frozen=True)
 class ModelLabels:
@@ -25,6 +27,7 @@ class ModelLabels:
     shape: tuple[int, ...]  # of one token's or one record's label in the rows
     are_classes: bool
     allows_missing: bool
+    are_signs: bool = False  # the rows have -1 and 1 for what a model knows as 0 and 1
 
     @classmethod
     def of_split(cls, split: OpenedSplit, keep_missing: bool) -> "ModelLabels | None":
@@ -37,14 +40,17 @@ class ModelLabels:
             return cls(key, shape, shape in ((), (1,)), allows_missing=True)
         values = set().union(*(summary.values for summary in found))
         has_floats = any(summary.has_floats for summary in found)
+        are_signs = values == {-1, 1} and not has_floats
+        if are_signs:
+            values = {0, 1}
         if shape or any(summary.has_fractions for summary in found):
             are_classes = skipped = shape == (1,) and not has_floats and values <= {0, 1}
-        elif split.index["label_names"] or split.train.index["label_names"]:
+        elif any(s.index["label_names"] or s.index.get("class_type") for s in (split, split.train)):
             are_classes = skipped = min(values) >= 0
         else:  # with `num_labels=1`, a model takes these as numbers
             are_classes = not has_floats and min(values) >= 0
             skipped = are_classes and _look_like_classes(values)
-        return cls(key, shape, are_classes, skipped or keep_missing)
+        return cls(key, shape, are_classes, skipped or keep_missing, are_signs)
 
     def stack(self, rows: Sequence[Mapping[str, Any]]) -> Array:
         """Give the `labels` of a batch of these rows."""
@@ -55,8 +61,15 @@ class ModelLabels:
         stacked: Array = collate([{"labels": label} for label in labels], 0)["labels"]
         if self.shape == (1,):  # one class, present or not, is a choice between two
             stacked = stacked[..., 0]
+        if self.are_signs:
+            stacked = np.where(stacked == -1, 0, stacked)
         if self.are_classes:
             return np.where(is_missing(stacked), IGNORE, stacked).astype(np.int64)
+        if (too_large := stacked[np.isfinite(stacked) & (np.abs(stacked) > LARGEST_FLOAT)]).size:
+            raise SeqmillError(
+                f"the label {too_large[0]:g} would be infinite in float32, which a model takes. "
+                "Scale the labels, as by their logarithm."
+            )
         return stacked.astype(np.float32)
 
     def _none(self, row: Mapping[str, Any]) -> Array:

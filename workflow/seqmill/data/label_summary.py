@@ -20,10 +20,11 @@ class LabelSummary:
     """`key` is that of the rows, `labels` or `label`, or None if not one row has a label."""
 
     key: str | None = None
+    has_label_key: bool = False  # even if every label is missing
     shape: tuple[int, ...] = ()  # of one token's or one record's label
     has_floats: bool = False
     has_fractions: bool = False
-    # The distinct whole numbers, where a record's label is a single value.
+    # The distinct whole numbers of records' labels. Of vectors, only the least, the greatest and 0.
     values: set[int] = field(default_factory=set)
     # The rows, by their number in the shards, that lack their label or part of it.
     incomplete_rows: Array = field(default_factory=lambda: np.arange(0))
@@ -40,6 +41,7 @@ class LabelSummary:
 
     def _add(self, shard: Arrays) -> Array:
         """Take in a shard's labels. Returns a mask of its rows that lack theirs."""
+        self.has_label_key |= any(key in shard for key in ("labels", "label_classes", "label"))
         if "labels" in shard:
             if self.key is None and (labels := shard.read("labels")).max(initial=IGNORE) >= 0:
                 self.key, self.shape = "labels", labels.shape[1:]
@@ -64,4 +66,7 @@ class LabelSummary:
                 distinct = np.unique(labels[~missing])
                 self.has_fractions = bool((distinct != np.trunc(distinct)).any())
                 self.values.update(map(int, distinct.tolist()))
+            elif not self.has_floats:
+                given = labels[~missing]
+                self.values.update({int(given.min()), int(given.max())}, [0] * (not given.all()))
         return np.asarray(missing.any(axis=tuple(range(1, labels.ndim))))

@@ -55,7 +55,9 @@ class LabelCells:
             return NO_LABEL if self.label_type == "multi" else ""
         if isinstance(value, dict):
             raise BadRecord("a label must be a number, a word or a list, but is a dict.")
-        cell = value if isinstance(value, LISTS) else as_text(value).strip()
+        cell = (
+            value if isinstance(value, LISTS) else shapes.with_plain_minus(as_text(value).strip())
+        )
         if self.label_type == "per_letter":
             return self._per_letter(cell, sequence, stop_dropped)
         if self.label_type == "multi":

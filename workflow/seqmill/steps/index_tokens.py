@@ -46,6 +46,8 @@ def run(
         entries |= {"shuffle_seed": settings["shuffle"]["seed"]} if settings["shuffle"] else {}
     if isinstance(settings["dataset"], list):
         entries["readings"] = {f"{n}/{s['source']}": s["reading"] for n, s in sources.items()}
+    if any("class" in source["facts"].get("label_types", ()) for source in sources.values()):
+        entries["class_type"] = True
     first, added_tokens = next(iter(sources.values())), read_json(tokenizer)["added_tokens"]
     indexes.write_index(
         index,

@@ -31,6 +31,7 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
         for source, counts in index.get("readings", {index["source"]: index["reading"]}).items()
     }
     _require_known_tokens(settings, total)
+    _require_some_label(settings, total)
     _require_classes_from_0(settings, total)
     _require_whole_records(settings, total)
     _require_distinct_rows(settings, total, splits)
@@ -69,6 +70,16 @@ def _require_known_tokens(settings: Settings, total: Totals) -> None:
             f"to the tokenizer '{settings['tokenizer']}', more than `max_unknown_tokens` "
             f"({settings['max_unknown_tokens']}) allows. It may be for another alphabet or letter "
             "case, or expect its input cut up in a way that seqmill cannot tell."
+        )
+
+
+def _require_some_label(settings: Settings, total: Totals) -> None:
+    """Labels that are all missing come from the wrong column, unless the config expects that."""
+    keys = LabelKeys(**settings["label_keys"])
+    if 0 < total.counts["records_without_label"] == total.counts["records"] and not keys.ignore:
+        raise SeqmillError(
+            f"outputs.{settings['name']}: not one record has a label. Check the column or array "
+            f"that the config names. If they are only to be predicted, set {keys.ignoring([''])}."
         )
 
 

@@ -46,7 +46,7 @@ def check_dataset(dataset: Settings, written: Settings, config: Settings) -> Ite
     if dataset["rare_residues"] == "keep" and dataset["alphabet"] not in ("protein", None):
         yield "`rare_residues` is for the alphabet protein."
     yield from check_leakage(dataset, written, config)
-    if "label_type" in dataset:
+    if "label_column" in dataset:
         yield from check_labels(dataset, written)
     if dataset.get("columns"):
         yield from _check_columns(dataset)
@@ -89,6 +89,8 @@ def _check_columns(dataset: Settings) -> Iterator[str]:
 def _check_hdf5(dataset: Settings, written: Settings) -> Iterator[str]:
     if dataset["y"] and written.get("x") is None:
         yield "`y` needs `x`."
+    if dataset["label_type"] and written.get("y") is None:
+        yield "`label_type` needs `y`."
     if dataset["axes"] and sorted(dataset["axes"]) != ["channel", "position", "record"]:
         yield "`axes` must name record, position and channel, once each."
     if dataset["context_label"] is not None and -100 < dataset["context_label"] < 0:

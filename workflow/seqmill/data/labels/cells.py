@@ -18,7 +18,9 @@ VECTOR = "\x1e"
 NO_LABEL = VECTOR
 NOT_AVAILABLE = {"na", "n/a", "#n/a", "<na>", "nan", "null"}  # as R, pandas and Excel write it
 MISSING = NOT_AVAILABLE | {"", "none", "-"}  # among numbers
-NO_LABEL_MARKS = NOT_AVAILABLE | {"?", "n.a.", "\\n", "-1", "-100"}  # that raise doubt among words
+_FORMULA_ERRORS = {"#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"}  # of spreadsheets
+# These raise doubt among words.
+NO_LABEL_MARKS = NOT_AVAILABLE | _FORMULA_ERRORS | {"?", "n.a.", "\\n", "-1", "-100"}
 # What may stand between the words of a cell. The first that occurs anywhere in a dataset holds.
 WORD_SEPARATORS = ";|, "
 
@@ -31,6 +33,7 @@ _CONTAINER = re.compile(r"(?:array|tensor|set)\((\[.*\])?(?:, \w+=[\w.']+)*\)", 
 _SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _BOOLEANS = {"true": "1", "false": "0", "np.true_": "1", "np.false_": "0"}
 _FULL_STOP = re.compile(r"(?<=[^\W\d]{2})[.\x00]$")  # or the NUL of a fixed-width export
+_TYPESET_MINUS = re.compile(r"(?<![^\s,;|[(eE])\u2212(?=\.?\d)")
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 
 
@@ -47,6 +50,11 @@ def without_type_names(cell: str) -> str:
         return cell
     whole = _CONTAINER.fullmatch(cell)
     return _SCALAR.sub(r"\1", (whole[1] or "[]") if whole else cell)
+
+
+def with_plain_minus(cell: str) -> str:
+    """Put `-` for the typeset minus sign of a number, as a table copied from a paper has it."""
+    return cell if cell.isascii() else _TYPESET_MINUS.sub("-", cell)
 
 
 def split_items(cell: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from seqmill.base.arrays import IGNORE
-from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.data import indexes
 from seqmill.data.labels import cells as shapes
 from seqmill.data.labels.cells import GROUPED_NUMBER, NUMBER, WORD_SEPARATORS, folded
@@ -15,6 +15,7 @@ from seqmill.data.labels.matching import CellMatcher, LabelKeys, yaml_list
 from seqmill.data.labels.scheme import LabelScheme, Numbers, PerLetter, Words, WordSets
 
 MOST_LETTER_CLASSES = 10_000
+MOST_MARKS = 3  # more negative numbers or fractions among a letter's labels are measurements
 _WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,14})(\.0*)?")
 _ROW_NUMBER = re.compile(r"(.*[_ ])?(id|idx|index)|unnamed: 0")  # as only GLUE's test files have
 
@@ -27,7 +28,7 @@ def scheme_of_dataset(name: str, index_paths: Sequence[Path], keys: LabelKeys) -
     try:
         of_dataset = (facts for path, facts in every.items() if has_label_cells(name, [path]))
         _check_unlabelled_files(merged_facts(of_dataset), keys)
-        return _scheme(f"datasets.{name}", merged_facts(every.values()), keys)
+        return _scheme(merged_facts(every.values()), keys)
     except SeqmillError as error:
         raise SeqmillError(f"datasets.{name}: {error}") from None
 
@@ -64,7 +65,7 @@ def _check_unlabelled_files(facts: Facts, keys: LabelKeys) -> None:
         )
 
 
-def _scheme(where: str, facts: Facts, keys: LabelKeys) -> LabelScheme:
+def _scheme(facts: Facts, keys: LabelKeys) -> LabelScheme:
     types = facts.get("label_types", [])
     untyped = "label_fraction" in facts or ("label_cells" in facts and types != ["class"])
     if len(types) + untyped > 1:
@@ -72,13 +73,13 @@ def _scheme(where: str, facts: Facts, keys: LabelKeys) -> LabelScheme:
     if types == ["per_letter"]:
         return _per_letter_scheme(facts, keys)
     if types == ["multi"]:
-        return _multi_scheme(where, facts, keys)
+        return _multi_scheme(facts, keys)
     if types == ["number"]:
         return Numbers(floats=True)
     if keys.names:  # extraction has put each cell's name in its place
         return Words(keys.names, {name: number for number, name in enumerate(keys.names)})
     if not any(map(facts.get, ("label_cells", "label_fraction", "many_labels"))):
-        return Numbers() if keys.ignore else LabelScheme()
+        return Numbers() if keys.ignore or types else LabelScheme()
     doubts = Doubts(facts, keys)
     return _class_scheme(facts, doubts) if types else _guessed_scheme(facts, keys, doubts)
 
@@ -114,6 +115,7 @@ def _guessed_scheme(facts: Facts, keys: LabelKeys, doubts: Doubts) -> LabelSchem
             f"{doubts.shown(words[0])}. If that means no label, set {keys.ignoring(words)}. If a "
             f"cell holds several labels, set `label_type`. {NO_LABELS}"
         )
+    doubts.refuse_measurements(words)
     doubts.refuse_lists(words)
     doubts.refuse_words_among_numbers([*filter(NUMBER.fullmatch, cells), *words], False)
     return _word_scheme(cells, doubts)
@@ -142,7 +144,9 @@ def _class_scheme(facts: Facts, doubts: Doubts) -> LabelScheme:
         raise SeqmillError(f"the limit is {MOST_CLASSES:,} classes. {NO_LABELS}")
     given = [cell for cell in cells if cell.lower() not in shapes.MISSING]
     if given and all(map(_WHOLE_NUMBER.fullmatch, given)):
-        return _numbered_classes(given, doubts)
+        scheme = _numbered_classes(given, doubts)
+        doubts.refuse_negative_classes(int(float(cell)) for cell in given)
+        return scheme
     doubts.refuse_words_among_numbers(given, True)
     return _word_scheme(cells, doubts)
 
@@ -186,14 +190,18 @@ def _per_letter_scheme(facts: Facts, keys: LabelKeys) -> LabelScheme:
     )
     items = {item for item in items.difference(ignored) if not loose.ignores(item)}
     numbers = {item: float(item) for item in sorted(items) if NUMBER.fullmatch(item)}
-    for item, number in numbers.items():
-        if number < 0 or not number.is_integer():
-            raise SeqmillError(
-                f"{item} is among the labels for each letter{doubts.place(item)}, but a class is a "
-                "word or a whole number from 0. To have it mean -100, list it under "
-                f"`label_ignore`: set {keys.ignoring([item])}. If it is a class, set "
+    if odd := [item for item, number in numbers.items() if number < 0 or not number.is_integer()]:
+        raise SeqmillError(
+            f"{odd[0]} is among the labels for each letter{doubts.place(odd[0])}, but a class is a "
+            "word or a whole number from 0. "
+            + (
+                "A measurement for each letter is not read: put the values into classes first."
+                if len(odd) > MOST_MARKS
+                else "To have it mean -100, list it under `label_ignore`: set "
+                f"{keys.ignoring(odd)}. If it is a class, set "
                 f"`label_names: {yaml_list(sorted(items))}`."
             )
+        )
     named = len(numbers) < len(items)
     count = len(items) if named else int(max(numbers.values(), default=0)) + 1
     if count > MOST_LETTER_CLASSES:
@@ -207,7 +215,7 @@ def _per_letter_scheme(facts: Facts, keys: LabelKeys) -> LabelScheme:
     return PerLetter(names, {name: number for number, name in enumerate(names)}, named=True)
 
 
-def _multi_scheme(where: str, facts: Facts, keys: LabelKeys) -> LabelScheme:
+def _multi_scheme(facts: Facts, keys: LabelKeys) -> LabelScheme:
     forms, doubts = facts["multi_forms"], Doubts(facts, keys)
     if len(forms) > 1:
         one, other, *_ = sorted(forms.values())
@@ -230,8 +238,7 @@ def _multi_scheme(where: str, facts: Facts, keys: LabelKeys) -> LabelScheme:
     ignores = CellMatcher(keys).ignores
     words = {word for word in facts[f"words_between_{separator}"] if not ignores(word)}
     if not words:
-        warn(f"{where}: `label_type` is set, but every label is empty.")
-        return LabelScheme()
+        return Numbers()
     if separator == " " and " " in facts["word_separators"]:
         doubts.refuse_spaces_in_names(facts["words_between_;"], words)
     elif facts["word_separators"]:

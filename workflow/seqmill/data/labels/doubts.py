@@ -14,6 +14,8 @@ from seqmill.data.labels.matching import LabelKeys, yaml_list
 
 NO_LABELS = "If they are no labels, set `label_column: ''`."
 _SHORT_WORDS = {"no", "on", "up", "ok"}  # which, unlike `Co`, are the same in capitals
+_ANSWERS = {"y", "n", "t", "f"}  # and so are these, unlike the alleles `A` and `a`
+_MEASUREMENT = re.compile(r"[-+]?(\d*[.,]?\d+ ?%|\d+\.\d+ ?[^\d\s.][^\d\s]{0,9})")
 _UNKNOWN_WORDS = {"unknown", "unk", "missing", "unlabeled", "unlabelled", "nd", "n.d.", "tbd"}
 
 
@@ -87,11 +89,22 @@ class Doubts:
                 + (otherwise or "To keep it as it is, set `label_ignore: []`.")
             )
 
+    def refuse_negative_classes(self, values: Iterable[int]) -> None:
+        """A model's classes count from 0. Batches do that for -1 and 1, and names for others."""
+        classes = sorted(set(values) - {IGNORE})
+        if min(classes, default=0) < 0 and classes != [-1, 1] and not self._takes_every_cell:
+            marks = [str(value) for value in classes if value < 0]
+            raise SeqmillError(
+                f"the class {self.shown(marks[0])} is below 0, where a model's classes start. To "
+                f"number them from 0, set `label_names: {yaml_list(map(str, classes))}`. If those "
+                f"below 0 mean no label, set {self._keys.ignoring(marks)}."
+            )
+
     def refuse_case_twins(self, words: Collection[str]) -> None:
         """`pos`, `Pos` and `POS` are one word, but cobalt is not carbon monoxide."""
         spellings = defaultdict(set)
         for word in words:
-            if not word.islower():
+            if not word.islower() or (len(word) == 1 and word not in _ANSWERS):
                 spellings[folded(word)].add(shapes.normalized(word).rstrip(".\0"))
         twins = [sorted(same) for same in spellings.values() if _may_differ(same)]
         if twins:
@@ -101,6 +114,16 @@ class Doubts:
                 f"the labels {self.shown(one)} and {self.shown(other)} differ only in letter case. "
                 f"If they are two classes, set `label_names: {yaml_list(apart)}`. If they are one, "
                 f"set `label_names: {yaml_list(sorted_classes(words))}`."
+            )
+
+    def refuse_measurements(self, words: Collection[str]) -> None:
+        """`12%` and `0.5 nM` are words, so each distinct value would become a class."""
+        found = sorted(filter(_MEASUREMENT.fullmatch, words))
+        if 2 * len(found) > len(words):
+            raise SeqmillError(
+                f"the label {self.shown(found[0])} looks like a number with a unit. For a "
+                "regression, write the numbers alone. If they are classes, set "
+                "`label_type: class`."
             )
 
     def refuse_lists(self, cells: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -111,28 +111,34 @@ def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings)
         )
     # Numbered chunks have their records first, whatever else the shape allows.
     rows, length, axes = _sequence_shape(x_key, x, options, records_first=True)
-    if y is None:
-        return Chunk(x_key, None, rows, length, axes, 0, None, None)
+    unlabelled = Chunk(x_key, None, rows, length, axes, 0, None, None)
+    return unlabelled if y_key is None else _with_base_labels(unlabelled, y_key, y)
+
+
+def _with_base_labels(chunk: Chunk, y_key: str, y: Any) -> Chunk:
     if not (y.ndim == 3 or (y.ndim == 4 and y.shape[0] == 1)) or y.dtype.kind not in "biuf":
         raise SeqmillError(
             f"{y_key} has the shape {y.shape} and type {y.dtype}, but labels must be one-hot, "
             "as (windows, positions, classes) or (1, windows, positions, classes)."
         )
-    if y.shape[-3] != rows:
-        raise SeqmillError(f"{x_key} has {rows:,} rows, but {y_key} has {y.shape[-3]:,}.")
+    if y.shape[-3] != chunk.rows:
+        raise SeqmillError(f"{chunk.x} has {chunk.rows:,} rows, but {y_key} has {y.shape[-3]:,}.")
     if y.shape[-1] < 2:
         raise SeqmillError(f"{y_key} has the shape {y.shape}: one-hot labels need two classes.")
-    return Chunk(x_key, y_key, rows, length, axes, y.ndim - 3, y.shape[-1], None)
+    return replace(chunk, y=y_key, y_axis=y.ndim - 3, classes=y.shape[-1])
 
 
 def _named_chunk(file: Any, options: Settings) -> Chunk:
-    """Work out the layout of the arrays that the options `x` and `y` name: a label a record."""
+    """Work out the layout of the arrays that the options `x` and `y` name."""
     x_key, y_key = options["x"], options["y"]
     x = _require_array(file, x_key)
     y = None if y_key is None else _require_array(file, y_key)
     rows, length, axes = _sequence_shape(x_key, x, options, y_shape=None if y is None else y.shape)
+    unlabelled = Chunk(x_key, None, rows, length, axes, 0, None, None)
     if y is None:
-        return Chunk(x_key, None, rows, length, axes, 0, None, None)
+        return unlabelled
+    if options["label_type"] == "per_letter":
+        return _with_base_labels(unlabelled, y_key, y)
     if y.dtype.kind not in "biuf" or not y.ndim:
         raise SeqmillError(f"{y_key} must be an array of numbers, but it holds {y.dtype}.")
     records_last = axes is not None and axes[0] == x.ndim - 1
@@ -142,7 +148,14 @@ def _named_chunk(file: Any, options: Settings) -> Chunk:
             f"{x_key} has {rows:,} rows, but {y_key}, of shape {y.shape}, has {y.shape[y_axis]:,}."
         )
     label_shape = [size for axis, size in enumerate(y.shape) if axis != y_axis]
-    return Chunk(x_key, y_key, rows, length, axes, y_axis, None, label_shape)
+    if length > 1 and length in label_shape and not options["label_type"]:
+        raise SeqmillError(
+            f"{y_key}, of shape {y.shape}, has an axis as long as the sequences. For labels that "
+            "follow their bases into tokens, which must be one-hot as (records, positions, "
+            "classes), set `label_type: per_letter`. To give each record its array whole, set "
+            "`label_type: multi`."
+        )
+    return replace(unlabelled, y=y_key, y_axis=y_axis, label_shape=label_shape)
 
 
 def _sequence_shape(

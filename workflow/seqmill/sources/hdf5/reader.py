@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.arrays import IGNORE, Array, Ragged
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError
 from seqmill.config.datasets import groups
 from seqmill.config.registry import Settings
 from seqmill.data.alphabets import ALPHABETS
@@ -39,12 +39,6 @@ def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[l
     room = 0
     for file, chunk in chunks:
         _require_same_labels(*chunks[0], file, chunk)
-        if chunk.length > 1 and chunk.length in (chunk.label_shape or []):
-            warn(
-                f"{file.path}: {chunk.y} has an axis as long as the sequences, but `y` gives each "
-                "row one `label`, whole. For labels that follow their bases into tokens, name the "
-                "arrays X0 and Y0, with Y0 one-hot, and leave out `x` and `y`."
-            )
         row_size, start = _row_size(chunk), 0
         while start < chunk.rows:
             if room <= 0:
