@@ -107,7 +107,7 @@ def _require_distinct_rows(settings: Settings, total: Totals, splits: list[Path]
         return
     shards = [path for index in splits for path in indexes.shard_paths(index)]
     added = sum(map(len, open_shard(shards[0]).header["template"]))
-    found = label_conflicts(map(open_shard, shards), settings["max_length"] - added)
+    found = label_conflicts(shards, settings["max_length"] - added)
     if found and found.records > settings["max_label_conflicts"]:
         raise SeqmillError(
             f"outputs.{settings['name']}: `overflow: truncate` leaves {found.records:,} records "

@@ -2,15 +2,17 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import IGNORE, Array
-from seqmill.data.token_shards import RowTable
+from seqmill.base.kernels import kernel
+from seqmill.data.token_shards import RowTable, open_shard
 
 _CONFLICTS = """
     SELECT row, COUNT(*), MAX(tokens) FROM cut GROUP BY row
@@ -28,15 +30,21 @@ class LabelConflicts(NamedTuple):
     example: tuple[str, str]  # the names of two
 
 
-def label_conflicts(shards: Iterable[Arrays], width: int) -> LabelConflicts | None:
+def label_conflicts(shards: Sequence[Path], width: int) -> LabelConflicts | None:
     """Compare the labelled rows that have `width` tokens, which is where records were cut.
 
-    They are grouped in a temporary SQLite file, so memory does not grow with their number.
+    Most rows are ruled out by a checksum. The others are grouped in a temporary SQLite file.
     """
+    checksums = np.sort(np.concatenate([_full_rows(open_shard(path), width)[1] for path in shards]))
+    repeated = np.unique(checksums[1:][checksums[1:] == checksums[:-1]])
+    if not len(repeated):
+        return None
     with closing(sqlite3.connect("")) as database:
         database.execute("CREATE TABLE cut (row, record, label, tokens, name)")
-        for shard in shards:
-            database.executemany("INSERT INTO cut VALUES (?, ?, ?, ?, ?)", _full_rows(shard, width))
+        for shard in map(open_shard, shards):
+            full, checksums = _full_rows(shard, width)
+            entries = _entries(shard, full[np.isin(checksums, repeated)], width)
+            database.executemany("INSERT INTO cut VALUES (?, ?, ?, ?, ?)", entries)
         row, records, longest = database.execute(
             f"WITH found(row, n, tokens) AS ({_CONFLICTS}) "
             "SELECT MIN(row), SUM(n), MAX(tokens) FROM found"
@@ -48,12 +56,32 @@ def label_conflicts(shards: Iterable[Arrays], width: int) -> LabelConflicts | No
     return LabelConflicts(records, longest, (one, other))
 
 
-def _full_rows(shard: Arrays, width: int) -> Iterator[tuple[bytes, bytes, bytes, int, str]]:
-    """Yield the hashes of each such row, its whole record and its label, with length and name."""
+def _full_rows(shard: Arrays, width: int) -> tuple[Array, Array]:
+    """Give the labelled records whose row has `width` tokens, and a checksum of each such row."""
     if "label" not in shard and "label_classes" not in shard:
-        return
+        return np.arange(0), np.empty(0, np.uint64)
     rows = RowTable.of_matrix(shard.read("rows"))
     records = rows.record[rows.stop_token - rows.first_token == width]
+    ids = shard.ragged("input_ids")
+    return records, _checksums(ids.values, ids.bounds[records].astype(np.int64), width)
+
+
+@kernel
+def _checksums(ids: Array, starts: Array, width: int) -> Array:
+    """Hash `width` ids from each start, as FNV-1a hashes bytes."""
+    checksums = np.full(len(starts), np.uint64(0xCBF29CE484222325))
+    for row, start in enumerate(starts):
+        for token in ids[start : start + width]:
+            checksums[row] = (checksums[row] ^ np.uint64(token)) * np.uint64(0x100000001B3)
+    return checksums
+
+
+def _entries(
+    shard: Arrays, records: Array, width: int
+) -> Iterator[tuple[bytes, bytes, bytes, int, str]]:
+    """Yield the hashes of each record's row, whole tokens and label, with its length and name."""
+    if not len(records):
+        return
     ids, names = shard.ragged("input_ids"), shard.ragged("names").take(records).to_strings()
     for span, name, label in zip(
         ids.spans[records].tolist(), names, _label_hashes(shard, records), strict=True
