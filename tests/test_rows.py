@@ -226,7 +226,7 @@ def test_rows_can_be_read_from_other_processes(output_folder):
 
 def test_shards_open_with_plain_h5py_in_small_types(output_folder):
     with h5py.File(next(output_folder.glob("shards/train/*.h5"))) as file:
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 5
         assert file["input_ids"].dtype == np.uint8
 
 

@@ -121,11 +121,6 @@ class Rows(Sequence[Row]):
         order = order if self._labelled is None else order[self._labelled]
         return pandas.DataFrame([lines[number] for number in order])
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_paths" in state:  # pickled before 0.3.0
-            state = vars(Rows(OpenedSplit(state["_paths"][0].parent)))
-        self.__dict__ |= state
-
     def _position(self, index: int) -> int:
         """Find a row among all those of the split."""
         if not -len(self) <= index < len(self):

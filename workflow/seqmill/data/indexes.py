@@ -6,8 +6,7 @@ from typing import Any
 from seqmill.base.files import read_stored, write_json
 
 NAME = "index.json"
-VERSION = 1
-SHUFFLED_VERSION = 2  # of an index with `shuffle_seed`, which an older reader would overlook
+VERSION = 2
 # Stands beside an index while its shards are being replaced, so that no reader gets a mix.
 OUTDATED = ".outdated"
 
@@ -15,8 +14,7 @@ Index = dict[str, Any]
 
 
 def write_index(path: Path, index: Index) -> None:
-    version = SHUFFLED_VERSION if "shuffle_seed" in index else VERSION
-    write_json(path, {"format_version": version, **index})
+    write_json(path, {"format_version": VERSION, **index})
     path.with_name(OUTDATED).unlink(missing_ok=True)
 
 
@@ -27,7 +25,7 @@ def mark_outdated(folder: Path) -> None:
 
 
 def read_index(path: Path) -> Index:
-    return read_stored(path, SHUFFLED_VERSION, "shards", "source", "reading")
+    return read_stored(path, VERSION, "shards", "source", "reading")
 
 
 def shard_paths(index_path: Path) -> list[Path]:

@@ -12,7 +12,7 @@ from seqmill.base.array_file import ArrayFile, ragged_arrays, write_arrays
 from seqmill.base.arrays import Array, Ragged, downcast
 
 FORMAT = "seqmill records"
-VERSION = 2  # only a shard with `extra_tracks` needs it, and any other is written as version 1
+VERSION = 2
 
 # Tracks go by their key in a row, which is BASE and a name.
 BASE = "base_"
@@ -145,8 +145,7 @@ def stored_arrays(columns: dict[str, Any]) -> dict[str, Array]:
 
 
 def write_records(path: Path, records: Records, alphabet: str) -> None:
-    version = VERSION if records.extra_tracks else 1
-    header = {"format": FORMAT, "format_version": version, "alphabet": alphabet}
+    header = {"format": FORMAT, "format_version": VERSION, "alphabet": alphabet}
     write_arrays(path, header, stored_arrays(records.columns()))
 
 

@@ -15,7 +15,7 @@ from seqmill.data import indexes
 from seqmill.data.tokens import Tokens
 
 FORMAT = "seqmill tokens"
-VERSION = 5  # a shard is written in the lowest version that holds it
+VERSION = 5
 
 
 @dataclass(frozen=True)

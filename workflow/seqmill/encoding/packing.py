@@ -11,7 +11,7 @@ from seqmill.base.permutation import Permutation
 from seqmill.base.progress import Progress
 from seqmill.base.sorting import COLUMNS, Columns, in_key_order
 from seqmill.data.statistics import Totals
-from seqmill.data.token_shards import FORMAT, RowTable, first_rows, open_shard
+from seqmill.data.token_shards import FORMAT, VERSION, RowTable, first_rows, open_shard
 
 TOKENS_A_SHARD = 4_000_000  # not `shard_size`, so that the shards' bytes do not depend on it
 _VOCABULARY = (
@@ -113,7 +113,7 @@ class Packer:
         counts[self._eos_id] -= np.count_nonzero(ids[record_bounds[1:] - 1] == self._eos_id)
         header = {
             "format": FORMAT,
-            "format_version": 4,
+            "format_version": VERSION,
             "template": [[], []],
             "roles": source.header["roles"],
             "anchor": None,

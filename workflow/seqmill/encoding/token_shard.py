@@ -15,7 +15,7 @@ from seqmill.data.alphabets import ALPHABETS, letters_of
 from seqmill.data.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
 from seqmill.data.records import LABELS, Records, stored_arrays
 from seqmill.data.statistics import MOST_LISTED_CLASSES
-from seqmill.data.token_shards import FORMAT, RowTable
+from seqmill.data.token_shards import FORMAT, VERSION, RowTable
 from seqmill.data.tokens import Tokens
 from seqmill.encoding.glycan_features import feature_arrays
 from seqmill.encoding.row_windows import cut_rows, only_unknown
@@ -115,7 +115,7 @@ def build_shard(
             tally["unexplained_tokens"] = count
     header = {
         "format": FORMAT,
-        "format_version": 1,
+        "format_version": VERSION,
         "template": template,
         "roles": model.roles,
         "anchor": _anchor(model, tokens, output["label_rule"]),
@@ -124,13 +124,11 @@ def build_shard(
         "tally": tally,
     }
     if isinstance(scheme, WordSets):
-        header |= {"format_version": 2, "classes": len(scheme.names or [])}
+        header["classes"] = len(scheme.names or [])
     if records.extra_tracks:
-        header |= {"format_version": 3, "tracks": [k for k in records.tracks if k != LABELS]}
+        header["tracks"] = [k for k in records.tracks if k != LABELS]
     if output.get("names_dataset"):
-        header |= {"format_version": 4, "dataset": output["dataset"]}
-    if isinstance(scheme, WordSets) and "records_without_label" in tally:
-        header["format_version"] = 5
+        header["dataset"] = output["dataset"]
     return Arrays(header, arrays), as_read or records, tokens
 
 
@@ -208,8 +206,7 @@ def _capacity(output: Settings, added: int) -> int | None:
 def _record_arrays(records: Records, tokens_spell_them: bool) -> dict[str, Array]:
     left_out = {"core", "label_text"} | ({"sequence"} if tokens_spell_them else set())
     columns = {k: column for k, column in records.columns().items() if k not in left_out}
-    # `label` comes last, as it always has, so that the same rows give the same bytes.
-    return stored_arrays(dict(sorted(columns.items(), key=lambda item: item[0] == "label")))
+    return stored_arrays(columns)
 
 
 def _token_arrays(tokens: Tokens, model: Model) -> dict[str, Array]:

@@ -48,9 +48,6 @@ class TrainedTokenizer:
         return model
 
 
-Trained = TrainedTokenizer  # its name in a `Tokenizer` that 0.1.0 pickled
-
-
 def save_among_other_files(trained: TrainedTokenizer, folder: Path, overwrite: bool) -> None:
     """Save into any folder. It replaces a tokenizer that seqmill saved there, and no other file.
 
