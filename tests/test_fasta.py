@@ -34,7 +34,7 @@ def records(tmp_path, dataset, split="train", **top):
         b"\xef\xbb\xbf" + CLEAN,
         CLEAN.replace(b">", b"\xef\xbb\xbf>"),
         b"\n; a comment\n\n" + CLEAN.replace(b"\n", b" \t\n\n"),
-        b">one first record > longest\nA\nCGTACGTNNAC\n>empty\n> two\tcaf\xe9\nTTG ACA\n>last",
+        b">one first record > longest\nA\nCGTACGTNNAC\n>empty\n> two\tcaf\xc3\xa9\nTTG ACA\n>last",
         b">one\nacguacguRyac\n>two\nuugaca\n",
     ],
 )
@@ -89,7 +89,7 @@ def test_compressed_files_read_and_cut_ones_are_named(tmp_path, suffix):
         (b"\nACGT\n", "line 2: FASTA starts with a '>' header"),
         (CLEAN + b">p\nMKVLE\n", r"'p' \(line 6\): 'L' at position 4 .* `alphabet: protein`"),
         (b">a\nAC-GT\n", "'a' .* alignment gap"),
-        (CLEAN.decode().encode("utf-16"), "UTF-16"),
+        (CLEAN.decode().encode("utf-16"), "not utf-8 text"),
         (b"", "holds none"),
     ],
 )

@@ -1,17 +1,18 @@
 """A sheet with a row for each genome of a dataset."""
 
-import io
+from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.separators import SEPARATORS, SampledRow, split_rows, trimmed
+from seqmill.base.user_files import read_lines
 from seqmill.config import schema
 from seqmill.config.datasets import TRAIN
 from seqmill.config.input_files import file_identity, matching_files, refuse_lfs_pointer
 from seqmill.config.registry import Settings
 
 OWN_COLUMNS = ("name", "path", "annotation", "split")
-SEPARATORS = ("\t", ",", ";", "|", " ")
-MOST_COLUMNS = 1000
 LARGEST_SHEET = 100_000_000  # bytes
 
 Cells = list[list[str]]
@@ -24,7 +25,7 @@ def read_sample_sheet(path: str) -> list[Settings]:
     """
     first_row, (header, *rows) = _from_header_on(path)
     header = [name.lower() for name in header]
-    if repeated := [name for name in header if name and header.count(name) > 1]:
+    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise SeqmillError(f"{path}: two columns are named '{repeated[0]}'.")
     entries: list[Settings] = []
     rows_by_name: dict[str, int] = {}
@@ -32,9 +33,10 @@ def read_sample_sheet(path: str) -> list[Settings]:
         if not any(cells) or cells[0].startswith("#"):
             continue
         try:
-            if any(cell and not name for name, cell in zip(header[1:], cells[1:], strict=True)):
+            named = list(zip_longest(header, cells, fillvalue=""))
+            if any(cell and not name for name, cell in named[1:]):
                 raise SeqmillError("a cell stands under no column's name.")
-            row = {name: cell for name, cell in zip(header, cells, strict=True) if name}
+            row = {name: cell for name, cell in named if name}
             entries += _entries(row, Path(path).parent)
             if (earlier := rows_by_name.setdefault(row["name"], number)) != number:
                 raise SeqmillError(f"row {earlier} has the name '{row['name']}' too.")
@@ -48,44 +50,35 @@ def read_sample_sheet(path: str) -> list[Settings]:
 
 def _from_header_on(path: str) -> tuple[int, Cells]:
     """Give the header's row number, and the cells from there on. A title may stand above it."""
-    import pandas as pd  # late, since it takes longer than the rest of a config's check
-
     if Path(path).stat().st_size > LARGEST_SHEET:
         raise SeqmillError(f"{path}: the limit for a sample sheet is {LARGEST_SHEET:,} bytes.")
-    data = Path(path).read_bytes()
-    try:
-        if data.startswith(b"PK\x03\x04"):
-            sheets = pd.read_excel(io.BytesIO(data), None, header=None, dtype=str, na_filter=False)
-            tables = list(sheets.values())
-        else:
-            text = data.decode("utf-8-sig")
-            tables = [
-                pd.read_csv(
-                    io.StringIO(text, newline=None),
-                    sep=mark,
-                    names=range(min(_most_in_a_line(text, mark) + 1, MOST_COLUMNS)),
-                    dtype=str,
-                    na_filter=False,
-                    skip_blank_lines=False,
-                    skipinitialspace=mark != "\t",
-                )
-                for mark in SEPARATORS
-                if any(_is_header(line.split(mark)) for line in text.splitlines())
-            ]
-    except UnicodeError:
-        raise SeqmillError(f"{path}: this sample sheet is not UTF-8. Save it as that.") from None
-    except Exception as error:  # pandas and openpyxl have many kinds
-        raise SeqmillError(f"{path}: cannot read this sample sheet: {error}") from error
-    for table in tables:
-        cells = [[cell.strip() for cell in row] for row in table.fillna("").to_numpy().tolist()]
+    with Path(path).open("rb") as file:
+        is_xlsx = file.read(4) == b"PK\x03\x04"
+    if is_xlsx:
+        tables = _xlsx_sheets(path)
+    else:
+        tables = [list(split_rows(path, read_lines(path), SEPARATORS + " ", _has_header))]
+    for cells in tables:
         for index, row in enumerate(cells):
             if _is_header(row):
                 return index + 1, [[name.lstrip("# ") for name in row], *cells[index + 1 :]]
     raise SeqmillError(f"{path}: a sample sheet needs a header with `name` and `path`.")
 
 
-def _most_in_a_line(text: str, mark: str) -> int:
-    return max(line.count(mark) for line in text.splitlines())
+def _xlsx_sheets(path: str) -> list[Cells]:
+    """Read each sheet of an Excel workbook as rows of stripped text."""
+    import pandas as pd  # late, since it takes longer than the rest of a config's check
+
+    try:
+        with Path(path).open("rb") as file:  # by any suffix
+            sheets = pd.read_excel(file, None, header=None, dtype=str, na_filter=False)
+    except Exception as error:  # pandas and openpyxl have many kinds
+        raise SeqmillError(f"{path}: cannot read this sample sheet: {error}") from error
+    return [list(map(trimmed, sheet.fillna("").to_numpy().tolist())) for sheet in sheets.values()]
+
+
+def _has_header(rows: list[SampledRow]) -> bool:
+    return any(_is_header(row.cells) for row in rows)
 
 
 def _is_header(cells: list[str]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.user_files import decode
 
 MOST_LEVELS = 20
 MOST_VALUES = 5_000_000  # YAML's aliases can blow a small file up
@@ -20,7 +21,7 @@ _GUESSED_TYPES = (":bool", ":float", ":int", ":timestamp")
 
 def read_nodes(path: Path) -> yaml.MappingNode:
     try:
-        root = yaml.compose(path.read_bytes(), yaml.SafeLoader)
+        root = yaml.compose(decode(path.read_bytes(), path), yaml.SafeLoader)
     except OSError as error:
         raise SeqmillError(f"cannot read the config {path}: {error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

@@ -7,23 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.base.errors import SeqmillError
+from seqmill.base.user_files import read_lines
 from seqmill.config.datasets import NameList
-from seqmill.sources import streams
-from seqmill.sources.base import InputFile
 
 
 def listed_names(names: NameList) -> list[str]:
     """Give the names in a list of the config, or those in its file, one a line."""
     if not isinstance(names, dict):
         return names
-    path = str(Path(names["file"]).expanduser())
-    with streams.open_binary(InputFile(path, path, 0)) as (content, _):
-        data = content.read()
-    try:
-        lines = re.split(r"[\r\n]+", data.decode("utf-8-sig"))
-    except UnicodeError:
-        raise SeqmillError(f"{path}: this list of names is not UTF-8 text.") from None
+    lines = read_lines(Path(names["file"]).expanduser())
     return list(filter(None, map(str.strip, lines)))
 
 

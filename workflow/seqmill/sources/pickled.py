@@ -7,6 +7,7 @@ from typing import Any
 
 from seqmill.base import safe_pickle
 from seqmill.base.errors import SeqmillError, comma_list, warn
+from seqmill.base.user_files import open_binary
 from seqmill.data.labels.matching import yaml_list
 from seqmill.sources import entries, streams
 from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, as_text
@@ -91,7 +92,7 @@ def _whole(infile: InputFile) -> io.BytesIO:
             f"{infile.path}: a pickle is read whole, so the limit is {safe_pickle.LARGEST >> 30} "
             "GiB. Save it as several files, or as a table, which has no limit."
         )
-    with streams.open_binary(infile) as (content, _):
+    with open_binary(infile.path) as (content, _):
         return io.BytesIO(content.read())
 
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
+from seqmill.base.user_files import BYTE_ORDER_MARK, open_text
 from seqmill.config.datasets import TRAIN
 from seqmill.config.registry import Settings
 from seqmill.data.records import Records
-from seqmill.sources import streams
 from seqmill.sources.base import LARGEST_BATCH, LONGEST_TEXT, BadRecord, Batch, InputFile, ReadState
 from seqmill.sources.entries import strip_sequence
 from seqmill.sources.spaced_kmers import SpacedSequences
@@ -72,8 +72,8 @@ class _Tail:
     """Applies `split.tail`, which gives the last shares of a file's characters to other splits."""
 
     def __init__(self, infile: InputFile, state: ReadState) -> None:
-        with streams.open_text(infile, state.options["encoding"]) as (text, _):
-            length = len(text.read(1).removeprefix("\ufeff"))
+        with open_text(infile.path, state.options["encoding"]) as (text, _):
+            length = len(text.read(1).removeprefix(BYTE_ORDER_MARK))
             length += sum(map(len, iter(lambda: text.read(LARGEST_BATCH), "")))
         shares = {n: s for n, s in sorted(state.options["split"]["tail"].items()) if n != TRAIN}
         self._splits = [TRAIN, *shares]
@@ -108,8 +108,8 @@ def _split(
 ) -> Iterator[list[str]]:
     """Yield the file's text as lists of a document, its boundary, a document, and so on."""
     before = state.progress.done
-    with streams.open_text(infile, state.options["encoding"]) as (text, file):
-        held, open_length = frame + text.read(1).removeprefix("\ufeff"), 0
+    with open_text(infile.path, state.options["encoding"]) as (text, file):
+        held, open_length = frame + text.read(1).removeprefix(BYTE_ORDER_MARK), 0
         # Reads grow with a long document, so that searching it again stays linear.
         while block := text.read(
             max(state.batch_size, min(len(held), LONGEST_TEXT + 2 - open_length))

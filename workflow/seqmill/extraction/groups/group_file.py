@@ -1,21 +1,18 @@
 """A file with a group and a record's name on each line, as MMseqs2's `*_cluster.tsv`."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError, comma_list, count_of
+from seqmill.base.separators import SampledRow, split_rows, trimmed
+from seqmill.base.user_files import read_lines
 from seqmill.extraction.groups.keys import OTHER_NAME, digests
-from seqmill.sources import streams
-from seqmill.sources.base import InputFile
 
-SEPARATORS = "\t,; "
-SAMPLED_LINES = 100  # that decide the separator
+SEPARATORS = "\t,; |"  # the space comes before the bar, which names such as `lcl|a` hold
 CHUNK = 1 << 16  # lines or keys that are held as Python's strings
 NO_ROW = -1
 _ACCESSION = re.compile(
@@ -93,30 +90,19 @@ def strings_of(texts: Ragged) -> Iterator[str]:
         yield from texts.part(start, start + CHUNK).to_strings()
 
 
+def _count_pairs(rows: list[SampledRow]) -> int:
+    return sum(len(trimmed(row.cells)) == 2 for row in rows)
+
+
 def _rows(path: str) -> Iterator[tuple[str, str, int]]:
     """Yield each group, name and line number. A header is a row too, whose name no record has."""
-    with streams.open_binary(InputFile(path, path, 0)) as (content, _):
-        lines = io.TextIOWrapper(content, "utf-8-sig")
-        try:
-            first = list(islice(lines, SAMPLED_LINES))
-            mark = max(SEPARATORS, key=lambda own: sum(len(c) == 2 for c in _cells(first, own)))
-            has_begun = False
-            for number, cells in enumerate(_cells(chain(first, lines), mark), 1):
-                if len(cells) == 2 and all(cells):
-                    has_begun = True
-                    yield cells[0], cells[1], number
-                elif has_begun and cells and not cells[0].startswith("#"):  # a title may come first
-                    raise SeqmillError(
-                        f"{path}, line {number:,}: a line has two columns, a group and then a "
-                        f"record's name, but this one is {mark.join(cells)[:80]!r}."
-                    )
-        except (UnicodeError, csv.Error) as error:
-            raise SeqmillError(f"{path}: cannot read this as UTF-8 text: {error}") from None
-
-
-def _cells(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-        cells = [cell.strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield cells
+    has_begun = False
+    for number, cells in enumerate(split_rows(path, read_lines(path), SEPARATORS, _count_pairs), 1):
+        if len(cells) == 2 and all(cells):
+            has_begun = True
+            yield cells[0], cells[1], number
+        elif has_begun and cells and not cells[0].startswith("#"):  # a title may come first
+            raise SeqmillError(
+                f"{path}, line {number:,}: a line has two columns, a group and then a record's "
+                f"name, but this one has {comma_list(repr(cell[:60]) for cell in cells)}."
+            )

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.user_files import decode
 from seqmill.sources.spaced_kmers import surely_overlap
 
 LONGEST_HEADER = 1 << 20
@@ -64,8 +65,8 @@ def _sequence_pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Heade
                 break
             position = end.start()
             words = block[mark + 1 : position].split(maxsplit=1)
-            name = words[0].decode(errors="replace") if words else ""
-            description = words[1].strip().decode(errors="replace") if words[1:] else ""
+            name = decode(words[0], path, line) if words else ""
+            description = decode(words[1].strip(), path, line) if words[1:] else ""
             header = Header(line, name, header.number + 1, description, mid_line)
 
 
@@ -113,9 +114,7 @@ def _skip_to_first_header(path: str, blocks: Iterator[bytes]) -> tuple[bytes, in
         return opening[start:], line
     if opening.startswith(b"@", start):
         cause = "this is FASTQ, not FASTA. Convert it first, with `seqkit fq2fa` for example."
-    elif opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        cause = "the file is in UTF-16. Save it as UTF-8."
     else:
-        found = opening[start : start + 30].splitlines()[0].decode(errors="replace")
+        found = decode(opening[start:].splitlines()[0], path, line)[:30]
         cause = f"FASTA starts with a '>' header, but this file starts with {found!r}."
     raise SeqmillError(f"{path}, line {line:,}: {cause}")

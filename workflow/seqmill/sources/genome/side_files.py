@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError, count_of, warn
+from seqmill.base.user_files import read_lines
 from seqmill.config.datasets import alias_file
 from seqmill.config.registry import Settings, genome_labels
 from seqmill.sources.base import InputFile, ReadState
@@ -15,7 +16,6 @@ from seqmill.sources.genome.chromosomes import Chromosomes
 from seqmill.sources.genome.intervals import IntervalFile
 from seqmill.sources.genome.labels import LabelClass, splice_classes
 from seqmill.sources.genome.splice_check import SpliceCheck
-from seqmill.sources.genome.tab_files import line_chunks, matches, without_comments
 from seqmill.sources.genome.tracks import open_track
 from seqmill.sources.genome.vcf import Vcf
 
@@ -130,17 +130,17 @@ def _read_aliases(options: Settings) -> dict[str, str]:
     if not (path := alias_file(options)):
         return dict(options["aliases"] or {})
     aliases: dict[str, str] = {}
-    for lines in map(without_comments, line_chunks(path)):
-        lines.refuse(
-            ~matches(lines.text, r"^\s*[^\s,;]+[\s,;]+[^\s,;]+[\s,;]*$"),
-            lambda _: "a line has two columns: a name in the other files, then the FASTA's.",
-        )
-        for number, text in zip(lines.numbers.tolist(), lines.text.to_pylist(), strict=True):
-            other, name = (
-                word.strip('"') for word in text.replace(",", " ").replace(";", " ").split()
+    for number, line in enumerate(read_lines(path), 1):
+        # No chromosome's name holds a separator, so there is no need to find which one is used.
+        names = [word.strip('"') for word in line.replace(",", " ").replace(";", " ").split()]
+        if not names or names[0].startswith("#"):
+            continue
+        if len(names) != 2:
+            raise SeqmillError(
+                f"{path}, line {number:,}: a line has two columns: a name in the other files, then "
+                "the FASTA's."
             )
-            if aliases.setdefault(other, name) != name:
-                raise SeqmillError(
-                    f"{path}, line {number:,}: '{other}' is already '{aliases[other]}'."
-                )
+        other, name = names
+        if aliases.setdefault(other, name) != name:
+            raise SeqmillError(f"{path}, line {number:,}: '{other}' is already '{aliases[other]}'.")
     return aliases

@@ -1,6 +1,5 @@
 """What GFF, BED, bedGraph and VCF share: lines of columns between tabs, read in chunks."""
 
-import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,8 +12,7 @@ import pyarrow.compute as pc
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, count_of
-from seqmill.sources import streams
-from seqmill.sources.base import InputFile
+from seqmill.base.user_files import BYTE_ORDER_MARK, open_text
 
 CHUNK = 8 << 20  # characters
 LONGEST_LINE = 200_000_000  # characters
@@ -91,19 +89,18 @@ class Lines:
 
 def line_chunks(path: str, last: str | None = None) -> Iterator[Lines]:
     """Yield all of a file's lines, in at least one chunk. A line that matches `last` ends it."""
-    with streams.open_binary(InputFile(path, path, 0)) as (content, _):
-        # A stray byte in a free-text note must not stop the run.
-        file, done = io.TextIOWrapper(content, "utf-8", errors="replace"), 0
+    done = 0
+    with open_text(path) as (file, _):
         while True:
             text = file.read(CHUNK)
             text += (rest := file.readline(LONGEST_LINE))
             if len(rest) == LONGEST_LINE:
                 raise SeqmillError(f"{path}: the limit is {LONGEST_LINE:,} characters a line.")
             if "\0" in text[:1000]:
-                raise SeqmillError(
-                    f"{path}: this is not UTF-8 text. Convert BCF, bigBed, xlsx or UTF-16 first."
-                )
-            whole = pa.array([text.replace("\ufeff", "").removesuffix("\n")], pa.large_string())
+                raise SeqmillError(f"{path}: this is binary, or UTF-16. Save it as text in UTF-8.")
+            whole = pa.array(
+                [text.replace(BYTE_ORDER_MARK, "").removesuffix("\n")], pa.large_string()
+            )
             split = pc.split_pattern(whole, "\n").flatten()
             lines = Lines(path, split, np.arange(done + 1, done + len(split) + 1))
             ended = np.logical_or.accumulate(matches(split, last)) if last else np.zeros(1, bool)

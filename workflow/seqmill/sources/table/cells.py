@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.separators import SEPARATORS
 from seqmill.config.registry import Settings
 from seqmill.sources.base import InputFile, ReadState
 from seqmill.sources.table.header import (
-    SEPARATORS,
     filled_width,
     has_sequence_column,
     header_name,

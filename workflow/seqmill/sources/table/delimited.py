@@ -3,26 +3,17 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
-from typing import Any
 
 from seqmill.base.errors import SeqmillError, count_of
+from seqmill.base.separators import SEPARATORS, SampledRow, best_separators, sample_rows
 from seqmill.config.registry import Settings
 from seqmill.sources import streams
 from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
 from seqmill.sources.table.cells import TableRow, rows_below_header, special_columns
-from seqmill.sources.table.header import (
-    SAMPLED_ROWS,
-    SEPARATORS,
-    SampledRow,
-    filled_width,
-    find_header,
-    header_name,
-)
+from seqmill.sources.table.header import filled_width, find_header, header_name
 from seqmill.sources.table.quoting import UNQUOTED_HINT, QuoteWatch
 
-SAMPLED_CHARACTERS = 100_000  # of a line, in the search for the header
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
@@ -31,22 +22,18 @@ _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     """Find a CSV or TSV file's separator and header, and yield the rows below the header."""
     csv.field_size_limit(LONGEST_TEXT)
-    numbered = enumerate(streams.lines(infile, state), 1)
-    filled = (
-        (n, line[:SAMPLED_CHARACTERS]) for n, line in numbered if line.strip(SEPARATORS + " \n")
-    )
-    if not (sample := dict(islice(filled, SAMPLED_ROWS))):
+    options = state.options
+    sampled, numbers = sample_rows(streams.lines(infile, state), SEPARATORS, _quote(options))
+    if not numbers:
         return
-    lines, options = list(sample.values()), state.options
-    sampled = [row for separator in SEPARATORS for row in _parse_sample(lines, separator, options)]
     if options["columns"]:
         header, header_line = _columns_as_header(infile, sampled, options), 0
     else:
-        header = find_header(infile, sampled, options, list(sample).__getitem__)
-        header_line = list(sample)[header.lines[-1]]
+        header = find_header(infile, sampled, options, numbers.__getitem__)
+        header_line = numbers[header.lines[-1]]
     # A document may start with a space, unless all rows show that one follows each separator.
-    own = (row for row in sampled if row.dialect == header.dialect)
-    spaced = all(row.spaced for row in own if row.lines.start >= header.lines.start)
+    parsed = (row for row in sampled if row.dialect == header.dialect)
+    spaced = all(row.spaced for row in parsed if row.lines.start >= header.lines.start)
     trimming = (spaced and not options["columns"]) or options["alphabet"] != "text"
     cells = _data_rows(infile, state, header, header_line, trimming)
     rows = rows_below_header(infile, header.cells, cells, state)
@@ -67,19 +54,20 @@ def _columns_as_header(
         if options["alphabet"] in ("text", "glycan")
         else columns.index(options["sequence_column"])
     )
-    scores = {separator: [0, 0] for separator in SEPARATORS}
     for row in sampled:
         if list(map(header_name, row.cells)) == columns and len(columns) > 1:
             return SampledRow(row.dialect, range(0), columns)
-        if filled_width(row.cells) <= len(columns) <= len(row.cells):
-            scores[row.dialect][0] += len(row.lines)
-            for number, cell in enumerate(map(str.strip, row.cells)):
-                is_bare = (
-                    not set(SEPARATORS) & set(cell) if number == place else _NUMBER.fullmatch(cell)
-                )
-                scores[row.dialect][1] += bool(is_bare)
-    separator, *rivals = (mark for mark, score in scores.items() if score == max(scores.values()))
-    if not scores[separator][0]:
+
+    def is_bare(number: int, cell: str) -> bool:
+        return not set(SEPARATORS) & set(cell) if number == place else bool(_NUMBER.fullmatch(cell))
+
+    def fit(rows: list[SampledRow]) -> tuple[int, int]:
+        bare = sum(is_bare(n, cell.strip()) for row in rows for n, cell in enumerate(row.cells))
+        return sum(len(row.lines) for row in rows), bare
+
+    fitting = [row for row in sampled if filled_width(row.cells) <= len(columns) <= len(row.cells)]
+    separator, *rivals = best_separators(fitting, SEPARATORS, fit)
+    if not fitting:
         raise SeqmillError(
             f"{infile.path}: `columns` has {count_of(len(columns), 'name')}, but no separator "
             "gives a row that many cells."
@@ -93,19 +81,8 @@ def _columns_as_header(
     return SampledRow(separator, range(0), columns)
 
 
-def _reader(lines: Iterable[str], separator: str, options: Settings, **more: Any) -> Any:
-    quote = None if options["quoted"] is False else '"'
-    return csv.reader(lines, delimiter=separator, quotechar=quote, **more)
-
-
-def _parse_sample(sample: list[str], separator: str, options: Settings) -> Iterator[SampledRow]:
-    """Parse a file's first lines with one candidate separator, in the search for the header."""
-    reader, start = _reader(sample, separator, options, skipinitialspace=True), 0
-    with suppress(csv.Error):  # reading the file in earnest reports it
-        for cells in reader:
-            spaced = f"{separator} " in sample[start]
-            yield SampledRow(separator, range(start, reader.line_num), cells, spaced)
-            start = reader.line_num
+def _quote(options: Settings) -> str | None:
+    return None if options["quoted"] is False else '"'
 
 
 def _data_rows(
@@ -122,7 +99,13 @@ def _data_rows(
             yield text
 
     watch = QuoteWatch(infile.path, header.dialect, trimming)
-    reader = _reader(lines(), header.dialect, options, skipinitialspace=trimming, strict=True)
+    reader = csv.reader(
+        lines(),
+        delimiter=header.dialect,
+        quotechar=_quote(options),
+        skipinitialspace=trimming,
+        strict=True,
+    )
     # TSV is as often written with no quoting as with it.
     tabs = len(header.cells) - 1 if header.dialect == "\t" and options["quoted"] is None else 0
     line = header_line + 1

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.user_files import BYTE_ORDER_MARK, open_binary, open_text
 from seqmill.config.datasets import required_columns
 from seqmill.sources import streams
 from seqmill.sources.base import InputFile, ReadState
@@ -26,7 +27,7 @@ LISTED_KEYS = 100  # of JSON Lines, that are remembered for a message
 
 def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     """Yield the rows of a Parquet, xlsx, JSON Lines, CSV or TSV file, told apart by its content."""
-    with streams.open_binary(infile) as (content, _):
+    with open_binary(infile.path) as (content, _):
         opening = content.read(4096)
     if re.match(rb"PAR1[^ -~]", opening):
         return _parquet_rows(infile, state)
@@ -34,7 +35,8 @@ def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         return _xlsx_rows(infile, state)
     if opening.startswith(b"\xd0\xcf\x11\xe0"):
         raise SeqmillError(f"{infile.path}: this is an old Excel file. Save it as xlsx or CSV.")
-    start = opening.decode(state.options["encoding"], errors="ignore").lstrip("\ufeff \t\r\n")
+    with open_text(infile.path, state.options["encoding"]) as (text, _):
+        start = text.read(4096).lstrip(BYTE_ORDER_MARK + " \t\n")
     if re.match(r"\[\s*\{", start):
         raise SeqmillError(
             f"{infile.path}: this is one JSON array. Save it as JSON Lines, an object a line."
@@ -130,6 +132,6 @@ def _seekable(infile: InputFile) -> Iterator[IO[bytes]]:
         if file.read(2) in (b"PA", b"PK"):
             yield file
             return
-    with streams.open_binary(infile) as (content, _), tempfile.TemporaryFile() as copy:
+    with open_binary(infile.path) as (content, _), tempfile.TemporaryFile() as copy:
         shutil.copyfileobj(content, copy)
         yield copy

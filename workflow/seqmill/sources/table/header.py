@@ -2,31 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
+from seqmill.base.separators import SampledRow
 from seqmill.config.datasets import required_columns
 from seqmill.config.registry import Settings
 from seqmill.data.labels.cells import NUMBER
 from seqmill.sources.base import InputFile, as_text
 from seqmill.sources.table.above_header import reads_as_data
 
-SAMPLED_ROWS = 200  # the header is among this many rows, empty ones aside
 MOST_SUBTITLES = 5
-SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
 NO_HEADER_HINT = (
     "If the file has no header, name its columns with `columns`, as in [sequence, label]."
 )
 _PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three words
-
-
-class SampledRow(NamedTuple):
-    """A row near a table's top, as parsed with one candidate separator or read from one sheet."""
-
-    dialect: str  # the separator or the sheet
-    lines: range  # among the sampled ones
-    cells: list[str]
-    spaced: bool = False  # whether a space follows the separator, as in a sentence
 
 
 def find_header(

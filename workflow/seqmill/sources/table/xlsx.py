@@ -10,9 +10,10 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.separators import SAMPLED_ROWS, SampledRow
 from seqmill.sources.base import InputFile, ReadState, as_text
 from seqmill.sources.table.cells import TableRow, rows_below_header
-from seqmill.sources.table.header import SAMPLED_ROWS, SampledRow, find_header, has_sequence_column
+from seqmill.sources.table.header import find_header, has_sequence_column
 
 # A sheet need not store its empty cells, so a small file can hold billions of them.
 MOST_EMPTY_CELLS = 100_000_000

@@ -9,6 +9,7 @@ import tokenizers
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_stored
+from seqmill.base.user_files import read_text
 from seqmill.config.input_files import SOURCE_FILE, tokenizer_files
 from seqmill.config.registry import TOKENIZERS
 from seqmill.tokenizers import folder
@@ -47,8 +48,8 @@ def _import_files(paths: list[Path], tokenizer_class: str | None) -> TrainedToke
     files = {file.name: file for file in companions}
     config = read_config(files, tokenizer_class)
     content = main.read_bytes().removeprefix(b"\xef\xbb\xbf")
-    if content.lstrip().startswith(b"{"):
-        trained = _from_spec(_read_spec(main, content), config, main)
+    if main.suffix == ".json" or content.lstrip().startswith(b"{"):
+        trained = _from_spec(_read_spec(main), config, main)
     elif main.suffix == ".txt" or content.startswith((b"[PAD]", b"<cls>", b"<unk>")):
         trained = _from_spec(*read_vocabulary(main, config), main)
     else:
@@ -63,9 +64,9 @@ def _import_files(paths: list[Path], tokenizer_class: str | None) -> TrainedToke
     return replace(trained, extra_files=trained.extra_files | extra)
 
 
-def _read_spec(path: Path, content: bytes) -> Spec:
+def _read_spec(path: Path) -> Spec:
+    text = read_text(path)
     try:
-        text = content.decode()
         tokenizers.Tokenizer.from_str(text)
     except Exception as error:  # `tokenizers` has no class of its own
         raise SeqmillError(f"{path}: `tokenizers` cannot read this file: {error}") from error

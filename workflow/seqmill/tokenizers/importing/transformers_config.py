@@ -8,7 +8,7 @@ from typing import Any
 import tokenizers
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import read_json
+from seqmill.base.user_files import read_text
 from seqmill.config.special_tokens import ROLES
 from seqmill.tokenizers.importing.transformers_classes import (
     BERT,
@@ -51,8 +51,9 @@ def read_config(files: dict[str, Path], tokenizer_class: str | None = None) -> C
     """
 
     def content(name: str) -> Config:
+        text = read_text(files[name]) if name in files else "{}"
         try:
-            return dict(read_json(files[name])) if name in files else {}
+            return dict(json.loads(text))
         except (TypeError, ValueError) as error:
             raise SeqmillError(f"{files[name]}: bad JSON: {error}") from error
 
@@ -63,7 +64,7 @@ def read_config(files: dict[str, Path], tokenizer_class: str | None = None) -> C
         added = {str(n): {"content": token} for token, n in content("added_tokens.json").items()}
         config = config | older | {"added_tokens_decoder": added}
     if template := files.get("chat_template.jinja"):
-        config["chat_template"] = template.read_text("utf-8")
+        config["chat_template"] = read_text(template)
     if tokenizer_class:
         return config | {"tokenizer_class": known_class(tokenizer_class)}
     # A folder that seqmill saved may share its place with any model.

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.user_files import read_text
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.importing.transformers_classes import (
     BERT,
@@ -22,7 +23,7 @@ _TOLD_BY_TOKENS = (None, PLAIN, "DNATokenizer")
 
 def read_vocabulary(path: Path, config: Config) -> tuple[Spec, Config]:
     """Build a `tokenizer.json` from a vocabulary. Also give the config, with the class it has."""
-    lines = path.read_text("utf-8-sig", errors="replace").rstrip().split("\n")
+    lines = read_text(path).rstrip().split("\n")
     ids = {line.strip(): number for number, line in enumerate(lines)}
     if config["tokenizer_class"] in _TOLD_BY_TOKENS:
         usual = ESM if {"<cls>", "<unk>"} <= ids.keys() else BERT
