@@ -1,4 +1,4 @@
-"""A sheet with a row for each genome of a dataset."""
+"""Reading a sample sheet: a table with a row for each genome of a dataset."""
 
 from collections import Counter
 from itertools import zip_longest
@@ -19,9 +19,10 @@ Cells = list[list[str]]
 
 
 def read_sample_sheet(path: str) -> list[Settings]:
-    """Give an entry for each FASTA: its sample's `OWN_COLUMNS`, and the others as `fields`.
+    """Read a sheet into one entry per FASTA file, with its sample's columns.
 
-    `split` is None where the sheet has no such column.
+    An entry has `name`, `path`, `annotation` and `split`, of which the last two may be None, and
+    the other columns as `fields`.
     """
     first_row, (header, *rows) = _from_header_on(path)
     header = [name.lower() for name in header]
@@ -86,6 +87,7 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _entries(row: dict[str, str], folder: Path) -> list[Settings]:
+    """Check a sample's row, and give an entry for each file that its `path` matches."""
     for column in ("name", "path", "split"):
         if row.get(column) == "":
             raise SeqmillError(f"`{column}` is empty.")
@@ -111,7 +113,7 @@ def _entries(row: dict[str, str], folder: Path) -> list[Settings]:
 
 
 def _files(pattern: str, folder: Path) -> list[str]:
-    """Look from the working directory, as the config does, and from the sheet's folder."""
+    """Find a pattern's files, from the working directory or from the sheet's folder."""
     found, errors = [], []
     for spelling in (pattern, str(folder / Path(pattern).expanduser())):
         try:

@@ -20,6 +20,7 @@ _GUESSED_TYPES = (":bool", ":float", ":int", ":timestamp")
 
 
 def read_nodes(path: Path) -> yaml.MappingNode:
+    """Parse a config file into YAML's nodes, which keep each value's text and line."""
     try:
         root = yaml.compose(decode(path.read_bytes(), path), yaml.SafeLoader)
     except OSError as error:
@@ -62,9 +63,9 @@ def _children(value: Any) -> Iterable[Any]:
 
 
 def as_typed(value: Any, node: yaml.Node, path: Path, problems: list[str]) -> Any:
-    """Give a parsed value back with the file's own text wherever YAML has guessed at a type.
+    """Undo YAML's guesses at types in a parsed value, and add repeated keys to `problems`.
 
-    To YAML the names `007`, `1.10` and `no` are 7, 1.1 and false. The schema knows better.
+    YAML reads the names `007`, `1.10` and `no` as 7, 1.1 and false. They become text again here.
     """
     if isinstance(node, yaml.SequenceNode) and isinstance(value, list):
         if len(value) == len(node.value):

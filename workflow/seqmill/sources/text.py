@@ -1,4 +1,4 @@
-"""The `text` source: a document a line, a paragraph or a file, or between separators."""
+"""The `text` source, whose documents are lines, paragraphs, files, or parts between separators."""
 
 import re
 from bisect import bisect
@@ -45,6 +45,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
 
 
 def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
+    """Yield a file's documents in batches. Lines of sequences lose comments and a header."""
     options = state.options
     paragraphs = options["separator"] is None and options["document"] == "paragraph"
     commented = options["alphabet"] != "text" and options["document"] == "line"
@@ -82,7 +83,7 @@ class _Tail:
         self._cuts_documents = _boundary(state.options) is None
 
     def divide(self, documents: _Documents) -> tuple[_Documents, list[str]]:
-        """A document goes by where it starts, unless it is the whole file, which is cut."""
+        """Give each document the split in which it starts. A whole file is cut at the splits."""
         if not self._cuts_documents:
             return documents, [self._splits[bisect(self._starts, at)] for at in documents.starts]
         (text,), starts = documents.texts, [0, *self._starts]
@@ -92,7 +93,7 @@ class _Tail:
 
 
 def _boundary(options: Settings) -> re.Pattern[str] | None:
-    """Give the pattern between two documents, with the line ends that close one or a separator."""
+    """Give the pattern that matches between two documents, or None if a file is one document."""
     separator = options["separator"]
     if separator is not None:
         separator = re.sub("\r\n?", "\n", separator)  # as the text is read

@@ -28,6 +28,8 @@ def short_name(name: str) -> str:
 
 
 class GroupFile:
+    """Looks up records in a file of groups. `groups` has the group on each of its rows."""
+
     def __init__(self, path: str) -> None:
         self._path = path
         groups, names, lines = [], [], []
@@ -47,7 +49,7 @@ class GroupFile:
         self._names = self._names[self._order]
 
     def rows_of(self, keys: Ragged) -> Array:
-        """Give the row for each key. Raises if one has no group, or several."""
+        """Find each record's row by its name in `keys`. Raises if one has no group, or several."""
         rows = np.full(len(keys), NO_ROW)
         # A region goes by its own name before its chromosome's, and a name whole before shortened.
         for part, spell in ((0, str), (0, short_name), (-1, str), (-1, short_name)):
@@ -95,7 +97,7 @@ def _count_pairs(rows: list[SampledRow]) -> int:
 
 
 def _rows(path: str) -> Iterator[tuple[str, str, int]]:
-    """Yield each group, name and line number. A header is a row too, whose name no record has."""
+    """Yield each row's group, name and line. A header is yielded too, and matches no record."""
     has_begun = False
     for number, cells in enumerate(split_rows(path, read_lines(path), SEPARATORS, _count_pairs), 1):
         if len(cells) == 2 and all(cells):

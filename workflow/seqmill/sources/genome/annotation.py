@@ -19,11 +19,12 @@ _PLACE = ["code", "start", "end", "strand"]
 
 
 class Annotation:
-    """The transcripts that `where` keeps, in the file's order, and the lines that go with them.
+    """The transcripts of a GFF3 or GTF that `where` keeps, in the file's order, with their exons.
 
-    Names are numbers here, and one name on two chromosomes is two numbers. `transcripts` has the
-    columns `_PLACE`, `name`, `gene`, `line`, `joined` (it has no exon lines) and `wraps`. `exons`
-    has `transcript`, `start` and `end`, and is sorted by them.
+    Names are stored as numbers, which `spell` turns into text. One name on two chromosomes is two
+    numbers. `transcripts` has the columns `code` (its chromosome), `start`, `end`, `strand`,
+    `name`, `gene`, `line`, `joined` (it has no exon lines) and `wraps` (it crosses the origin).
+    `exons` has `transcript`, `start` and `end`, and is sorted by them.
     """
 
     def __init__(
@@ -55,19 +56,19 @@ class Annotation:
 
     @cached_property
     def introns(self) -> pd.DataFrame:
-        """A row for each intron of each transcript: `transcript`, and `_PLACE`."""
+        """The gaps between exons, as a table of `transcript`, `code`, `start`, `end`, `strand`."""
         exons = self.exons[~self.transcripts["wraps"].to_numpy()[self.exons["transcript"]]]
         following = exons.shift(-1, fill_value=-1)
         gaps = exons.assign(start=exons["end"], end=following["start"])
         return self._placed(gaps[following["transcript"] == exons["transcript"]])
 
     def spell(self, names: Array) -> list[str]:
-        """Give the text of each name, or "" for a feature that has none."""
+        """Turn the numbers of names into their text, or into "" for a feature with no name."""
         spelt = self._names.take(np.maximum(names, 0) % len(self._names)).tolist()
         return [text if name >= 0 else "" for text, name in zip(spelt, names, strict=True)]
 
     def features(self, kind: str) -> pd.DataFrame:
-        """Give the `_PLACE` of each feature of a type, in any letter case.
+        """Give the chromosome, span and strand of each feature of a type, named in any letter case.
 
         Exons include those that were joined from CDS and UTR. Genes, transcripts and introns
         follow from the exons, where the file has no such lines.
@@ -88,7 +89,7 @@ class Annotation:
         raise SeqmillError(f"{self.file.path}: no line has the type '{kind}'. {self._types()}")
 
     def check_transcripts(self) -> None:
-        """Call this where transcripts become records or give splice sites."""
+        """Raise if there are no transcripts. Warn of lone exons, missing strands and shared ids."""
         path, table = self.file.path, self.transcripts
         if not len(table):
             raise SeqmillError(f"{path}: there are no transcripts, exons or CDS. {self._types()}")
@@ -134,6 +135,7 @@ class Annotation:
         return f"It has: {comma_list(self.file.table['type'].value_counts().index, 20) or 'none'}."
 
     def _number_the_names(self) -> pd.Index:
+        """Replace the table's `id`, `parent` and `gene` with numbers, and return their texts."""
         lines, columns = self.file.table, ("id", "parent", "gene")
         texts = pd.concat([pd.Series([""], dtype="str"), *map(lines.pop, columns)])
         numbers, names = pd.factorize(texts)
@@ -144,7 +146,7 @@ class Annotation:
 
 
 def _by_name(lines: pd.DataFrame, genes_first: bool) -> pd.DataFrame:
-    """Index the lines that have an `id`. A gene and its transcript may share one."""
+    """Index genes and transcripts by `id`. If two share one, `genes_first` picks the gene."""
     named = lines[(lines["id"] >= 0) & (lines["role"] > gff.CDS_OR_UTR)]
     order = np.argsort((named["role"] == gff.GENE).to_numpy() != genes_first, kind="stable")
     columns = ["role", "strand", "parent", "gene", "matches"]
@@ -183,7 +185,7 @@ def _parts_of_transcripts(lines: pd.DataFrame) -> pd.DataFrame:
 
 
 def _transcripts(parts: pd.DataFrame, lines: pd.DataFrame) -> pd.DataFrame:
-    """Give a row for each transcript, with the `matches` of itself and its gene together."""
+    """Build a row for each transcript, with its gene and the `where` keys that either matches."""
     firsts = {column: (column, "first") for column in (*_PLACE, "name", "gene", "line", "matches")}
     table = parts.groupby("transcript").agg(**firsts, role=("role", "min"), wraps=("wraps", "any"))
     table["joined"] = table.pop("role") != gff.EXON

@@ -32,7 +32,7 @@ def bytes_a_base(options: Settings) -> int:
 
 
 class BatchBuilder:
-    """Serves the regions of one group of chromosomes. `first_number` counts those before them."""
+    """Makes records from windows on a group of chromosomes, after `first_number` other regions."""
 
     def __init__(
         self,
@@ -156,6 +156,7 @@ class BatchBuilder:
         )
 
     def _write_alts(self, letters: Array, windows: GenomeWindows, bounds: Array) -> None:
+        """Write each variant's ALT bases into the letters of its `alt` record."""
         if (alt := self._regions.alt) is None:
             return
         records = np.flatnonzero(windows.is_alt)
@@ -166,5 +167,5 @@ class BatchBuilder:
 
 
 def _beside(fields: Fields, added: Fields, prefix: str) -> Fields:
-    """Join two sets of fields. One of the first whose name is taken goes under `PREFIX.NAME`."""
+    """Merge `added` into `fields`. A field whose name is taken is renamed `PREFIX.NAME`."""
     return {f"{prefix}.{k}" if k in added else k: value for k, value in fields.items()} | added

@@ -1,4 +1,4 @@
-"""BED, narrowPeak and bedGraph."""
+"""Reading BED, narrowPeak and bedGraph files."""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,7 +24,7 @@ _MISSING = r"(?i)^(\.|na|nan|null)$"
 
 
 def read_bed(path: str, aliases: Mapping[str, str], as_regions: bool) -> IntervalFile:
-    """The table has `strand`, and `as_regions` also `name`, `score` and `summit`."""
+    """Read BED intervals with their `strand`. `as_regions` adds `name`, `score` and `summit`."""
     chunks, has_blocks = [], False
     for lines in _data_lines(path):
         cells = lines.columns("BED", 3, 12)
@@ -44,7 +44,10 @@ def read_bed(path: str, aliases: Mapping[str, str], as_regions: bool) -> Interva
 
 
 def _summits(lines: Lines, cells: list[Strings], start: Array, end: Array) -> Array:
-    """narrowPeak has exactly ten columns, and no thickStart and thickEnd as its 7th and 8th."""
+    """Give each narrowPeak line's summit as an offset from its start, and NO_SUMMIT for others.
+
+    narrowPeak has exactly ten columns, and no thickStart and thickEnd as its 7th and 8th.
+    """
     thick_start, thick_end, summit = (numbers(cells[column]) for column in (6, 7, 9))
     is_thick = (start <= thick_start) & (thick_start <= thick_end) & (thick_end <= end)
     is_peak = ~np.isnan(summit) & matches(cells[10], "^$")
@@ -61,7 +64,7 @@ def _summits(lines: Lines, cells: list[Strings], start: Array, end: Array) -> Ar
 
 
 def read_bedgraph(path: str, aliases: Mapping[str, str]) -> IntervalFile:
-    """The table has `value`."""
+    """Read a bedGraph's intervals, each with its `value`."""
     return IntervalFile(path, [_bedgraph_table(lines) for lines in _data_lines(path)], aliases)
 
 
@@ -81,7 +84,7 @@ def _bedgraph_table(lines: Lines) -> pd.DataFrame:
 
 
 def _data_lines(path: str) -> Iterator[Lines]:
-    """Leave out comments, and a first line such as `chrom start end`."""
+    """Yield a file's lines in chunks, without comments or a header such as `chrom start end`."""
     at_top = True
     for lines in map(without_comments, line_chunks(path)):
         if at_top and len(lines):

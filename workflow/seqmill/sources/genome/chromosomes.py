@@ -24,7 +24,7 @@ class Chromosomes:
 
 
 def read_chromosomes(infile: InputFile, state: ReadState, unique: bool) -> Iterator[Chromosomes]:
-    """With `unique`, two records of one name are an error, since other files refer to them."""
+    """Yield a FASTA's wanted records in groups. With `unique`, a repeated name is an error."""
     records, seen = checked_records(infile, state), set()
     ended = False
     while not ended:

@@ -84,6 +84,8 @@ def _roles(kinds: Strings) -> Array:
 
 
 def _gff3_names(attributes: Strings, roles: Array, own: Array) -> dict[str, Strings]:
+    """Extract `id`, `parent` and `gene` from the attributes of the lines that are GFF3."""
+
     def value(key: str, wanted: Array) -> Strings:
         return extract(attributes, rf"(?:^|;)\s*(?i:{key})\s*=([^;]*)", own & wanted)
 
@@ -94,6 +96,8 @@ def _gff3_names(attributes: Strings, roles: Array, own: Array) -> dict[str, Stri
 
 
 def _gtf_names(attributes: Strings, roles: Array, own: Array) -> dict[str, Strings]:
+    """Extract `id`, `parent` and `gene` from the attributes of the lines that are GTF."""
+
     def value(key: str, wanted: Array) -> Strings:
         found = extract(attributes, rf'(?:^|;)\s*{key}\s+("[^"]*"|[^;]*)', own & wanted)
         return pc.ascii_trim(found, '"')
@@ -135,7 +139,7 @@ def _with_plain_names(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _wrapped_around_origins(table: pd.DataFrame) -> pd.DataFrame:
-    """On a circular chromosome, GFF3 counts on past the end for a feature across the origin."""
+    """Cut in two each feature that GFF3 lets run past the end of a circular chromosome."""
     lengths = table[table.pop("circular")].groupby("code")["end"].max()
     length = table["code"].map(lengths)
     table["wraps"] = (table["end"] > length) & (table["end"] <= 2 * length)

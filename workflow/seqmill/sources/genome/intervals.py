@@ -16,7 +16,10 @@ OTHER_ASSEMBLY = "The files may be of different assemblies."
 
 
 class IntervalFile:
-    """`table` has `start`, `end`, `line`, and its chromosome's `code`: an index of `names`."""
+    """The intervals of a BED, GFF, VCF or track, with `aliases` applied to their chromosomes.
+
+    `table` has `start`, `end`, `line` and `code`, which is the chromosome's index in `names`.
+    """
 
     def __init__(self, path: str, chunks: list[pd.DataFrame], aliases: Mapping[str, str]) -> None:
         self.path = path
@@ -39,6 +42,7 @@ class IntervalFile:
         return np.where(codes < 0, len(self.names), codes)
 
     def require_within(self, chromosomes: Chromosomes) -> None:
+        """Raise if an interval ends past the end of one of these chromosomes."""
         codes, lengths = self.codes_of(chromosomes), chromosomes.letters.lengths
         for index in np.flatnonzero(self._last_ends[codes] > lengths)[:1]:
             own = self.table[self.table["code"] == codes[index]]
@@ -61,7 +65,7 @@ def past_the_end(chromosomes: Chromosomes, index: int, end: int) -> str:
 
 
 class RowsByChromosome:
-    """Finds the rows of a table with a file's `code`s that lie on given chromosomes."""
+    """Finds the rows that lie on given chromosomes, in a table made from `file`."""
 
     def __init__(self, file: IntervalFile, table: pd.DataFrame) -> None:
         self._file = file
@@ -91,7 +95,7 @@ def overlap_groups(starts: Array, ends: Array) -> Array:
 
 
 def extents(numbers: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
-    """Give the least start and the greatest end for each number from 0."""
+    """Give the least start and the greatest end of each group of intervals, numbered from 0."""
     count = int(numbers.max(initial=-1)) + 1
     lows, highs = np.full(count, np.iinfo(np.int64).max), np.full(count, np.iinfo(np.int64).min)
     np.minimum.at(lows, numbers, starts)
@@ -101,7 +105,7 @@ def extents(numbers: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class Runs:
-    """Sorted intervals that do not overlap. Their starts and ends are `keys_of` their groups."""
+    """Sorted intervals that do not overlap. Each start and end holds its group: see `keys_of`."""
 
     starts: Array
     ends: Array

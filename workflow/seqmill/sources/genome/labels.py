@@ -15,7 +15,7 @@ from seqmill.sources.genome.segments import Segments
 
 @dataclass(frozen=True)
 class LabelClass:
-    """Where one class lies. Its runs are grouped by `chromosome`, `strand` or `transcript`."""
+    """The bases that one class covers, as runs per `chromosome`, `strand` or `transcript`."""
 
     file: IntervalFile
     runs: Runs
@@ -23,7 +23,7 @@ class LabelClass:
 
     @classmethod
     def of_features(cls, file: IntervalFile, table: pd.DataFrame, stranded: bool) -> "LabelClass":
-        """With `stranded`, a feature that has no strand counts on both."""
+        """Make a class of a table's intervals. If `stranded`, one with no strand is on both."""
         if not stranded:
             return cls(file, Runs.merged(table["code"], table), "chromosome")
         if len(table) and not table["strand"].any():
@@ -34,7 +34,7 @@ class LabelClass:
         return cls(file, Runs.merged(groups, both), "strand")
 
     def groups(self, codes: Array, strand: Array, transcript: Array | None) -> Array:
-        """Give each record's group, from its chromosome's code, its strand and its transcript."""
+        """Give the group of runs that labels each record: by chromosome, strand or transcript."""
         if self.grouped_by == "chromosome":
             return codes
         if self.grouped_by == "transcript" and transcript is not None:

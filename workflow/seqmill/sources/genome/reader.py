@@ -1,4 +1,4 @@
-"""The source for a FASTA dataset with any of a genome's keys."""
+"""The source for a FASTA dataset that sets a genome's keys, such as `regions` or `tracks`."""
 
 from collections import Counter
 from collections.abc import Iterator

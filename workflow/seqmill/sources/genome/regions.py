@@ -42,6 +42,8 @@ class Regions:
 
 
 class WholeRecords:
+    """Makes a region of each FASTA record."""
+
     kind = "header"  # what messages call the owner of a record's fields
 
     def on(self, chromosomes: Chromosomes, state: ReadState) -> Regions:
@@ -56,6 +58,8 @@ class WholeRecords:
 
 
 class TranscriptRegions:
+    """Makes a region of each transcript, or of each gene's longest."""
+
     kind = "transcript"
 
     def __init__(self, annotation: Annotation, only_longest: bool) -> None:
@@ -99,6 +103,8 @@ class TranscriptRegions:
 
 
 class BedRegions:
+    """Makes a region of each BED line, or of `width` bases around its summit or middle."""
+
     kind = "BED line"
 
     def __init__(self, file: IntervalFile, width: int | None) -> None:
@@ -133,6 +139,8 @@ class BedRegions:
 
 
 class VariantRegions:
+    """Makes a region of `window` bases around each ALT allele of a VCF."""
+
     kind = "variant"
 
     def __init__(self, vcf: Vcf, window: int) -> None:

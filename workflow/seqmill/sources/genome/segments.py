@@ -20,10 +20,10 @@ _COMPLEMENT_TABLE = np.frombuffer(COMPLEMENT, np.uint8)
 
 @dataclass(frozen=True)
 class Segments:
-    """Stretches of the genome within a batch of records.
+    """Maps stretches of a batch's records to the stretches of the genome that they copy.
 
-    A record has one, and an `alt` has two: up to its variant, and after it. Inserted bases, and
-    those past a chromosome's ends, are in none.
+    A record has one segment, and an `alt` has two: up to its variant, and after it. Inserted
+    bases, and those past a chromosome's ends, are in none.
     """
 
     bounds: Array  # of the records, in the batch's arrays
@@ -56,7 +56,7 @@ class Segments:
         return self._clipped(flank - self.offset, lengths - flank - self.offset)
 
     def _clipped(self, low: Array, high: Array) -> "Segments":
-        """Keep of each segment its bases from `low` to `high`."""
+        """Trim each segment to its bases from `low` to `high`, and drop those left empty."""
         low = np.maximum(low, 0)
         length = np.minimum(high, self.length) - low
         kept = length > 0
@@ -71,7 +71,10 @@ class Segments:
         _fill_spans(out, self._targets, self.length, value)
 
     def paint(self, out: Array, groups: Array, runs: Runs, values: Array) -> None:
-        """Write each run's value, or the only one, where it lies. `groups` has each record's."""
+        """Write a value into `out` at each base that lies in a run of its record's group.
+
+        `groups` has one item per record. `values` has one per run, or one for all runs.
+        """
         keys = keys_of(groups[self.record], self.start)
         _paint(out, self._targets, keys, self.length, (runs.starts, runs.ends, values))
 

@@ -1,4 +1,4 @@
-"""The files that a genome's keys name, read once for all of a job's FASTA files."""
+"""The annotation, BED files, tracks and VCF beside a genome, read once for each job."""
 
 from collections import Counter
 from pathlib import Path
@@ -36,7 +36,7 @@ def side_files_of(infile: InputFile, state: ReadState) -> "SideFiles":
 
 
 class SideFiles:
-    """Gives a dataset's `regions`, the `classes` of its labels in their order, and its `tracks`."""
+    """Reads the files beside a FASTA into `regions`, label `classes` and `tracks`."""
 
     def __init__(self, options: Settings, annotation_key: str, annotation: str | None) -> None:
         self._options = options
@@ -60,7 +60,7 @@ class SideFiles:
         self.by_key |= {f"`tracks.{name}`": track.file for name, track in self.tracks.items()}
 
     def check(self, chromosomes: Chromosomes, state: ReadState) -> Counter[str]:
-        """Refuse features past these chromosomes' ends, note their names, and give counts."""
+        """Raise if a feature lies past a chromosome's end. Note the names, and give counts."""
         annotation = self._annotation
         for key, file in self.by_key.items():
             if key not in state.chromosome_names:
@@ -86,7 +86,7 @@ class SideFiles:
         )
 
     def finish(self, infile: InputFile, counts: Counter[str], state: ReadState) -> None:
-        """Take the counts of a whole FASTA file, and warn of what they show."""
+        """Add a FASTA file's counts to the job's, and warn of doubtful or unused splice sites."""
         options, on_minus = self._options, counts.pop("minus_introns", 0)
         if self._splice_check:
             self._splice_check.warn_if_few(counts, infile.path)
@@ -127,6 +127,7 @@ class SideFiles:
 
 
 def _read_aliases(options: Settings) -> dict[str, str]:
+    """Map the other files' chromosome names to the FASTA's, from the config or its file."""
     if not (path := alias_file(options)):
         return dict(options["aliases"] or {})
     aliases: dict[str, str] = {}

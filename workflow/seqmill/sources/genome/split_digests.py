@@ -1,4 +1,4 @@
-"""What `fractions` hashes for a region, so that regions that overlap share a split."""
+"""The hashes by which `split.fractions` places regions, so that overlapping ones share a split."""
 
 import hashlib
 
@@ -18,10 +18,10 @@ _OTHER_STRAND = COMPLEMENT.translate(DNA.table)
 def split_digests(
     chromosomes: Chromosomes, regions: Regions, flank: int, are_whole: bool
 ) -> list[bytes]:
-    """Give each region the SHA-256 of the stretch that it covers with all that overlap it.
+    """Give each region the SHA-256 of the stretch that it and the regions overlapping it cover.
 
-    Whole FASTA records get the digests that they have with no genome's keys. Other stretches get
-    the lesser of their two strands', so that copies on opposite strands stay together too.
+    A whole FASTA record gets the same hash as in a plain FASTA dataset. Any other stretch gets the
+    lesser of its two strands' hashes, so that copies on opposite strands stay together too.
     """
     lengths = chromosomes.letters.lengths[regions.chromosome]
     reach = regions.end + flank

@@ -1,4 +1,4 @@
-"""What GFF, BED, bedGraph and VCF share: lines of columns between tabs, read in chunks."""
+"""Reading the tab-separated lines of GFF, BED, bedGraph and VCF files, a chunk at a time."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -38,7 +38,7 @@ class Lines:
         return Lines(self.path, self.text.filter(wanted), self.numbers[wanted])
 
     def refuse(self, faulty: Array, cause: Callable[[int], str]) -> None:
-        """Stop at the first line that the mask marks. `cause` gets its index."""
+        """Raise for the first line that `faulty` marks, with `cause(index)` as the message."""
         if faulty.any():
             index = int(faulty.argmax())
             raise SeqmillError(f"{self.path}, line {self.numbers[index]:,}: {cause(index)}")
@@ -67,7 +67,7 @@ class Lines:
         return [_unquoted(pc.ascii_trim_whitespace(flat.take(at).fill_null(""))) for at in picks]
 
     def positions(self, cells: Strings, name: str, least: int) -> Array:
-        """Read a column of positions. R writes 100000 as `1e+05`."""
+        """Parse a column as whole numbers from `least` on. R's `1e+05` counts as one."""
         values = numbers(cells)
         self.refuse(
             ~((values >= least) & (values < POSITIONS) & (values == np.floor(values))),
@@ -79,7 +79,7 @@ class Lines:
         return values.astype(np.int64)
 
     def intervals(self, chrom: Strings, start: Array, end: Array, **others: Any) -> pd.DataFrame:
-        """Give a table with these columns, and `line`."""
+        """Build a table of these columns and each `line`. Raises if an end precedes its start."""
         self.refuse(end < start, lambda _: "the end lies before the start.")
         columns = {"chrom": chrom, "start": start, "end": end, "line": self.numbers, **others}
         return pd.DataFrame(
@@ -129,7 +129,7 @@ def extract(cells: Strings, pattern: str, wanted: Array) -> Strings:
 
 
 def numbers(cells: Strings) -> Array:
-    """Give NaN for a cell that is no number."""
+    """Parse cells as floats, with NaN for a cell that is no number."""
     try:
         return np.asarray(pc.cast(cells, pa.float64()))
     except pa.ArrowInvalid:
@@ -137,6 +137,7 @@ def numbers(cells: Strings) -> Array:
 
 
 def strands(cells: Strings) -> Array:
+    """Parse `+` as 1, `-` as -1, and any other cell as 0."""
     plus, minus = (np.asarray(pc.equal(cells, mark)).astype(np.int8) for mark in "+-")
     signs: Array = plus - minus
     return signs

@@ -1,4 +1,4 @@
-"""Tracks of a number for each base, from bigWig or bedGraph."""
+"""Reading tracks, which have one number per base, from bigWig or bedGraph."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -59,7 +59,7 @@ class BedGraph:
 
 
 class BigWig:
-    """Its `file` has a line for each chromosome. The values are read as records need them."""
+    """Reads a bigWig's values as records need them. `file` lists only its chromosomes."""
 
     def __init__(self, path: str, aliases: Mapping[str, str]) -> None:
         self._path = path
@@ -75,6 +75,7 @@ class BigWig:
         self._has_warned = False
 
     def require_within(self, chromosomes: Chromosomes) -> None:
+        """Raise if a value lies past a chromosome's end, and warn if only the lengths differ."""
         codes, lengths = self.file.codes_of(chromosomes), chromosomes.letters.lengths.tolist()
         for index in np.flatnonzero(codes < len(self._chromosomes)).tolist():
             (name, stated), length = self._chromosomes[codes[index]], lengths[index]
@@ -91,7 +92,7 @@ class BigWig:
                 )
 
     def fill(self, out: Array, segments: Segments, codes: Array) -> None:
-        """As `BedGraph.fill`. Segments that lie near each other are read at once."""
+        """Write the track's values into the segments, with one read for those that lie close."""
         starts = keys_of(codes[segments.record], segments.start)
         ends = starts + segments.length
         reads = overlap_groups(starts, ends + BRIDGED_GAP)

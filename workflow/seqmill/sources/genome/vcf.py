@@ -18,7 +18,10 @@ _ESCAPE = re.compile("%(3[ABD]|2[5C]|0[9AD])")
 
 
 class Vcf:
-    """The table has `id`, `ref`, `alt`, `filter`, `info`, `allele` (from 1) and `has_bases`."""
+    """A VCF's variants in `file.table`, one row per ALT allele.
+
+    A row has `id`, `ref`, `alt`, `filter`, `info`, `allele` (from 1) and `has_bases`.
+    """
 
     def __init__(self, path: str, aliases: Mapping[str, str]) -> None:
         self._numbers: dict[str, str] = {}

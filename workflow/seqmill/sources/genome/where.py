@@ -13,7 +13,7 @@ _GTF_KEY = re.compile(r'(?:^|;)\s*([^\s;"]+)\s+(?:"[^"]*"|[^;]*)')
 
 
 class Where:
-    """It also remembers what it saw, to explain why nothing has matched."""
+    """Tests attributes against `where`, and remembers what it saw to explain a lack of matches."""
 
     def __init__(self, wanted: dict[str, list[str]] | None) -> None:
         self.wanted = {key: set(values) for key, values in (wanted or {}).items()}
@@ -22,7 +22,7 @@ class Where:
         self._values: dict[str, Counter[str]] = {key: Counter() for key in self.wanted}
 
     def matches(self, attributes: list[str], is_gff3: list[bool]) -> list[int]:
-        """Give for each line a bit for each key, set if any of its values there is wanted."""
+        """Give each line a bit mask, in which bit i is set if it has a wanted value for key i."""
         lines = list(zip(attributes, is_gff3, strict=True))
         for text, gff3 in lines[:: len(lines) // SAMPLED_LINES + 1]:
             self._keys.update((_GFF3_KEY if gff3 else _GTF_KEY).findall(text))

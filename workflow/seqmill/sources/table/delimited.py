@@ -44,9 +44,9 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
 def _columns_as_header(
     infile: InputFile, sampled: list[SampledRow], options: Settings
 ) -> SampledRow:
-    """Choose the separator that gives the most lines a cell for each of the config's `columns`.
+    """Make a header of the config's `columns`, with the separator that gives most rows that width.
 
-    On a tie, it is the one that gives more bare sequences and numbers.
+    On a tie, the separator is the one that leaves more cells as bare sequences and numbers.
     """
     columns = options["columns"]
     place = (

@@ -22,7 +22,7 @@ class QuoteWatch:
         self._bare_line = self._quoted_line = 0
 
     def check(self, text: str, cells: list[str], line: int) -> None:
-        """`text` is a row as the file has it, and `cells` are what it was read as."""
+        """Note a row's quote marks, from its `text` in the file and the `cells` it was read as."""
         if not self._quoted_line and any(
             inner and not {self._separator, "\n", '"'} & set(inner)
             for inner in self._quoted_cell.findall(text)
