@@ -133,7 +133,7 @@ def test_a_bar_within_names_is_no_separator(tmp_path):
 @pytest.mark.parametrize("rest", ["", "\nb,sheet,\n"])
 def test_an_open_quote_mark_swallows_no_samples(tmp_path, rest):
     (tmp_path / "sheet").write_text(f'name,path,note\na,sheet,"tall{rest}')
-    with pytest.raises(SeqmillError, match='line 2: a cell that starts with " must end'):
+    with pytest.raises(SeqmillError, match='row 2: a cell that starts with " must end'):
         read_sample_sheet(str(tmp_path / "sheet"))
 
 

@@ -64,15 +64,16 @@ def split_rows(
     del first  # or `tee` would keep every line for it
     # The added line is an empty row, unless a quote mark was left open.
     reader = csv.reader(chain(lines, ["\n"]), delimiter=mark, skipinitialspace=True)
-    start = end = 0  # how many lines were read before the latest row, and with it
-    with suppress(csv.Error):  # a cell has grown past the library's limit
-        for row in reader:
-            start, end = end, reader.line_num
+    number = 0
+    try:
+        for number, row in enumerate(reader, 1):  # noqa: B007
             yield trimmed(row)
+    except csv.Error:  # the next row's cell has grown past the library's limit
+        number += 1
+    else:
         if not row:
             return
-        end = start
-    raise SeqmillError(f'{path}, line {end + 1:,}: a cell that starts with " must end with one.')
+    raise SeqmillError(f'{path}, row {number:,}: a cell that starts with " must end with one.')
 
 
 def trimmed(row: list[str]) -> list[str]:

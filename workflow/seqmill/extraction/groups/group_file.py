@@ -100,7 +100,7 @@ def _rows(path: str) -> Iterator[tuple[str, str, int]]:
     """Yield each row's group, name and line. A header is yielded too, and matches no record."""
     has_begun = False
     for number, cells in enumerate(split_rows(path, read_lines(path), SEPARATORS, _count_pairs), 1):
-        if len(cells) == 2 and all(cells):
+        if len(cells) == 2 and cells[0]:
             has_begun = True
             yield cells[0], cells[1], number
         elif has_begun and cells and not cells[0].startswith("#"):  # a title may come first
