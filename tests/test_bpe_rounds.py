@@ -105,11 +105,11 @@ def test_a_vocabulary_past_16_bits(tmp_path, merges):
 @pytest.mark.parametrize("in_memory", [0, 10**7])
 def test_merges_guessed_from_a_sample_are_kept_only_as_far_as_they_hold(tmp_path, in_memory):
     letters = np.random.default_rng(0).choice(4, 600_000, p=[0.4, 0.3, 0.2, 0.1])
-    pieces, told = [own.tolist() for own in np.split(letters, 6)], []
+    pieces, told = [piece.tolist() for piece in np.split(letters, 6)], []
     options = {"alphabet_size": 4, "max_merges": 300}
     sizing = {"block_size": 9000, "most_island_slots": 10**5, "most_in_memory": in_memory}
     sizing |= {"most_buckets": 1 << 17, "least_step": 10}
-    found = in_rounds(tmp_path, pieces, options, sizing, report=lambda *own: told.append(own))
+    found = in_rounds(tmp_path, pieces, options, sizing, report=lambda *now: told.append(now))
     assert found == fast(pieces, **options)
     proved = next(merges for _, _, merges, *_ in told if merges)
     assert 3 < proved < 200
@@ -143,7 +143,7 @@ def test_a_stopped_training_goes_on_from_its_last_round(tmp_path, reports):
     saved = (
         json.loads(checkpoint.read_text()) if checkpoint.exists() else {"rounds": 0, "pairs": []}
     )
-    resumed = in_rounds(tmp_path, *CASE, {"block_size": 99}, report=lambda *own: told.append(own))
+    resumed = in_rounds(tmp_path, *CASE, {"block_size": 99}, report=lambda *now: told.append(now))
     assert resumed == plain_bpe.train(CASE[0], **CASE[1])
     assert (told[0][0], told[0][2]) == (saved["rounds"] + 1, len(saved["pairs"]))
     assert saved["rounds"] or reports < 400
@@ -196,9 +196,9 @@ def test_the_step_writes_the_same_bytes_after_a_full_disk(
 def test_the_scratch_of_other_settings_is_not_taken_up(tmp_path, request, monkeypatch):
     def steps(folder, **keys):
         dataset = fasta(tmp_path, {"a": random_dna(20_000)})
-        own = Steps(folder, dataset, {"type": "bpe", "vocab_size": 200, **keys})
-        own.extract()
-        return own
+        calls = Steps(folder, dataset, {"type": "bpe", "vocab_size": 200, **keys})
+        calls.extract()
+        return calls
 
     (fresh := steps(tmp_path / "fresh", max_token_length=3, vocab_size=40)).train()
     request.getfixturevalue("tiny_budget")

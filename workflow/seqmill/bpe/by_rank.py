@@ -16,7 +16,10 @@ _NONE = np.iinfo(np.int64).max
 
 
 class RankEncoder:
-    """Row i of `merges` has the ids of the two halves and of the whole. `id_of` is by byte."""
+    """Encodes with a merge list in any order.
+
+    Row i of `merges` has the ids of two halves and of their token. `id_of` gives each byte's id.
+    """
 
     def __init__(self, merges: Array, id_of: Array) -> None:
         self._ranks = np.zeros((table_rows(len(merges) + 1), 2), np.int64)
@@ -38,7 +41,7 @@ def _key(left: int, right: int) -> int:
 
 @kernel
 def _fill_ranks(ranks: Array, merges: Array) -> None:
-    for rank in range(len(merges)):  # of a pair that is listed twice, the later counts
+    for rank in range(len(merges)):  # a pair that is listed twice keeps the later rank
         key = _key(merges[rank, 0], merges[rank, 1])
         row = find_row(ranks, key)
         ranks[row, PAIR], ranks[row, COUNT] = key, rank
@@ -57,11 +60,11 @@ def _encode(
     """Merge each piece of `ids` in place, and move what is left of it to the front."""
     written = 0
     for piece in range(len(bounds) - 1):
-        own = ids[bounds[piece] : bounds[piece + 1]]
-        _merge(ranks, wholes, own, tree, links[0], links[1])
+        tokens = ids[bounds[piece] : bounds[piece + 1]]
+        _merge(ranks, wholes, tokens, tree, links[0], links[1])
         at = 0
-        while at < len(own):
-            ids[written], at = own[at], links[1, at]
+        while at < len(tokens):
+            ids[written], at = tokens[at], links[1, at]
             written += 1
         id_bounds[piece + 1] = written
 
@@ -70,7 +73,10 @@ def _encode(
 def _merge(
     ranks: Array, wholes: Array, ids: Array, tree: Array, before: Array, after: Array
 ) -> None:
-    """Leaf `size + i` of the tree has the rank and place of the pair at i. A node has its best."""
+    """Encode one piece in place. `before` and `after` link the tokens that are left.
+
+    Leaf `size + i` of `tree` has the entry of the pair at i, and a node has the least below it.
+    """
     size = len(ids)
     for at in range(size):
         before[at], after[at] = at - 1, at + 1
@@ -90,6 +96,7 @@ def _merge(
 
 @hot_loop
 def _entry(ranks: Array, ids: Array, at: int, following: int) -> int:
+    """A pair's rank and position as one integer, or _NONE if it has no merge."""
     if following >= len(ids):
         return _NONE
     row = find_row(ranks, _key(ids[at], ids[following]))
@@ -98,6 +105,7 @@ def _entry(ranks: Array, ids: Array, at: int, following: int) -> int:
 
 @hot_loop
 def _set_leaf(tree: Array, node: int, entry: int) -> None:
+    """Change a leaf, and update the nodes above it."""
     tree[node] = entry
     while node > 1:
         entry = min(entry, tree[node ^ 1])

@@ -42,7 +42,7 @@ class Encoder:
 
     def encode(self, pieces: Ragged) -> Ragged:
         """The ids of each piece, encoded on its own."""
-        # Room for an id a letter. Pages that stay unwritten take no memory, and are given back.
+        # Room for one id per letter. Pages that stay unwritten take no memory, and are given back.
         ids: Array = np.empty(len(pieces.values), self._id_type)
         id_bounds = np.zeros(len(pieces) + 1, np.int64)
         text, bounds = read_only(pieces.values), read_only(pieces.bounds)

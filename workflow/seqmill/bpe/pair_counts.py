@@ -52,7 +52,7 @@ def unpack_pair(pair: int) -> tuple[int, int]:
 
 
 def hash_pairs(pair: Any, size: int) -> Any:
-    """A number below `size`, which is a power of two. Takes one pair or an array of them."""
+    """Hash one pair, or an array of them, to a number below `size`, which is a power of two."""
     return (pair * 0x61C8864680B583EB >> 32) & (size - 1)
 
 

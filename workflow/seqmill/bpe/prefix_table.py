@@ -14,7 +14,8 @@ from seqmill.base.kernels import inline, kernel
 # Nine bases, three amino acids or two bytes. Longer words guess better, but their table falls
 # out of the CPU's cache.
 WORD_BITS = 18
-COVERED = 0.998  # of the tokens' letters. A few with N would cost DNA a third of each word.
+# The share of the tokens' letters that get a digit. One for N would shorten DNA's words by a third.
+COVERED = 0.998
 UNMERGED = -1  # in place of a digit, for a letter that few merges use, or none
 
 
@@ -56,7 +57,7 @@ def make_prefix_table(
 
 
 def _common_letters(pairs: Array, alphabet_size: int) -> Array:
-    """The letters that make up most of the tokens, as many as the fewest bits can number."""
+    """The most used letters: enough to reach COVERED, rounded up to a power of two."""
     uses = _count_uses(pairs, alphabet_size)
     letters = np.argsort(-uses, kind="stable")[: np.count_nonzero(uses)]
     needed = int(np.searchsorted(np.cumsum(uses[letters]), COVERED * uses.sum()))
@@ -65,7 +66,7 @@ def _common_letters(pairs: Array, alphabet_size: int) -> Array:
 
 @kernel
 def _count_uses(pairs: Array, alphabet_size: int) -> Array:
-    """How often each letter stands in the tokens. One in a long run counts only so often."""
+    """Count how often each letter occurs in the tokens, with a cap so that long runs cannot win."""
     uses = np.zeros(alphabet_size + len(pairs), np.int64)
     for rank in range(len(pairs) - 1, -1, -1):
         for half in pairs[rank]:

@@ -87,12 +87,12 @@ def replace_pair(corpus: Corpus, positions: Array, shared: SharedState) -> None:
 
 @kernel
 def run_tasks(
-    corpus: Corpus, positions: Array, shared: SharedState, counter_index: int | np.int64
+    corpus: Corpus, positions: Array, shared: SharedState, until_zero: int | np.int64
 ) -> None:
     """Claim and run tasks, or wait for some, until `shared.atomics[until_zero]` is zero."""
     atomics = shared.atomics
     idle = 0
-    while atomic_read(atomics, counter_index):
+    while atomic_read(atomics, until_zero):
         row = atomic_add(atomics, _UNCLAIMED, -1) if atomic_read(atomics, _UNCLAIMED) > 0 else 0
         if row > 0:
             _run_task(corpus, positions, shared, row)

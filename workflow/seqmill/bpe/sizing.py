@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _BYTES_IN_FLIGHT = 16  # for each token of a block, in the arrays that are made from it
-_BYTES_A_THREAD = 32 << 20
+_BYTES_PER_THREAD = 32 << 20
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Sizing:
     min_task_size: int  # the fewest positions that are worth handing to another thread
     # The part of the corpus to list in one epoch. With more, most positions go stale before use.
     listed_fraction: float
-    # An epoch ends after reading this many stale positions a slot: a new one then costs less.
+    # An epoch ends after reading this many stale positions per slot: a new one then costs less.
     max_misses_per_slot: float
 
 
@@ -72,21 +72,24 @@ class RoundSizing:
     most_island_slots: int
     most_in_memory: int  # tokens. A stream this short is loaded whole.
     sample_size: int  # letters that the first round guesses from, at most
-    least_step: int = 16  # and at most one in so many
+    least_step: int = 16  # and the sample is at most `1 / least_step` of the letters
 
     def buckets(self, ids: int) -> int:
-        """A bucket for each pair while they fit the processor's cache, and then for some 16."""
+        """The most buckets in which to count the pairs of `ids` tokens.
+
+        Each pair has its own while they fit the processor's cache. Past that, about 16 share one.
+        """
         return min(max(table_rows(ids * ids // 32 + 1), 1 << 22), self.most_buckets)
 
     def island_slots(self, length: int) -> int:
-        """Beyond this share of a stream, more islands cost more time than they save in rounds."""
+        """The most slots for a stream's islands. More cost more time than they save in rounds."""
         return min(max(length // 10, 1 << 21), self.most_island_slots)
 
 
 def choose_round_sizing(memory: int, ids: int, threads: int) -> RoundSizing:
-    """The sizing for `memory` bytes, of at least `least_memory`."""
-    threads = max(1, min(threads, 16, memory // _BYTES_A_THREAD))
-    block_size = 1 << 20 if memory >= 8 * _BYTES_A_THREAD * threads else 1 << 18
+    """The sizing for training in rounds within `memory` bytes, which is at least `least_memory`."""
+    threads = max(1, min(threads, 16, memory // _BYTES_PER_THREAD))
+    block_size = 1 << 20 if memory >= 8 * _BYTES_PER_THREAD * threads else 1 << 18
     # Freed blocks stay with the allocator, so they count all along.
     free = memory - _BYTES_IN_FLIGHT * block_size * (threads + 2)
 
@@ -118,5 +121,5 @@ def least_memory(symbols: int, vocabulary: int) -> int:
 
 
 def table_rows(pairs: int) -> int:
-    """A hash table's rows: enough for this many pairs to fill at most half."""
+    """The rows, a power of two, of a hash table that this many pairs fill at most half."""
     return 1 << (2 * pairs - 1).bit_length()

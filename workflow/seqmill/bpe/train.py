@@ -42,7 +42,7 @@ class Merges:
 
 @dataclass(frozen=True)
 class Goal:
-    """Up to `max_merges` merges, for as long as some pair occurs `min_frequency` times.
+    """What to learn: up to `max_merges` merges, while some pair occurs `min_frequency` times.
 
     No merge makes a token of more than `max_token_length` symbols, or one that `forbidden` spells
     in alphabet ids.
@@ -56,7 +56,7 @@ class Goal:
 
     @property
     def too_rare(self) -> Rank:
-        """The cutoff that `min_frequency` sets."""
+        """The first rank at which a pair occurs fewer than `min_frequency` times."""
         return 1 - max(int(self.min_frequency), 1), 0
 
     def vocabulary(self, symbols: int) -> Vocabulary:
@@ -67,8 +67,8 @@ class Goal:
         return make_vocabulary(first_merged, ids, max_length, self.forbidden)
 
     def merges(self, vocabulary: Vocabulary) -> Merges:
+        """The merges of a trained vocabulary, in the caller's ids."""
         merged = slice(1 + self.alphabet_size, vocabulary.size[0])
-        # The trainer's ids are one more than the caller's: see SEPARATOR.
         return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
 
 
@@ -92,12 +92,12 @@ def train(
     if symbol_of.min(initial=0) < -1 or symbol_of.max(initial=-1) >= goal.alphabet_size:
         raise ValueError("symbol_of holds an id outside the alphabet")
     vocabulary = goal.vocabulary(symbols)
-    first_merged = int(vocabulary.size[0])
+    first_merged = vocabulary.next_id
     sizing = choose_sizing(symbols + pieces + 1, len(vocabulary.lengths))
 
     def report() -> None:
         if progress:
-            progress(int(vocabulary.size[0]) - first_merged)
+            progress(vocabulary.next_id - first_merged)
 
     corpus = _load_corpus(batches, symbol_of, symbols + pieces + 1, sizing, report)
     with WorkerPool(max(1, min(threads, sizing.max_threads)), report) as pool:

@@ -20,6 +20,11 @@ class Vocabulary(NamedTuple):
     forbidden: Array  # spelling i is forbidden[forbidden_bounds[i] : forbidden_bounds[i + 1]]
     forbidden_bounds: Array
 
+    @property
+    def next_id(self) -> int:
+        """The id that the next merge will make. Kernels read `size[0]` instead."""
+        return int(self.size[0])
+
 
 def make_vocabulary(
     size: int, ids: int, max_length: int, forbidden: Sequence[Sequence[int]]
@@ -40,11 +45,11 @@ def make_vocabulary(
 
 
 def merges_left(vocabulary: Vocabulary) -> int:
-    return len(vocabulary.lengths) - int(vocabulary.size[0])
+    return len(vocabulary.lengths) - vocabulary.next_id
 
 
 def add_token(vocabulary: Vocabulary, left: int, right: int, replaced: int) -> None:
-    """Add a merge that was learned elsewhere than in an epoch."""
+    """Append the token that joins `left` and `right`, which was made `replaced` times."""
     token = vocabulary.size[0]
     vocabulary.halves[token], vocabulary.replaced[token] = (left, right), replaced
     vocabulary.lengths[token] = vocabulary.lengths[left] + vocabulary.lengths[right]
@@ -53,7 +58,7 @@ def add_token(vocabulary: Vocabulary, left: int, right: int, replaced: int) -> N
 
 @inline
 def propose_token(vocabulary: Vocabulary, left: int, right: int) -> None:
-    """Describe the next id as the merge of these two. It counts once the caller raises `size`."""
+    """Fill in the next id as the merge of these two, but leave the caller to raise `size`."""
     token = vocabulary.size[0]
     vocabulary.halves[token, 0], vocabulary.halves[token, 1] = left, right
     vocabulary.lengths[token] = vocabulary.lengths[left] + vocabulary.lengths[right]

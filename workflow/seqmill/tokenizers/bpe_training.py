@@ -9,7 +9,8 @@ from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.ledger import remove_written
 from seqmill.base.progress import LOG, Progress
-from seqmill.bpe.rounds.train import MERGING, RESUMING, Workspace, train_in_rounds
+from seqmill.bpe.rounds.status import MERGING, RESUMING
+from seqmill.bpe.rounds.train import Workspace, train_in_rounds
 from seqmill.bpe.sizing import least_memory, memory_needed
 from seqmill.bpe.train import Goal, Merges, Pieces, train
 from seqmill.tokenizers.corpus import Corpus, TrainingText

@@ -18,7 +18,7 @@ def glycan_features(sequence: Ragged, token_starts: Array) -> tuple[dict[str, Ar
 
     `token_starts` gives where each token starts in `sequence.values`.
     """
-    # A unit's residue indexes the tables of the whole batch, whose first entry stands for none.
+    # `unit_residues` indexes the three arrays below, which span the batch. Index 0 is no residue.
     unit_lengths, unit_residues, unit_types = array("i"), array("i"), array("h")
     numbers, depths, incoming = (
         array("h", [NO_RESIDUE]),

@@ -1,4 +1,4 @@
-"""The ids of `linkage_types`. They are stored in shards: add to the end, and never reorder."""
+"""Linkage types, such as `b1-4`, by id. Shards store the ids, so only ever add to the end."""
 
 NONE, OTHER, UNCERTAIN_PARENT, REPEAT, BRIDGE = range(5)
 

@@ -1,4 +1,4 @@
-"""A WURCS 2.0 parser. It gives a whole structure or an error, never a part.
+"""Parse a WURCS 2.0 string into its residues and linkages, or say where it is wrong.
 
 WURCS=2.0/2,2,1/[a2122h-1x_1-5][a2112h-1b_1-5]/1-2/a4-b1
           counts residue types                  residues, linkages
@@ -118,6 +118,7 @@ def _check_notation(text: str) -> None:
 
 
 def _parse_types(text: str, at: int, count: int) -> tuple[list[ResidueType], int]:
+    """Parse the bracketed residue types at `at`, and return them with the position after them."""
     start, types = at, []
     while found := _TYPE.match(text, at):
         types.append(_parse_residue_type(found[1]))
@@ -139,6 +140,7 @@ def _parse_residue_type(text: str) -> ResidueType:
 
 
 def _parse_residues(text: str, at: int, count: int, type_count: int) -> tuple[list[int], int]:
+    """Parse `/1-2-2` at `at` into each residue's type, and return where the linkages start."""
     if not (found := _RESIDUES.match(text, at)):
         raise _expected(text, at, "the list of residues, as in /1-2-2")
     if text[found.end() : found.end() + 1] not in ("/", ""):
@@ -172,7 +174,7 @@ def _parse_linkages(text: str, at: int, count: int, carbons: list[int | None]) -
 
 @lru_cache(maxsize=8192)
 def _numbered_sites(text: str) -> list[tuple[int, str, int, int]]:
-    """Give (start, name, residue, position) for each site of a valid linkage that states both."""
+    """List (start, name, residue, position) for each site such as `a4` that has no `?`."""
     sites = _SITE.finditer(re.split(r"[*~]", text)[0])
     return [
         (site.start(1), site[1], residue, int(site[2][:9]))

@@ -1,4 +1,4 @@
-"""A glycan's graph: undirected, rooted at residue `a`, and with no structure invented."""
+"""A glycan's graph: undirected, rooted at residue `a`, and with no edge for an uncertain bond."""
 
 from functools import lru_cache
 from itertools import combinations
@@ -30,7 +30,7 @@ def topology(glycan: Glycan) -> Topology:
     depths = distances[0].tolist()
 
     children = []
-    incoming = [(0, linkage_types.NONE)] * count  # with how well it says where the residue hangs
+    incoming = [(0, linkage_types.NONE)] * count  # (`_incoming_rank`, linkage type)
     for linkage in glycan.linkages:
         child = _child_end(glycan, linkage, depths)
         if child is None or child.residue is None:

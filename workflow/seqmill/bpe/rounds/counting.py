@@ -37,7 +37,7 @@ _PREFETCH_AHEAD = 24
 
 
 class Buckets(NamedTuple):
-    """A pair's bucket is `(left * ids + right) * factor >> shift`, modulo `size`."""
+    """How pairs map to buckets: `(left * ids + right) * factor >> shift`, modulo `size`."""
 
     size: int  # a power of two
     ids: int
@@ -68,7 +68,7 @@ class BucketCounter:
             self._free.put(counts)
 
     def total(self) -> Array:
-        """Give the count of each bucket. Nothing can be added after this."""
+        """Return the count of each bucket. Nothing can be added after this."""
         counts = self._free.get()
         while not self._free.empty():
             counts += self._free.get()
@@ -87,7 +87,7 @@ class PairSearch(NamedTuple):
 
 
 def best_pairs(counter: BucketCounter, search: PairSearch) -> PairCounts:
-    """Give the best pairs. One of them may merge, unless no pair of the stream may."""
+    """Find the best pairs and their exact counts. If any pair may merge, one of these may."""
     buckets, totals = counter.buckets, counter.total()
     if not buckets.are_shared:
         used = np.flatnonzero(totals)
@@ -97,7 +97,7 @@ def best_pairs(counter: BucketCounter, search: PairSearch) -> PairCounts:
     best = PairCounts(np.empty(0, np.int64), np.empty(0, np.int64), search.too_rare)
     taken, rows = search.most_pairs, search.table_rows
     while True:
-        # As pairs are chosen, with a bucket's number in place of a pair.
+        # Recount the `taken` fullest buckets that are left; on a tie, the first ones.
         least = max(np.partition(totals, kth := max(len(totals) - taken, 0))[kth], 1)
         above = np.flatnonzero(totals > least)
         wanted = np.zeros(len(totals), np.bool_)
@@ -115,7 +115,10 @@ def best_pairs(counter: BucketCounter, search: PairSearch) -> PairCounts:
 
 
 def _best_allowed(counted: PairCounts, search: PairSearch) -> PairCounts:
-    """A forbidden pair stays, since a longer token may still span it."""
+    """Keep the best pairs that hold no separator and whose token would not be too long.
+
+    A forbidden pair stays, since a longer token may still span it.
+    """
     vocabulary = search.vocabulary
     left, right = np.divmod(counted.pairs, 1 << 32)
     allowed = (left != SEPARATOR) & (right != SEPARATOR)
@@ -136,7 +139,7 @@ def may_merge(pairs: Array, vocabulary: Vocabulary) -> Array:
 
 
 def _count_exactly(wanted: Array, buckets: Buckets, rows: int, search: PairSearch) -> Array | None:
-    """Give a count table of the pairs in the wanted buckets, or None if they do not fit."""
+    """Return a count table of the pairs in the wanted buckets, or None if they do not fit."""
     table, free_rows = np.zeros((rows, 2), np.int64), rows // 2
     find = partial(_pairs_in_buckets, wanted, buckets)
     for pairs in search.pool.each(find, overlapping(search.read_stream())):
@@ -155,7 +158,7 @@ def overlapping(blocks: Iterable[Array]) -> Iterator[Array]:
 
 @kernel
 def add_keys(table: Array, keys: Array, free_rows: int) -> int:
-    """Count each key in a count table, as if it were a pair. Gives the rows still free, or FULL."""
+    """Add 1 to each key's row in a count table. Returns the rows still free, or FULL."""
     cells = table.reshape(-1)
     for at in range(len(keys)):
         ahead = keys[np.uint64(min(at + _PREFETCH_AHEAD, len(keys) - 1))]

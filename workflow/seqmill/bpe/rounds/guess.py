@@ -17,28 +17,28 @@ from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.encode import Encoder
 from seqmill.bpe.pair_counts import Rank
 from seqmill.bpe.rounds.counting import may_merge
-from seqmill.bpe.rounds.stream import cut_anew
+from seqmill.bpe.rounds.stream import recut_blocks
 from seqmill.bpe.sizing import choose_sizing
 from seqmill.bpe.train import learn_merges
 from seqmill.bpe.vocabulary import Vocabulary, add_token, make_vocabulary, merges_left
 from seqmill.bpe.worker_pool import WorkerPool
 
-IDS = 256  # of the guessed vocabulary, at most
+MAX_IDS = 256  # of the guessed vocabulary
 LONGEST = 32  # letters in a guessed token
-_SEARCHED = 4000  # positions at a block's end, for a place that no token spans
-_COPIED = 4  # ids of each token, with no test of its length
+_CUT_SEARCH = 4000  # positions at a block's end in which to look for a place that no token spans
+_ALWAYS_COPIED = 4  # ids of each token, whatever its length, which spares a branch
 
 
 class Guess:
-    """The first merges of a sample. `vocabulary` has none yet."""
+    """Tokens learned from a sample. The `vocabulary` that it is given has no merges yet."""
 
     def __init__(self, sample: Array, vocabulary: Vocabulary, pool: WorkerPool) -> None:
-        letters, ids = int(vocabulary.size[0]), min(IDS, len(vocabulary.lengths))
-        own = make_vocabulary(letters, ids, min(LONGEST, vocabulary.max_length), ())
+        letters, ids = vocabulary.next_id, min(MAX_IDS, len(vocabulary.lengths))
+        guessed = make_vocabulary(letters, ids, min(LONGEST, vocabulary.max_length), ())
         sizing = choose_sizing(len(sample) + 2, ids)
         slots = np.pad(sample.astype(sizing.id_type), 1, constant_values=SEPARATOR)
-        learn_merges(Corpus(slots, np.empty(0, np.int64)), own, (-1, 0), sizing, pool)
-        pairs = own.halves[letters : own.size[0]]
+        learn_merges(Corpus(slots, np.empty(0, np.int64)), guessed, (-1, 0), sizing, pool)
+        pairs = guessed.halves[letters : guessed.next_id]
         self._encoder = Encoder(pairs, np.arange(letters), alphabet_size=letters, first_id=0)
         # By guessed id: its letters at first, and then the true tokens that it is made of.
         self._parts = [[letter] for letter in range(letters)]
@@ -51,33 +51,36 @@ class Guess:
         return len(self._parts)
 
     def between_tokens(self, blocks: Iterable[Array]) -> Iterator[Array]:
-        """Cut a shard's letters into blocks anew. A bad cut only lets fewer merges be proved."""
-        return cut_anew(blocks, lambda block: _last_cut(block, self._table, self._lengths))
+        """Recut blocks of letters where no token spans. A bad cut only proves fewer merges."""
+        return recut_blocks(blocks, lambda block: _last_cut(block, self._table, self._lengths))
 
     def encode(self, letters: Array) -> Array:
+        """Turn a block of letters into guessed tokens."""
         tokens = self._encoder.encode(Ragged(letters, np.array([0, len(letters)]))).values
         return tokens.astype(letters.dtype, copy=False)
 
     def prove(self, pair_counts: Array, vocabulary: Vocabulary, too_rare: Rank) -> int:
-        """Add the corpus's true first merges to the vocabulary. Gives the stream's new length.
+        """Add the corpus's true first merges to the vocabulary, and return the stream's length.
 
         `pair_counts` has at [a, b] how often the guessed token a stands before b.
         """
         before, after = np.nonzero(pair_counts)
         weights, occurrences = pair_counts[before, after], pair_counts.sum(axis=0).tolist()
-        while merges_left(vocabulary) and (token := int(vocabulary.size[0])) < IDS:
-            firsts, lasts = np.array([(own[0], own[-1]) for own in self._parts]).T
-            between = lasts[before] * IDS + firsts[after]
-            counts = np.zeros(IDS * IDS, np.int64)
+        while merges_left(vocabulary) and (token := vocabulary.next_id) < MAX_IDS:
+            firsts, lasts = np.array([(parts[0], parts[-1]) for parts in self._parts]).T
+            between = lasts[before] * MAX_IDS + firsts[after]
+            counts = np.zeros(MAX_IDS * MAX_IDS, np.int64)
             np.add.at(counts, between, weights)
-            for own, count in zip(self._parts, occurrences, strict=True):
-                for left, right in pairwise(own):
-                    counts[left * IDS + right] += count
-            if not (pair := _best_pair(counts.reshape(IDS, IDS)[:token], vocabulary, too_rare)):
+            for parts, count in zip(self._parts, occurrences, strict=True):
+                for left, right in pairwise(parts):
+                    counts[left * MAX_IDS + right] += count
+            if not (
+                pair := _best_pair(counts.reshape(MAX_IDS, MAX_IDS)[:token], vocabulary, too_rare)
+            ):
                 break
-            merged = [_replaced(own, pair, token) for own in self._parts]
+            merged = [_replace_pair(parts, pair, token) for parts in self._parts]
             # In a run such as `a a | a`, the first two merge, and the third finds no partner.
-            ends_in_left = np.array([own[-1] == pair[0] for own in merged])
+            ends_in_left = np.array([parts[-1] == pair[0] for parts in merged])
             if (ends_in_left[before] & (firsts[after] == pair[1])).any():
                 break
             changes = zip(self._parts, merged, occurrences, strict=True)
@@ -87,18 +90,20 @@ class Guess:
         return int(self._lengths @ occurrences)
 
     def to_true_tokens(self, tokens: Array) -> Array:
-        """After `prove`, spell guessed tokens in the vocabulary's."""
+        """Turn a block of guessed tokens into the tokens that `prove` added to the vocabulary."""
         return _spell(tokens, self._table, self._lengths)
 
     def _as_table(self) -> tuple[Array, Array]:
-        table = np.array([own + [0] * (LONGEST - len(own)) for own in self._parts], np.uint8)
-        return table, np.array([len(own) for own in self._parts])
+        """Return `_parts` for kernels: a padded row for each guessed id, and its length."""
+        table = np.array([parts + [0] * (LONGEST - len(parts)) for parts in self._parts], np.uint8)
+        return table, np.array([len(parts) for parts in self._parts])
 
 
 def _best_pair(counts: Array, vocabulary: Vocabulary, too_rare: Rank) -> tuple[int, int] | None:
+    """Return the most frequent pair that may merge, or None. Overwrites `counts`."""
     counts[SEPARATOR] = counts[:, SEPARATOR] = 0
     while True:
-        left, right = divmod(int(counts.argmax()), IDS)
+        left, right = divmod(int(counts.argmax()), MAX_IDS)
         if counts[left, right] <= -too_rare[0]:
             return None
         fits = vocabulary.lengths[left] + vocabulary.lengths[right] <= vocabulary.max_length
@@ -107,7 +112,7 @@ def _best_pair(counts: Array, vocabulary: Vocabulary, too_rare: Rank) -> tuple[i
         counts[left, right] = 0
 
 
-def _replaced(tokens: list[int], pair: tuple[int, int], merged: int) -> list[int]:
+def _replace_pair(tokens: list[int], pair: tuple[int, int], merged: int) -> list[int]:
     result: list[int] = []
     for token in tokens:
         if result and (result[-1], token) == pair:
@@ -119,9 +124,9 @@ def _replaced(tokens: list[int], pair: tuple[int, int], merged: int) -> list[int
 
 @kernel
 def _last_cut(letters: Array, table: Array, lengths: Array) -> int:
-    """Give a place that no token's spelling spans or, in a long repeat, any place."""
+    """Find a place near the end that no token's spelling spans or, in a long repeat, any place."""
     last = len(letters) - LONGEST
-    for cut in range(last, max(last - _SEARCHED, 0), -1):
+    for cut in range(last, max(last - _CUT_SEARCH, 0), -1):
         is_spanned = False
         for token in range(len(table)):
             for start in range(max(cut - lengths[token] + 1, 0), cut):
@@ -131,19 +136,20 @@ def _last_cut(letters: Array, table: Array, lengths: Array) -> int:
                 is_spanned |= same == lengths[token]
         if not is_spanned:
             return cut
-    return last & -LONGEST if last > _SEARCHED else 0
+    return last & -LONGEST if last > _CUT_SEARCH else 0
 
 
 @kernel
 def _spell(tokens: Array, table: Array, lengths: Array) -> Array:
+    """Replace each token with its row of `table`."""
     size = 0
     for token in tokens:
         size += lengths[token]
-    spelled, at = np.empty(size + _COPIED, tokens.dtype), 0
+    spelled, at = np.empty(size + _ALWAYS_COPIED, tokens.dtype), 0
     for token in tokens:
-        for offset in range(_COPIED):
+        for offset in range(_ALWAYS_COPIED):
             spelled[np.uint64(at + offset)] = table[token, offset]
-        for offset in range(_COPIED, lengths[token]):
+        for offset in range(_ALWAYS_COPIED, lengths[token]):
             spelled[at + offset] = table[token, offset]
         at += lengths[token]
     return spelled[:size]

@@ -14,7 +14,7 @@ from seqmill.base.kernels import inline, kernel
 from seqmill.bpe.corpus import SEPARATOR, Corpus
 from seqmill.bpe.pair_counts import COUNT, EMPTY, PAIR, hash_pair, hash_pairs, pack_pair
 from seqmill.bpe.rounds.counting import FULL, add_keys
-from seqmill.bpe.rounds.stream import cut_anew
+from seqmill.bpe.rounds.stream import recut_blocks
 from seqmill.bpe.sizing import table_rows
 from seqmill.bpe.worker_pool import WorkerPool
 
@@ -22,18 +22,18 @@ _KEY_BITS = 63
 _STEP = 4096  # tokens at a time, so that the arrays between two loops stay in the cache
 # The distinct islands of DNA grow about as the stream's length to this power.
 _GROWTH = 0.75
-_FIRST_FORECAST = 0.01  # of the stream, that must have been read
+_FIRST_FORECAST = 0.01  # the share of the stream to read before forecasting its islands
 
 
 class TooManyIslands(Exception):
-    """The hot pairs give `excess` times the islands that fit."""
+    """The islands would take about `excess` times the memory that they may."""
 
     def __init__(self, excess: float) -> None:
         self.excess = excess
 
 
 def between_islands(blocks: Iterable[Array], hot: Array, longest: int) -> Iterator[Array]:
-    """Cut a shard's tokens into blocks anew, at places that no merge of this round crosses.
+    """Recut a shard's blocks so that each ends at a cold pair, which this round cannot merge.
 
     `hot` has the hot pairs, sorted. Raises for an island of more than about `longest` tokens.
     """
@@ -45,11 +45,12 @@ def between_islands(blocks: Iterable[Array], hot: Array, longest: int) -> Iterat
             raise TooManyIslands(2)
         return (len(tokens) - 1) & ~1  # a run of one token, which merges two by two
 
-    return cut_anew(blocks, last_cut)
+    return recut_blocks(blocks, last_cut)
 
 
 @kernel
 def _last_cut(tokens: Array, hot: Array) -> int:
+    """Return the index between the two tokens of the last cold pair, or 0 if all are hot."""
     for at in range(len(tokens) - 1, 0, -1):
         pair = pack_pair(tokens[at - 1], tokens[at])
         if hot[np.searchsorted(hot, pair) % len(hot)] != pair:
@@ -66,7 +67,7 @@ def gather_islands(
     id_type: type[np.integer],
     pool: WorkerPool,
 ) -> Corpus:
-    """Give the islands of a stream of `length` tokens, each of `bits` bits.
+    """Collect the islands of a stream of `length` tokens of `bits` bits as a weighted corpus.
 
     Raises as soon as it seems that they will take more than `capacity` slots.
     """
@@ -77,7 +78,7 @@ def gather_islands(
     free_rows = most_keys = len(table) * 3 // 4
     slots = np.empty(capacity, id_type)
     slots[0], size, read, mean_length = SEPARATOR, 1, 0, 0.0
-    for tokens, keys, long_islands in pool.each(partial(_cut, is_hot, bits), blocks):
+    for tokens, keys, long_islands in pool.each(partial(_find_islands, is_hot, bits), blocks):
         free_rows = add_keys(table, keys, free_rows)
         if free_rows == FULL or size + len(long_islands) > capacity:
             raise TooManyIslands(max(1.5, length / (read + tokens)))
@@ -102,8 +103,8 @@ def gather_islands(
 
 
 @kernel
-def _cut(is_hot: Array, bits: int, tokens: Array) -> tuple[int, Array, Array]:
-    """Give a block's length, its short islands' keys, and its long islands with separators."""
+def _find_islands(is_hot: Array, bits: int, tokens: Array) -> tuple[int, Array, Array]:
+    """Return a block's length, its short islands' keys, and its long islands with separators."""
     keys, longest = np.empty(len(tokens) // 2 + 1, np.int64), _KEY_BITS // bits
     long_islands = np.empty(len(tokens) + len(tokens) // longest + 1, tokens.dtype)
     found_keys, found_ends, found_lengths = np.empty((3, _STEP + 1), np.int64)
@@ -133,8 +134,8 @@ def _cut(is_hot: Array, bits: int, tokens: Array) -> tuple[int, Array, Array]:
 
 
 @inline
-def _length_of(key: int, bits: int) -> int:
-    """No token of an island is 0, so its highest one shows."""
+def _key_length(key: int, bits: int) -> int:
+    """Count the tokens in an island's key. None of them is 0, so none is missed."""
     length = 0
     for shift in range(0, _KEY_BITS, bits):
         length += key >> shift != 0
@@ -143,15 +144,17 @@ def _length_of(key: int, bits: int) -> int:
 
 @kernel
 def _mean_length(table: Array, bits: int) -> float:
+    """The mean number of tokens of the islands in a count table."""
     tokens = keys = 0
     for row in range(len(table)):
-        tokens += _length_of(table[row, PAIR], bits)
+        tokens += _key_length(table[row, PAIR], bits)
         keys += table[row, PAIR] != EMPTY
     return tokens / max(keys, 1)
 
 
 @kernel
 def _move_to_front(table: Array) -> int:
+    """Move a count table's used rows to its start, and return their number."""
     used = 0
     for row in range(len(table)):
         key, count = table[row, PAIR], table[row, COUNT]
@@ -162,7 +165,7 @@ def _move_to_front(table: Array) -> int:
 
 @kernel
 def _spell_keys(table: Array, bits: int, corpus: Corpus) -> None:
-    """Fill the corpus from its end, since a key gives its last token first."""
+    """Write the table's islands and counts to `corpus`, backwards, as keys unpack that way."""
     at = len(corpus.slots)
     for row in range(len(table)):
         key, count = table[row, PAIR], table[row, COUNT]

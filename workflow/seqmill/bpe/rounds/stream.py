@@ -4,6 +4,7 @@ import re
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -15,8 +16,8 @@ from seqmill.base.files import atomic_path
 from seqmill.base.kernels import kernel
 from seqmill.bpe.corpus import SEPARATOR
 
-STORED_SHARD = re.compile(r"\d+-\d{5,}\.tokens")  # the name that `Stream` gives one
-_STRETCH = 2048
+_STORED_SHARD = re.compile(r"\d+-\d{5,}\.tokens")  # the name that `Stream` gives one
+_STRETCH = 2048  # letters in a row that a sample takes
 _HEADER = struct.Struct("<QI")  # of a packed block: its tokens, and the CRC-32 of its bytes
 
 Packed = list[bytes | memoryview]
@@ -47,7 +48,7 @@ class Stream:
     def blocks(self, shard: int) -> Iterator[Array]:
         """Yield a shard's tokens, which start and end with a separator. No block is empty."""
         if self.ids == self.first_merged:
-            yield from self._converted(self.texts[shard], 0, self.block_size, self.block_size)
+            yield from self._read_letters(self.texts[shard], 0, self.block_size, self.block_size)
             return
         for count, _, packed in self._packed_blocks(shard):
             tokens = np.empty(count, self.id_of.dtype)
@@ -55,13 +56,13 @@ class Stream:
             yield tokens
 
     def sample(self, one_in: int) -> Array:
-        """Give about one stretch of letters in so many, from all over the text."""
+        """Return about `1 / one_in` of the letters, in evenly spaced stretches."""
         step, size = one_in * _STRETCH, _STRETCH
         return np.concatenate(
             [
                 stretch
                 for shard, text in enumerate(self.texts)
-                for stretch in self._converted(text, shard * 7919 % one_in * size, step, size)
+                for stretch in self._read_letters(text, shard * 7919 % one_in * size, step, size)
             ]
         )
 
@@ -69,7 +70,7 @@ class Stream:
         return self.ids == self.first_merged or self._path(shard).exists()
 
     def is_intact(self, shard: int) -> bool:
-        """Check a stored shard, which a power cut may have left short or blank."""
+        """Whether a stored shard passes its checksums. A power cut may leave it short or blank."""
         if self.ids == self.first_merged:
             return True
         try:
@@ -79,7 +80,7 @@ class Stream:
             return False
 
     def pack(self, tokens: Array) -> Packed:
-        """Give what `store` writes of some tokens, which take only the bits that they need."""
+        """Pack tokens for `store`, in just enough bits each, with a header for each block."""
         parts: Packed = []
         for start in range(0, len(tokens), self.block_size):
             block = tokens[start : start + self.block_size]
@@ -92,7 +93,7 @@ class Stream:
         with atomic_path(self._path(shard), is_result=False) as path, path.open("wb") as file:
             for parts in packed:
                 file.writelines(parts)
-            file.write(_HEADER.pack(0, 1))  # the end, which zeros do not pass for
+            file.write(_HEADER.pack(0, 1))  # marks the end; a run of zeros cannot look like it
 
     def delete(self, shard: int) -> None:
         self._path(shard).unlink(missing_ok=True)
@@ -104,28 +105,36 @@ class Stream:
         return count * token_bits(self.ids) // 8 + 8
 
     def _packed_blocks(self, shard: int) -> Iterator[tuple[int, int, Array]]:
+        """Yield each stored block's number of tokens, checksum and bytes."""
         with self._path(shard).open("rb") as file:
             while (header := _HEADER.unpack(file.read(_HEADER.size))) != (0, 1):
-                yield (
-                    header[0],
-                    header[1],
-                    np.fromfile(file, np.uint8, self._packed_size(header[0])),
-                )
+                count, checksum = header
+                yield count, checksum, np.fromfile(file, np.uint8, self._packed_size(count))
 
-    def _converted(self, text: Text, first: int, step: int, size: int) -> Iterator[Array]:
+    def _read_letters(self, text: Text, first: int, step: int, size: int) -> Iterator[Array]:
+        """Yield as tokens `size` letters of every `step`, starting at `first`."""
         yield np.full(1, SEPARATOR, self.id_of.dtype)
         spans = text.spans()
         starts, ends = np.ascontiguousarray(spans.T)
         last = int(ends.max(initial=0))
         for start in range(first, last, step):
             stop = min(start + size, last)
-            own = spans[np.searchsorted(ends, start, "right") : np.searchsorted(starts, stop)]
-            if len(own):
-                yield _convert(read_only(text.read(start, stop)), own - start, self.id_of)
+            inside = spans[np.searchsorted(ends, start, "right") : np.searchsorted(starts, stop)]
+            if len(inside):
+                yield _letter_ids(read_only(text.read(start, stop)), inside - start, self.id_of)
 
 
-def cut_anew(blocks: Iterable[Array], last_cut: Callable[[Array], int]) -> Iterator[Array]:
-    """Cut each block where `last_cut` says, and put the rest before the next. 0 is no cut."""
+def remove_stored_shards(folder: Path) -> None:
+    """Delete the shards of any stream in this folder, and the folder if that empties it."""
+    for path in folder.glob("*.tokens"):
+        if _STORED_SHARD.fullmatch(path.name):
+            path.unlink()
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def recut_blocks(blocks: Iterable[Array], last_cut: Callable[[Array], int]) -> Iterator[Array]:
+    """End each block at `last_cut(block)`, and move the rest to the next; at 0, all of it."""
     rest = None
     for block in blocks:
         rest = block if rest is None else np.concatenate((rest, block))
@@ -137,12 +146,13 @@ def cut_anew(blocks: Iterable[Array], last_cut: Callable[[Array], int]) -> Itera
 
 
 def token_bits(ids: int) -> int:
+    """The bits that one token takes in a vocabulary of `ids`."""
     return (ids - 1).bit_length()
 
 
 @kernel
-def _convert(letters: Array, spans: Array, id_of: Array) -> Array:
-    """Give the spans' tokens. The first may have begun earlier, and the last may go on."""
+def _letter_ids(letters: Array, spans: Array, id_of: Array) -> Array:
+    """Turn the letters within spans into ids, with a separator after each span that ends here."""
     tokens = np.empty(len(letters) + len(spans), id_of.dtype)
     size, previous = 0, SEPARATOR + 1
     for span in range(len(spans)):
