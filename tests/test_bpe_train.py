@@ -18,7 +18,7 @@ from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.bpe import train as trainer
 from seqmill.bpe.sizing import choose_sizing, memory_needed
 from seqmill.bpe.train import Goal, Pieces, train
-from shared_data import shared_file
+from shared_data import REPOSITORY, shared_file
 
 # Each forces, on a small input, paths that otherwise only a huge or odd one takes.
 SIZINGS = {
@@ -101,6 +101,24 @@ def reference(
     model = json.loads(tokenizer.to_str())["model"]
     assert len(model["vocab"]) == alphabet_size + len(model["merges"]), "a spelling was made twice"
     return [(model["vocab"][left], model["vocab"][right]) for left, right in model["merges"]]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_trainer_in_the_docs_learns_the_same_merges(seed):
+    page, shown = (REPOSITORY / "docs/training.md").read_text(), {}
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], shown)
+    rng = random.Random(seed)
+    alphabet = "ACGT"[: rng.randint(1, 4)]
+    texts = ["".join(rng.choices(alphabet, k=rng.randint(20, 200))) for _ in range(5)]
+    options = {"max_merges": rng.choice([10, 1000]), "min_frequency": rng.randint(1, 3)}
+
+    pieces = [[alphabet.index(letter) for letter in text] for text in texts]
+    pairs, _ = fast(pieces, alphabet_size=len(alphabet), **options)
+    tokens = list(alphabet)
+    for left, right in pairs:
+        tokens.append(tokens[left] + tokens[right])
+    expected = [(tokens[left], tokens[right]) for left, right in pairs]
+    assert expected and shown["train"](texts, alphabet, **options) == expected
 
 
 def random_case(seed):
