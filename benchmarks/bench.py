@@ -14,10 +14,7 @@ from measuring import Bench, SideFailed
 
 INPUTS = {
     "fasta": "DNA, plain or compressed",
-    "windows": "HDF5 with byte strings X0, X1, ... and one-hot Y0, Y1, ...; it may be gzipped",
-    "glycans": "a TSV with a column `wurcs`, plain or compressed",
     "text": "UTF-8 text in paragraphs, plain or compressed",
-    "gena": "GENA-LM's tokenizer.json, plain or compressed",
 }
 
 
@@ -27,11 +24,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         parser.add_argument(f"--{name}", type=lambda s: Path(s).expanduser(), help=meaning)
     parser.add_argument("--only", help=f"some of {','.join(CASES)}")
     parser.add_argument("--folder", type=Path, default=Path("results/benchmarks"))
-    parser.add_argument("--conll-mb", type=float, default=60, help="the windows, once repeated")
-    parser.add_argument("--repeats-mb", type=float, default=10, help="the longer repeat")
-    parser.add_argument("--genome-mb", type=float, default=3100, help="the made-up genome")
+    parser.add_argument("--genome-mb", type=float, default=3100, help="the simulated genome")
     parser.add_argument("--corpus-mb", type=float, default=12_000, help="several such genomes")
-    parser.add_argument("--word-mb", type=float, default=100, help="the text with no space")
+    parser.add_argument("--turns", type=int, default=5, help="timed runs of the example")
     options = parser.parse_args(arguments)
 
     usual = [name for name in CASES if name not in ON_REQUEST]
@@ -68,7 +63,8 @@ def main(arguments: list[str]) -> int:
     stored = report.load(folder, CASES)
     text = "\n\n".join([*map(report.markdown, stored.values()), *remarks]) + "\n"
     (folder / "tables.md").write_text(text, encoding="utf-8")
-    plot.draw(stored, folder / "performance.png")
+    if "dna" in stored:
+        plot.draw_dna(stored["dna"], folder / "performance.png")
     if "memory" in stored:
         plot.draw_memory(stored["memory"], folder / "memory.png")
     print(text)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,6 @@ from xopen import xopen
 
 WINDOW = 10_000
 LINE = 60
-CHANGED = 0.01  # the share of bases that a copy draws anew
 ACGT = np.frombuffer(b"ACGT", np.uint8)
 # Relative lengths, much like a human's: the longest is 250 Mb of 3.1 Gb.
 CHROMOSOME_SHARES = [254, *range(203, 48, -7)]
@@ -59,23 +57,3 @@ def random_bases(length: int, seed: int = 0) -> bytes:
 
 def chromosome_lengths(megabases: float) -> list[int]:
     return [int(megabases * 1e6 * share / sum(CHROMOSOME_SHARES)) for share in CHROMOSOME_SHARES]
-
-
-def repeated(source: bytes, lengths: Iterable[int], seed: int = 0) -> Iterator[bytes]:
-    """Records of these lengths, cut from the source followed by changed copies of it."""
-    copies = (_changed(source, seed, copy) if copy else source for copy in count())
-    pending = bytearray()
-    for length in lengths:
-        while len(pending) < length:
-            pending += next(copies)
-        yield bytes(pending[:length])
-        del pending[:length]
-
-
-def _changed(source: bytes, seed: int, copy: int) -> bytes:
-    random = np.random.default_rng([seed, copy])
-    bases = np.frombuffer(source, np.uint8).copy()
-    places = random.integers(len(bases), size=int(len(bases) * CHANGED))
-    places = places[bases[places] != ord("N")]
-    bases[places] = random.choice(ACGT, len(places))
-    return bases.tobytes()

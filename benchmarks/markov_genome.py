@@ -1,4 +1,4 @@
-"""A made-up genome of any size that has a real one's make-up, and does not repeat it."""
+"""A simulated genome of any size: a real FASTA once, then draws from a Markov model of it."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,10 +12,6 @@ from seqmill.base.kernels import kernel
 ORDER = 11
 CHAINS = 32  # drawn side by side, so that their waits for memory overlap
 LONGEST_GENOME_MB = 3100  # a larger input has several genomes' chromosomes
-DESCRIPTION = (
-    "Not a real genome: the FASTA stands in it once, and the other bases are drawn, with a seed, "
-    f"from a Markov model of order {ORDER} of it."
-)
 
 
 def write(path: Path, source: Path, megabases: float) -> int:

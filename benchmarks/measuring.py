@@ -6,7 +6,8 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,12 +31,15 @@ class Measurement:
     details: dict[str, Any]
 
 
+def median(runs: Sequence[Measurement]) -> Measurement:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 @dataclass(eq=False)
 class Bench:
     options: argparse.Namespace
     scratch: Path  # deleted when the run ends
     environments: Path
-    _known: dict[str, Measurement] = field(default_factory=dict)
 
     def measure(
         self,
@@ -48,7 +52,7 @@ class Bench:
         clear: Path | None = None,
         once: bool = False,
     ) -> Measurement:
-        """Time `sides.SIDE.run(**job)`. Cases that ask for the same measurement share it.
+        """Time `sides.SIDE.run(**job)`. Unless `once` is set, a short run is repeated.
 
         An untimed call comes first, with `warm_up` laid over the job. The folder `clear` is
         deleted before each process starts.
@@ -57,23 +61,21 @@ class Bench:
             {"side": side, "job": job, "warm_up": warm_up, "threads": threads}, default=str
         )
         python = peers.python(peer, self.environments) if peer else Path(sys.executable)
-        key = f"{peer} {request}"
-        if key not in self._known:
 
-            def attempt() -> Measurement:
-                if clear:
-                    shutil.rmtree(clear, ignore_errors=True)
-                return self._spawn(python, request, threads)
+        def attempt() -> Measurement:
+            if clear:
+                shutil.rmtree(clear, ignore_errors=True)
+            return self._spawn(python, request, threads)
 
-            runs = [attempt()]
-            if not once and runs[0].details.get("compiled"):  # that took time and memory
-                runs = [attempt()]
-            if not once and runs[0].seconds < SHORT_SECONDS:
-                runs += [attempt(), attempt()]
-            self._known[key] = median = sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
-            if not once:
-                print(f"  {peer or side}: {median.seconds:.2f} s", file=sys.stderr)
-        return self._known[key]
+        measured = attempt()
+        if once:
+            return measured
+        if measured.details.get("compiled"):  # that took time and memory
+            measured = attempt()
+        if measured.seconds < SHORT_SECONDS:
+            measured = median([measured, attempt(), attempt()])
+        print(f"  {peer or side}: {measured.seconds:.2f} s", file=sys.stderr)
+        return measured
 
     def _spawn(self, python: Path, request: str, threads: int) -> Measurement:
         reply = self.scratch / "reply.json"

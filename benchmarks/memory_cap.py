@@ -17,11 +17,11 @@ def capped(megabytes: int) -> Iterator[None]:
         parent, limit = ROOT / "memory" / groups["memory"], "memory.limit_in_bytes"
     else:
         parent, limit = ROOT / groups[""], "memory.max"
-    (own := parent / f"seqmill-{os.getpid()}").mkdir()
+    (group := parent / f"seqmill-{os.getpid()}").mkdir()
     try:
-        (own / limit).write_text(str(megabytes * 10**6))
-        (own / "cgroup.procs").write_text("0")
+        (group / limit).write_text(str(megabytes * 10**6))
+        (group / "cgroup.procs").write_text("0")
         yield
     finally:
         (parent / "cgroup.procs").write_text("0")
-        own.rmdir()
+        group.rmdir()

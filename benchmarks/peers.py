@@ -15,17 +15,15 @@ REQUIREMENTS = {
     "rustbpe 0.1.0": ["rustbpe==0.1.0"],
     "gigabpe 0.1.0": ["gigabpe==0.1.0"],
     "sentencepiece 0.2.3": ["sentencepiece==0.2.3"],
-    "datatrove 0.10.1": ["datatrove==0.10.1", "tokenizers==0.23.3", "orjson", NUMPY],
-    "seqmill 0.1.0": [f"seqmill@git+{REPOSITORY.as_uri()}@1335ebd", f"--constraint={LOCK}"],
-    "OpenSpliceAI 0.0.7": ["openspliceai==0.0.7"],
+    "seqmill 0.2.0": [f"seqmill@git+{REPOSITORY.as_uri()}@a65deae", f"--constraint={LOCK}"],
     "gigatoken 0.10.0": ["gigatoken==0.10.0", NUMPY],
     "fastokens 0.3.5": ["fastokens==0.3.5", NUMPY],
     "tiktoken 0.14.0": ["tiktoken==0.14.0", NUMPY],
-    "glypy 1.0.17": ["glypy==1.0.17"],
 }
 
 
 def python(peer: str, environments: Path) -> Path:
+    """Return the interpreter of a peer's environment, installing the peer if need be."""
     folder = environments / peer.replace(" ", "-")
     interpreter, installed = folder / "bin" / "python", folder / "installed"
     wanted = REQUIREMENTS[peer]

@@ -1,4 +1,4 @@
-"""One picture of the stored figures: training time and memory, and encoding speed."""
+"""The pictures of `docs/performance.md` and `docs/training.md`, from the stored figures."""
 
 from pathlib import Path
 
@@ -6,12 +6,11 @@ from matplotlib.figure import Figure
 
 from report import Stored
 
-# Case, table, figure, its divisor, and the panel's title.
+# The table, its figure, that figure's divisor, and the panel's title.
 PANELS = [
-    ("training", 0, "seconds", 1, "Training on 2 threads\nseconds, less is better"),
-    ("training", 0, "peak", 1e6, "Training on 2 threads\npeak memory in MB, less is better"),
-    ("encoding", 0, "speed", 1, "Encoding 10 kb windows on one core\nMb/s, more is better"),
-    ("encoding", 1, "speed", 1, "Encoding one long record on one core\nMb/s, more is better"),
+    (0, "seconds", 1, "Training on 2 cores\nseconds, less is better"),
+    (0, "peak", 1e6, "Training on 2 cores\npeak MB, less is better"),
+    (1, "speed", 1, "Encoding on one core\nMb/s, more is better"),
 ]
 
 
@@ -31,23 +30,19 @@ def draw_memory(case: Stored, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
-def draw(stored: dict[str, Stored], path: Path) -> None:
-    panels = [panel for panel in PANELS if panel[0] in stored]
-    if not panels:
-        return
-    lines = (len(panels) + 1) // 2
-    figure = Figure(figsize=(10, 2.6 * lines), layout="constrained")
-    for place, (case, table, key, divisor, title) in enumerate(panels, 1):
-        rows = [row for row in stored[case]["tables"][table]["rows"] if row["plotted"]]
-        names = [row["name"].removesuffix(", 2 threads").replace(", ", ",\n") for row in rows]
-        values = [row[key] / divisor for row in rows]
-        colours = ["#0b6e99" if name.startswith("seqmill") else "#b0b7bd" for name in names]
-        axes = figure.add_subplot(lines, 2, place)
+def draw_dna(case: Stored, path: Path) -> None:
+    """Draw training time, training memory and encoding speed, beside the peers."""
+    figure = Figure(figsize=(11, 2.6), layout="constrained")
+    for place, (table, key, divisor, title) in enumerate(PANELS, 1):
+        rows = case["tables"][table]["rows"]
+        names, values = [row["name"] for row in rows], [row[key] / divisor for row in rows]
+        colours = ["#0b6e99" if name == "seqmill" else "#b0b7bd" for name in names]
+        axes = figure.add_subplot(1, len(PANELS), place)
         bars = axes.barh(names, values, color=colours)
         axes.bar_label(bars, [f"{v:,.{1 if v < 100 else 0}f}" for v in values], padding=3)
         axes.set_title(title, loc="left", fontsize=11)
         axes.set_xticks([])
-        axes.margins(x=0.15)
+        axes.margins(x=0.25)
         axes.invert_yaxis()
         axes.spines[["top", "right", "bottom"]].set_visible(False)
     figure.savefig(path, dpi=100)

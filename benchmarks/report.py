@@ -24,32 +24,29 @@ class Row:
     against: "Row | None" = None  # the row that its time is a multiple of
     check: bool = False  # whether its result should equal that row's
     remark: str = ""
-    plotted: bool = False
 
     def figures(self) -> Stored:
-        own, other = self.measured, self.against
-        equal = other and own.digest is not None and own.digest == other.measured.digest
+        measured, other = self.measured, self.against
+        equal = other and measured.digest and measured.digest == other.measured.digest
         return {
             "name": self.name,
-            **asdict(own),
-            "speed": self.symbols and self.symbols / own.seconds / 1e6,
+            **asdict(measured),
+            "speed": self.symbols and self.symbols / measured.seconds / 1e6,
             "against": other and other.name,
-            "ratio": other and own.seconds / other.measured.seconds,
-            "equal": equal if self.check else None,
+            "ratio": other and measured.seconds / other.measured.seconds,
+            "equal": bool(equal) if self.check else None,
             "remark": self.remark,
-            "plotted": self.plotted,
         }
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
-    note: str  # what each side's time covers
     rows: list[Row]
 
 
 def store(path: Path, tables: list[Table], inputs: list[Path]) -> None:
-    """Each case keeps its own circumstances, since cases may come from different runs."""
+    """Save a case's tables with the date, machine and versions, which may differ between cases."""
     stored = {
         "date": date.today().isoformat(),
         "hardware": _hardware(),
@@ -59,8 +56,7 @@ def store(path: Path, tables: list[Table], inputs: list[Path]) -> None:
         ],
         "inputs": [f"`{file.name}` ({file.stat().st_size / 1e6:,.1f} MB)" for file in inputs],
         "tables": [
-            {"title": table.title, "note": table.note, "rows": [r.figures() for r in table.rows]}
-            for table in tables
+            {"title": table.title, "rows": [r.figures() for r in table.rows]} for table in tables
         ],
     }
     path.write_text(json.dumps(stored, indent=1))
@@ -72,7 +68,7 @@ def load(folder: Path, names: Iterable[str]) -> dict[str, Stored]:
 
 
 def markdown(case: Stored) -> str:
-    parts = [f"### {t['title']}\n\n{t['note']}\n\n{_grid(t['rows'])}" for t in case["tables"]]
+    parts = [f"### {t['title']}\n\n{_grid(t['rows'])}" for t in case["tables"]]
     inputs = f"Input: {', '.join(case['inputs'])}. " if case["inputs"] else ""
     footer = f"{inputs}{case['hardware']}; {', '.join(case['versions'])}; {case['date']}."
     return "\n\n".join([*parts, footer])
@@ -97,14 +93,11 @@ def _grid(rows: list[Stored]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def memory_bytes() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-
-
 def _hardware() -> str:
     listing = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", listing.read_text()) if listing.exists() else None
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return (
         f"{model[1] if model else platform.machine()}, {os.cpu_count()} cores, "
-        f"{memory_bytes() / 1e9:.0f} GB, {platform.system()}"
+        f"{memory / 1e9:.0f} GB, {platform.system()}"
     )

@@ -11,7 +11,7 @@ from measuring import Bench, Job, Measurement
 from seqmill.tokenizers.bpe_training import FEWEST_GUESSED
 
 ROOT = Path(__file__).absolute().parents[1]
-STEPS = ("extract", "train", "encode", "export")
+STEPS = ("extract", "train", "encode")
 NAME = "bench"  # of the one dataset, tokenizer and output
 
 
@@ -22,7 +22,7 @@ class Run:
     dataset: Job
     tokenizer: Job
     output: Job
-    tiny_input: Path | Job  # for warming up: a file like the dataset's, or keys that name several
+    tiny_input: Path  # a file like the dataset's, for warming up
 
     @property
     def outdir(self) -> Path:
@@ -33,42 +33,35 @@ class Run:
         return self.outdir / "tokenizers" / NAME / "tokenizer.json"
 
     def config(self, tiny: bool = False) -> Job:
-        small = self.tiny_input
-        small = small if isinstance(small, dict) else {"path": str(small)}
         return {
             "outdir": f"{self.outdir}-tiny" if tiny else str(self.outdir),
-            "datasets": {NAME: self.dataset | (small if tiny else {})},
+            "datasets": {NAME: self.dataset | ({"path": str(self.tiny_input)} if tiny else {})},
             "tokenizers": {NAME: self.tokenizer},
             "outputs": {NAME: {"dataset": NAME, "tokenizer": NAME, **self.output}},
         }
 
     def prepare(self, *steps: str, tiny: bool = False) -> None:
-        """Make what a later step reads."""
+        """Run steps without timing them, to make what a later step reads."""
         job = {"config": self.config(tiny), "steps": steps, "threads": 2}
         self.bench.measure("seqmill_steps", job, threads=2, once=True)
 
     def steps(self, *steps: str, threads: int = 1) -> Measurement:
+        """Time these steps, called as functions."""
         self.prepare(*STEPS, tiny=True)
         job = {"config": self.config(), "steps": steps, "threads": threads}
         warm_up = {"config": self.config(tiny=True)}
-        # Renaming over an old result makes ext4 write it out at once, as a first run never does.
-        clear = self.outdir if steps == STEPS else None
-        return self.bench.measure(
-            "seqmill_steps", job, threads=threads, warm_up=warm_up, clear=clear
-        )
+        return self.bench.measure("seqmill_steps", job, threads=threads, warm_up=warm_up)
 
     def snakemake(self, *arguments: str | Path) -> Measurement:
-        job = {"command": self.command(*arguments)}
-        return self.bench.measure("command", job, threads=2, clear=self.outdir)
-
-    def command(self, *arguments: str | Path) -> list[str | Path]:
+        """Time the whole `snakemake` command."""
         self.prepare(*STEPS, tiny=True)  # compiles the kernels
         _compile_first_round(self.bench)
         config = self.bench.scratch / f"{self.name}.json"
         config.write_text(json.dumps(self.config()))
         command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
         command += ["--snakefile", ROOT / "Snakefile", "--configfile", config]
-        return [*command, "--directory", self.bench.scratch]
+        job = {"command": command, "folder": self.bench.scratch}
+        return self.bench.measure("command", job, threads=2, clear=self.outdir)
 
 
 def dna_bpe(
@@ -82,7 +75,7 @@ def dna_bpe(
 
 @cache
 def _compile_first_round(bench: Bench) -> None:
-    """Only a corpus of some size reaches these kernels."""
+    """Compile the kernels of training's first round, which a small corpus skips."""
     fasta = dna.write_fasta(bench.scratch / "warm-up.fa", [dna.random_bases(FEWEST_GUESSED)])
     dna_bpe(bench, "warm-up", fasta, vocab_size=300).prepare("extract", "train")
 

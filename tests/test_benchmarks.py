@@ -1,39 +1,42 @@
 """The benchmark harness compares what it claims to. No peer is installed, and no time is judged."""
 
 from argparse import Namespace
+from importlib import import_module
 from pathlib import Path
 
-import h5py
-import numpy as np
 import pytest
 
 import bench
 import dna
 import markov_genome
-from cases import conll
+from cases import CASES
 from measuring import Bench, Measurement
 from report import Row
-from sides import plain_conll, seqmill_steps
+from runs import dna_bpe
+from sides import peer_train, seqmill_steps, tokenizers_encode
 from worker import digest
 
 
-def test_the_plain_loop_writes_seqmills_bytes(tmp_path: Path) -> None:
-    windows, out = str(tmp_path / "windows.h5"), str(tmp_path / "plain.txt")
-    with h5py.File(windows, "w") as file:
-        for chunk in range(11):  # past X9, where the order of names is not that of numbers
-            file[f"X{chunk}"] = np.array([b"NN" + dna.random_bases(38, chunk), b"acgt" * 10])
-            # The fourth row of this table is all zeros: padding.
-            classes = np.random.default_rng(chunk).integers(4, size=(1, 2, 30))
-            file[f"Y{chunk}"] = np.eye(4, 3, dtype=np.int8)[classes]
-    config = conll.seqmill_run(Bench(Namespace(), tmp_path, tmp_path), Path(windows)).config()
-    steps = ["extract", "train", "encode", "export"]
+def test_seqmills_side_and_that_of_tokenizers_agree(tmp_path: Path) -> None:
+    records, out = [b"NN" + dna.random_bases(25_000), dna.random_bases(500, 1)], f"{tmp_path}/peer"
+    fasta = dna.write_fasta(tmp_path / "genome.fa", records)
+    ours = dna_bpe(Bench(Namespace(), tmp_path, tmp_path), "ours", fasta, vocab_size=100)
+    seqmill_steps.run(ours.config(), ["extract", "train", "encode"], 1)
 
-    seqmill_steps.run(config, steps, 1)
-    plain_conll.run(windows, conll.K, out)
+    merges = list(seqmill_steps.result(ours.config(), ["train"], 1))
+    pieces = dna.write_lines(tmp_path / "pieces.txt", dna.pieces(records))
+    peer_train.run("tokenizers", str(pieces), len(merges), out)
+    assert len(merges) > 80 and peer_train.result("tokenizers", out) == merges
 
-    expected = b"".join(plain_conll.result(out))
-    assert expected.count(b"\n") == 22 * 36
-    assert b"".join(seqmill_steps.result(config, steps, 1)) == expected
+    ids = list(seqmill_steps.result(ours.config(), ["encode"], 1))
+    windows = dna.write_lines(tmp_path / "windows.txt", dna.cut(records))
+    tokenizers_encode.run(str(ours.tokenizer_file), str(windows), out)
+    assert len(ids) == 4 and list(tokenizers_encode.result(out)) == ids
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_case_needs_only_inputs_that_can_be_named(name: str) -> None:
+    assert set(import_module(f"cases.{name}").NEEDS) <= set(bench.INPUTS)
 
 
 @pytest.mark.parametrize(
@@ -54,16 +57,6 @@ def test_the_check_notices_a_difference(
     assert row.figures()["equal"] is equal
 
 
-def test_generated_input_follows_its_seed() -> None:
-    source = b"N" * 500 + dna.random_bases(2000)
-    first, again, other = (list(dna.repeated(source, [3000, 2000], seed)) for seed in (1, 1, 2))
-    assert first == again != other
-    assert [len(record) for record in first] == [3000, 2000]
-    original, copy = dna.cut([b"".join(first)], len(source))
-    assert original == source != copy
-    assert copy.startswith(b"N" * 500)
-
-
 def test_the_markov_genome_has_its_sources_make_up_and_is_no_copy() -> None:
     source = dna.random_bases(8_000_000).replace(b"CG", b"CA")
     lengths = [len(source) + 10, 40_001]
@@ -77,5 +70,5 @@ def test_the_markov_genome_has_its_sources_make_up_and_is_no_copy() -> None:
 def test_a_case_without_its_input_is_left_out(
     tmp_path: Path, capsys: pytest.CaptureFixture[str]
 ) -> None:
-    assert bench.main(["--only", "conll", "--folder", str(tmp_path)]) == 0
-    assert "`conll` was left out of this run: no WINDOWS= was named." in capsys.readouterr().out
+    assert bench.main(["--only", "text", "--folder", str(tmp_path)]) == 0
+    assert "`text` was left out of this run: no TEXT= was named." in capsys.readouterr().out

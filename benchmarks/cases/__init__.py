@@ -1,26 +1,8 @@
 """One module for each case, with `NEEDS`, the inputs that it reads, and `run(bench)`.
 
-To add a case, write its module and list it here; a new kind of input is a line in `bench.INPUTS`.
-To add a peer, write its module in `sides` and pin it in `peers.REQUIREMENTS`.
+To add a case, write its module, list it here, and say in `docs/performance.md` what it times. A new
+kind of input is a line in `bench.INPUTS`. A peer is pinned in `peers.py` and called from `sides`.
 """
 
-CASES = [
-    "training",
-    "vocabulary",
-    "workflow",
-    "overhead",
-    "encoding",
-    "conll",
-    "growth",
-    "repeats",
-    "reading",
-    "genome",
-    "memory",
-    "annotation",
-    "leakage",
-    "glycans",
-    "text",
-    "pretrained",
-    "labels",
-]
-ON_REQUEST = {"annotation", "genome", "labels", "leakage", "memory", "overhead"}
+CASES = ["dna", "text", "genome", "memory", "startup"]
+ON_REQUEST = {"genome", "memory"}  # these take tens of GB of disk

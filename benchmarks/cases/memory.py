@@ -26,15 +26,10 @@ def _table(bench: Bench, megabases: float, caps: list[int | None]) -> Table:
     for cap in caps:
         job = {"config": ours.config(), "megabytes": cap}
         timed = bench.measure("seqmill_capped", job, threads=2)
-        scratch = f"scratch: {timed.details['scratch'] / bases:.2f} bytes a base"
+        scratch = f"scratch: {timed.details['scratch'] / bases:.2f} bytes per base"
         first = rows[0] if rows else None
         name = f"{cap:,} MB" if cap else "No cap"
         rows.append(Row(name, timed, bases, first, check=bool(first), remark=scratch))
     shutil.rmtree(ours.outdir)
     fasta.unlink()
-    note = (
-        f"{markov_genome.DESCRIPTION} The time is the train step's, on whole chromosomes and at "
-        "vocabulary 4,096. The cap is a cgroup's, which counts the page cache too. Results are the "
-        "same if the tokenizer's files are."
-    )
-    return Table(f"Training on {bases / 1e6:,.0f} Mb under a cap on memory, 2 cores", note, rows)
+    return Table(f"Training on {bases / 1e6:,.0f} Mb under a cap on memory, 2 cores", rows)

@@ -11,7 +11,7 @@ import psutil  # type: ignore[import-untyped]
 SECONDS_BETWEEN_SAMPLES = 0.2
 
 
-def run(command: list[str]) -> dict[str, int]:
+def run(command: list[str], folder: str) -> dict[str, int]:
     totals = [0]
     ended = threading.Event()
 
@@ -22,7 +22,7 @@ def run(command: list[str]) -> dict[str, int]:
                 totals.append(sum(process.memory_info().rss for process in processes))
 
     threading.Thread(target=sample, daemon=True).start()
-    subprocess.run(command, check=True)
+    subprocess.run(command, cwd=folder, check=True)
     ended.set()
     unit = 1 if sys.platform == "darwin" else 1024
     largest = unit * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss

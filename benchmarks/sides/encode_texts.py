@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from sides import paragraphs
+from sides import files
 
 _encoded: list[Any] = []
 
 
 def run(library: str, file: str, texts: str, form: str, pattern: str = "") -> dict[str, float]:
-    given, encode = paragraphs.read(texts), _loaded(library, file, form, pattern)
+    given, encode = files.paragraphs(texts), _load_encoder(library, file, form, pattern)
     encode(["a warm-up " * 99, "ACGT" * 999 + "N" * 99, "é"])
     encode(["ACGT" * 999])
     started = time.perf_counter()
@@ -23,11 +23,11 @@ def run(library: str, file: str, texts: str, form: str, pattern: str = "") -> di
     return {"seconds": time.perf_counter() - started}
 
 
-def _loaded(library: str, file: str, form: str, pattern: str) -> Callable[[list[str]], Any]:
+def _load_encoder(library: str, file: str, form: str, pattern: str) -> Callable[[list[str]], Any]:
     module = import_module(library)
     if library == "tiktoken":
         encode = module.Encoding(
-            "own", pat_str=pattern, mergeable_ranks=_ranks(file), special_tokens={}
+            "gpt2", pat_str=pattern, mergeable_ranks=_ranks(file), special_tokens={}
         ).encode_ordinary
         return lambda texts: list(map(encode, texts))
     if library == "tokenizers":
@@ -39,14 +39,17 @@ def _loaded(library: str, file: str, form: str, pattern: str) -> Callable[[list[
         tokenizer = module.Tokenizer(file)
         encode = tokenizer.encode_batch if form == "arrays" else tokenizer.encode_batch_list
     elif form == "arrays":
-        own = module.Tokenizer.load(file)._model.own_encoder
-        return lambda texts: own.ids(import_module("seqmill.base.arrays").Ragged.of_strings(texts))
+        encoder = module.Tokenizer.load(file)._model.own_encoder
+        return lambda texts: encoder.ids(
+            import_module("seqmill.base.arrays").Ragged.of_strings(texts)
+        )
     else:
         encode = module.Tokenizer.load(file).encode_batch
     return encode  # type: ignore[no-any-return]
 
 
 def _ranks(file: str) -> dict[bytes, int]:
+    """A byte-level `tokenizer.json`'s vocabulary in the form that tiktoken takes."""
     visible = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
     hidden = dict(enumerate((byte for byte in range(256) if byte not in visible), 0x100))
     ids = json.loads(Path(file).read_bytes())["model"]["vocab"]
@@ -56,13 +59,11 @@ def _ranks(file: str) -> dict[bytes, int]:
 def result(library: str, form: str, **_: object) -> Iterator[bytes]:
     encoded = _encoded[-1]
     if library == "fastokens":
-        ids, bounds = (
-            np.frombuffer(own, kind) for own, kind in zip(encoded, ("<u4", "<u8"), strict=True)
-        )
+        ids, bounds = np.frombuffer(encoded[0], "<u4"), np.frombuffer(encoded[1], "<u8")
         encoded = np.split(ids, bounds[1:-1].astype(np.int64))
     elif form == "arrays" and library == "gigatoken":
         encoded = encoded.to_list()
     elif form == "arrays" and library == "seqmill":
         encoded = map(encoded.__getitem__, range(len(encoded)))
-    for own in encoded:
-        yield np.asarray(getattr(own, "ids", own), "<u4").tobytes()
+    for row in encoded:
+        yield np.asarray(getattr(row, "ids", row), "<u4").tobytes()

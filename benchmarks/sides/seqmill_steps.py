@@ -1,19 +1,18 @@
 """seqmill's steps, on a config with one dataset, one tokenizer and one output."""
 
-import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from seqmill.config.load import load_config
-from seqmill.config.registry import EXPORTS, counting
+from seqmill.config.registry import counting
 from seqmill.data import indexes
 from seqmill.data.result_paths import ResultPaths
 from seqmill.data.token_shards import open_shard
 from seqmill.steps.job import run_job
 from seqmill.wiring.job_settings import JobSettings
-from sides import results
+from sides import files
 
 
 class Stages:
@@ -32,9 +31,6 @@ class Stages:
         self._call("extract")
         self._call("index_records", index=self._records)
 
-    def leakage(self) -> None:
-        self._call("leakage", figures=Path(self._paths.leakage(self._name)))
-
     def train(self) -> None:
         kind = counting(self._config["tokenizers"][self._name])[0]
         for shard in indexes.shard_paths(self._records):
@@ -50,16 +46,11 @@ class Stages:
         self._call("index_tokens", records=[self._records], index=self._tokens, **shared)
         self._call("stats", splits=[self._tokens], stats=Path(self._paths.stats(self._name)))
 
-    def export(self) -> None:
-        for export in self._config["outputs"][self._name]["export"]:
-            path = Path(self._paths.export(self._name, export, "train", EXPORTS[export].suffix))
-            self._call("export", index=self._tokens, export=path)
-
-    def _call(self, step: str, **files: Any) -> None:
+    def _call(self, step: str, **arguments: Any) -> None:
         for entry, settings in self._table.items():
             if entry.startswith(f"{step},"):
                 receipt = Path(self._paths.outdir, "receipts", entry.replace(",", "/", 1) + ".json")
-                run_job(settings, receipt, **files)
+                run_job(settings, receipt, **arguments)
 
 
 @cache
@@ -77,25 +68,18 @@ def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any
     # Extraction does without numba, whose import would add to its memory.
     compilations = [] if steps == ["extract"] else _compilations()
     stages = Stages(config, threads)
-    seconds = {}
     for step in steps:
-        started = time.perf_counter()
         getattr(stages, step)()
-        seconds[step] = time.perf_counter() - started
-    return {"steps": seconds, "compiled": bool(compilations)}
+    return {"compiled": bool(compilations)}
 
 
 def result(config: dict[str, Any], steps: list[str], threads: int) -> Iterator[bytes]:
-    """That of the last step: merges, each record's ids, or the export's bytes."""
+    """Yield what the last step made: the merges, or each record's ids."""
     paths = ResultPaths(config["outdir"])
-    ((name, output),) = config["outputs"].items()
+    (name,) = config["outputs"]
     if steps[-1] == "train":
-        yield from results.merges(paths.tokenizer(name))
+        yield from files.merges(paths.tokenizer(name))
     elif steps[-1] == "encode":
         for shard in indexes.shard_paths(Path(paths.token_index(name, "train"))):
             ids = open_shard(shard).ragged("input_ids")
             yield from (ids[record].astype("<u4").tobytes() for record in range(len(ids)))
-    elif steps[-1] == "export":
-        for export in output.get("export", []):
-            for file in sorted(Path(paths.stats(name)).with_name(export).iterdir()):
-                yield from results.blocks(file)

@@ -1,4 +1,4 @@
-"""`tokenizers` 0.23 or 1.0, from a record a line or a paragraph to a file of ids."""
+"""`tokenizers` 0.23 or 1.0, from a file with one record per line to a file of ids."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,19 +7,16 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from sides import paragraphs
-
 BATCH_BYTES = 1 << 20
-BATCH_TEXTS = 5000
 
 
-def run(tokenizer: str, records: str, out: str, by_paragraph: bool = False) -> None:
+def run(tokenizer: str, corpus: str, out: str) -> None:
     loaded: Any = Tokenizer.from_file(tokenizer)
     compiles = hasattr(loaded, "compile")
     # Each version's fastest way: neither works out offsets.
     encode = loaded.compile().encode_batch if compiles else loaded.encode_batch_fast
     with Path(out).open("wb") as stream:
-        for batch in _paragraphs(records) if by_paragraph else _lines(records):
+        for batch in _lines(corpus):
             for encoding in encode(batch, add_special_tokens=False):
                 ids = np.from_dlpack(encoding.ids_dlpack) if compiles else encoding.ids
                 stream.write(len(ids).to_bytes(8, "little"))
@@ -30,11 +27,6 @@ def _lines(path: str) -> Iterator[list[str]]:
     with Path(path).open() as lines:
         while batch := lines.readlines(BATCH_BYTES):
             yield [line[:-1] for line in batch]
-
-
-def _paragraphs(path: str) -> Iterator[list[str]]:
-    texts = paragraphs.read(path)
-    return (texts[start : start + BATCH_TEXTS] for start in range(0, len(texts), BATCH_TEXTS))
 
 
 def result(out: str, **_: object) -> Iterator[bytes]:
