@@ -9,32 +9,20 @@ import numpy.typing as npt
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
 from seqmill.data.records import BASE
-from seqmill.data.row_keys import ROW_KEYS
-from seqmill.data.rows import NO_FEATURE
-
-FILLERS: dict[str, float] = {
-    "attention_mask": 0,
-    "offsets": 0,
-    "labels": IGNORE,
-    "base_labels": IGNORE,
-    "residue_distances": -1,
-    "distance_matrix": -1,
-    **NO_FEATURE,
-}
+from seqmill.rows.fields import FIELDS, track_fields
 
 
 def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:
     """Stack rows into one dict of arrays, each padded at the end to the largest row's shape.
 
-    `input_ids` are padded with `padding_id`, other keys with their value in `FILLERS`, and tracks
-    with NaN. Strings and mappings are gathered in lists. A key that some rows lack is left out.
+    `input_ids` are padded with `padding_id`, and other keys with their field's filler, or else
+    with 0. Strings and mappings are gathered in lists. A key that some rows lack is left out.
     """
     if not len(rows):
         raise SeqmillError("a batch needs at least one row.")
-    fillers = FILLERS | {"input_ids": padding_id}
-    for key in rows[0]:
-        if BASE + key in rows[0] and key not in ROW_KEYS:
-            fillers |= dict.fromkeys((key, BASE + key), np.nan)
+    tracks = (field for key in rows[0] if BASE + key in rows[0] for field in track_fields(key))
+    fillers = {field.name: field.filler for field in (*tracks, *FIELDS.values())}
+    fillers["input_ids"] = padding_id
     batch: dict[str, Any] = {}
     for key in (key for key in rows[0] if all(key in row for row in rows)):
         values = [row[key] for row in rows]
@@ -48,6 +36,7 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
 
 
 def _pad_and_stack(arrays: list[Array], filler: float) -> Array:
+    """Stack arrays on a new first axis, and fill each axis up to the largest one's size."""
     shape = [max(sizes) for sizes in zip(*(array.shape for array in arrays), strict=True)]
     padded = np.full((len(arrays), *shape), filler, np.result_type(*{a.dtype for a in arrays}))
     for number, array in enumerate(arrays):

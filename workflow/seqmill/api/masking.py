@@ -7,7 +7,7 @@ import numpy as np
 
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
-from seqmill.data.opened_split import OpenedSplit
+from seqmill.rows.opened_split import OpenedSplit
 
 # Of the chosen tokens, as in BERT. The rest stay as they are.
 MASK_SHARE, RANDOM_SHARE = 0.8, 0.1

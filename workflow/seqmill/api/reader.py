@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 import numpy as np
 
 from seqmill.api import batches
-from seqmill.api.model_inputs import Collator
+from seqmill.api.model_inputs import READ_KEYS, Collator
 from seqmill.api.row_origin import Origin, with_origin
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
 from seqmill.data import indexes
-from seqmill.data.opened_split import OpenedSplit
-from seqmill.data.rows import Row, padding_id, read_row
+from seqmill.rows.build import Row, all_rows
+from seqmill.rows.fields import padding_id
+from seqmill.rows.opened_split import OpenedSplit
 
 if TYPE_CHECKING:
     import pandas
@@ -64,9 +65,7 @@ class Rows(Sequence[Row]):
         if isinstance(index, slice):
             return [self[number] for number in range(len(self))[index]]
         position = self._position(operator.index(index))
-        row = self._split.read(position)
-        row["input_ids"] = with_origin(row["input_ids"], Origin(self._split, position))
-        return row
+        return self._with_origin(self._split.read(position), position)
 
     def labelled(self) -> "Rows":
         """Give the same rows, less those whose record lacks its label or any value of it."""
@@ -101,7 +100,8 @@ class Rows(Sequence[Row]):
         What a row draws depends only on `seed` and its index.
         """
         collator = self.collator(**options)
-        rows = [self[index] for index in indexes]
+        positions = [self._position(operator.index(index)) for index in indexes]
+        rows = list(map(self._with_origin, self._split.read_many(positions, READ_KEYS), positions))
         return collator.arrays(rows, [operator.index(seed)] * len(rows))
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -113,13 +113,17 @@ class Rows(Sequence[Row]):
 
         split = self._split
         lines = [
-            _scalars(read_row(shard, split.vocabulary, number))
-            for shard in (file.in_memory() for file in split.shards())
-            for number in range(shard.header["rows"])
+            _scalars(row)
+            for shard in split.shards()
+            for row in all_rows(shard.in_memory(), split.vocabulary)
         ]
         order = np.argsort(split.positions_of(np.arange(len(split))))
         order = order if self._labelled is None else order[self._labelled]
         return pandas.DataFrame([lines[number] for number in order])
+
+    def _with_origin(self, row: Row, position: int) -> Row:
+        row["input_ids"] = with_origin(row["input_ids"], Origin(self._split, position))
+        return row
 
     def _position(self, index: int) -> int:
         """Find a row among all those of the split."""
@@ -136,7 +140,7 @@ def _scalars(row: Row) -> dict[str, Any]:
 
 def preview(rows: Rows, index: int) -> Row:
     """Give the start of a row, with its full `length`. A whole row may be a chromosome."""
-    return rows._split.read(rows._position(index), PREVIEWED_TOKENS)
+    return rows._split.preview(rows._position(index), PREVIEWED_TOKENS)
 
 
 def token_names(rows: Rows, ids: Array) -> list[str]:

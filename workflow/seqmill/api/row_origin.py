@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.data.opened_split import OpenedSplit
+from seqmill.rows.opened_split import OpenedSplit
 
 
 class Origin(NamedTuple):

@@ -9,10 +9,13 @@ import numpy as np
 from seqmill.api.reader import Rows, preview, token_names
 from seqmill.base.arrays import Array
 from seqmill.data.records import BASE
-from seqmill.data.rows import NO_FEATURE, Row
+from seqmill.rows.build import Row
+from seqmill.rows.fields import FIELDS
 from seqmill.wurcs import linkage_types
 
 LONGEST_CELL = 40  # characters
+# Per-token fields that are shown in another form, or not at all.
+WITHOUT_PLAIN_LINE = ("input_ids", "labels", "attention_mask", "offsets")
 
 
 def excerpt(row: Row, most: int) -> slice:
@@ -49,13 +52,12 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
         lines["label"] = [
             escape_and_shorten(names.get(label, str(label))) for label in row["labels"][part]
         ]
-    for key in row:
-        if BASE + key in row and key != "labels":
+    for key in (key for key in row if key not in WITHOUT_PLAIN_LINE):
+        if BASE + key in row:
             lines[f"mean {key}"] = [f"{value:.3g}" for value in row[key][part]]
-    if "position_ids" in row:
-        lines["position"] = list(map(str, row["position_ids"][part]))
+        elif key in FIELDS and FIELDS[key].per == "token":
+            lines["position" if key == "position_ids" else key] = list(map(str, row[key][part]))
     if "linkage_types" in row:
-        lines |= {key: list(map(str, row[key][part])) for key in NO_FEATURE}
         lines["linkage_types"] = [linkage_types.NAMES[n] for n in row["linkage_types"][part]]
     return lines
 
@@ -113,6 +115,7 @@ def _wrap_columns(lines: dict[str, list[str]], width: int) -> Iterator[str]:
 
 
 def _pad_to_widest(cells: list[str]) -> list[str]:
+    """Pad each cell with spaces to two columns more than the widest takes."""
     widest = max(map(_display_width, cells))
     return [cell + " " * (widest - _display_width(cell) + 2) for cell in cells]
 

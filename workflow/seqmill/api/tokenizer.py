@@ -15,9 +15,11 @@ from seqmill.base.errors import SeqmillError
 from seqmill.config.load import load_output
 from seqmill.data.alphabets import require_text
 from seqmill.data.records import Records
-from seqmill.data.rows import Row, read_row
 from seqmill.data.token_shards import Vocabulary
 from seqmill.encoding.token_shard import build_shard
+from seqmill.rows.build import Row, build_row
+from seqmill.rows.recipes import builders_of
+from seqmill.rows.selection import SingleRow
 from seqmill.tokenizers import word_bpe
 from seqmill.tokenizers.folder import TrainedTokenizer, save_among_other_files
 from seqmill.tokenizers.importing.from_files import import_tokenizer
@@ -99,7 +101,7 @@ class Tokenizer:
         )
         if not shard.header["rows"]:
             raise SeqmillError(f"{text[:40]!r} is too short to give a token.")
-        return read_row(shard, Vocabulary(shard), 0)
+        return build_row(SingleRow(shard, Vocabulary(shard), [0]), builders_of(shard))
 
     def token_to_id(self, token: str) -> int | None:
         """Return the token's id, or None if it is not in the vocabulary.

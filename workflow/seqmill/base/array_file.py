@@ -5,11 +5,10 @@ holds no HDF5 handle, which makes it safe across forks and for any number of sha
 """
 
 import json
-import math
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from io import BufferedReader
+from io import FileIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -139,9 +138,9 @@ class ArrayFile(Arrays):
         with self._stream() as stream:
             return _OpenArrayFile(self, stream).read(name, start, stop)
 
-    def _stream(self) -> BufferedReader:
+    def _stream(self) -> FileIO:
         try:
-            stream = self.path.open("rb")
+            stream = FileIO(self.path)
         except FileNotFoundError:
             if self._stamp is None:
                 raise
@@ -153,7 +152,7 @@ class ArrayFile(Arrays):
 
 
 class _OpenArrayFile(Arrays):
-    def __init__(self, file: ArrayFile, stream: BufferedReader) -> None:
+    def __init__(self, file: ArrayFile, stream: FileIO) -> None:
         super().__init__(file.header, file.arrays)
         self._path, self._stream = file.path, stream
 
@@ -166,7 +165,10 @@ class _OpenArrayFile(Arrays):
             with h5py.File(self._stream, "r") as file:
                 file[name].read_direct(array, np.s_[start:stop])
             return array
-        self._stream.seek(offset + start * math.prod(inner) * dtype.itemsize)
-        if self._stream.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes:
-            raise SeqmillError(f"{self._path}: the shard is cut short")
+        self._stream.seek(offset + start * array.strides[0])
+        done = self._stream.readinto(array.data)
+        while done < array.nbytes:  # one call reads at most 2 GB
+            if not (more := self._stream.readinto(array.reshape(-1).view(np.uint8).data[done:])):
+                raise SeqmillError(f"{self._path}: the shard is cut short")
+            done += more
         return array

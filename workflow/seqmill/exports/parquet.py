@@ -23,7 +23,7 @@ from seqmill.exports.row_columns import table_of
 VERSION = 2
 GROUP_BYTES = 32 << 20  # of rows in memory, for one row group
 ROW_OVERHEAD = 200  # bytes
-BYTES_A_TOKEN = 32  # in the columns that every output has
+BYTES_PER_TOKEN = 32  # in the columns that every output has
 _OFFSETS_AS_DIFFERENCES = {"offsets.list.element.list.element": "DELTA_BINARY_PACKED"}
 NO_ROWS = {
     "id": pa.string(),
@@ -38,6 +38,7 @@ TABLES = BatchKind[Any](
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
+    """Write a split's rows, in the order of reading, as one Parquet file."""
     shards = indexes.read_index(index_path)["shards"]
     if (longest := max((s["longest_row"] for s in shards), default=0)) > LONGEST_PARQUET_ROW:
         raise SeqmillError(
@@ -45,7 +46,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             f"`parquet` is {LONGEST_PARQUET_ROW:,}. Set `max_length` to cut records into rows."
         )
     schema = _schema(index_path).with_metadata({"seqmill_format_version": str(VERSION)})
-    # Dictionaries and statistics of values that come by the token take longer than they are worth.
+    # Dictionaries and statistics of per-token values take longer than they are worth.
     scalars = [field.name for field in schema if not pa.types.is_list(field.type)]
     options: dict[str, Any] = {
         "use_dictionary": False,
@@ -61,7 +62,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
 
 
 def _schema(index_path: Path) -> Any:
-    """Give the columns of all the split's datasets."""
+    """Give a schema that has every column of any of the split's datasets."""
     schemas = {}
     for shard in map(open_shard, indexes.shard_paths(index_path)):
         if shard.header["rows"] and (dataset := shard.header.get("dataset")) not in schemas:
@@ -72,14 +73,15 @@ def _schema(index_path: Path) -> Any:
 
 
 def _tables(index_path: Path, schema: Any) -> Iterator[tuple[Array, Any]]:
-    """Yield the rows in tables of bounded size. A column that their dataset lacks is null."""
+    """Yield the rows' numbers and their tables, of bounded size, with null for a lacking column."""
     for first, file, vocabulary in numbered_shards(index_path):
         shard = file.in_memory()
         rows = RowTable.of_matrix(shard.read("rows"))
         tokens = rows.stop_token - rows.first_token
         by_base = sum(shard.read(name)[:1].nbytes for name in shard.header.get("tracks", ()))
         by_base += 8 * shard.read("base_labels")[:1].size if "base_labels" in shard else 0
-        sizes = ROW_OVERHEAD + BYTES_A_TOKEN * tokens + (1 + 4 * by_base) * (rows.end - rows.start)
+        sizes = ROW_OVERHEAD + BYTES_PER_TOKEN * tokens
+        sizes += (1 + 4 * by_base) * (rows.end - rows.start)
         sizes += 8 * tokens**2 * ("residue_distances" in shard) + 8 * shard.header.get("classes", 0)
         sizes += 8 * shard.read("label")[:1].size if "label" in shard else 0
         starts = np.unique((np.cumsum(sizes) - sizes) // (GROUP_BYTES // 4), return_index=True)[1]
@@ -93,7 +95,7 @@ def _tables(index_path: Path, schema: Any) -> Iterator[tuple[Array, Any]]:
 
 
 def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:
-    """Cut the rows anew by their size alone, so that the file does not depend on the shards."""
+    """Regroup the rows into tables of GROUP_BYTES, so the file does not depend on the shards."""
     held, filled = list[Any](), 0
     for table in tables:
         ends, start = filled + np.cumsum(_row_sizes(table)), 0
@@ -107,6 +109,7 @@ def _row_groups(tables: Iterable[Any]) -> Iterator[Any]:
 
 
 def _row_sizes(table: Any) -> Array:
+    """Estimate the bytes that each row of a table takes in memory."""
     sizes = np.full(len(table), ROW_OVERHEAD)
     for column in table.columns:
         if pa.types.is_string(column.type):

@@ -1,4 +1,4 @@
-"""The `pickle` export: glycans as `train_wurcs_bpe.py` saves them. It is held in memory."""
+"""The `pickle` export: one dict of glycans, as `train_wurcs_bpe.py` saves it, built in memory."""
 
 import ast
 import pickle
@@ -12,21 +12,23 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
 from seqmill.config.registry import Settings
 from seqmill.data import indexes
-from seqmill.data.rows import NO_FEATURE, Row, padding_id, read_row
 from seqmill.data.token_shards import Vocabulary, indexed_shards, row_order
+from seqmill.rows.build import Row, all_rows
+from seqmill.rows.fields import FIELDS, padding_id
 
 PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
 TRUE = {"1", "1.0", "true", "t", "yes", "y"}
 
 
 def write(index_path: Path, path: Path, settings: Settings) -> None:
+    """Pickle a dict with an entry for each row of a split, under its record's id."""
     entries: dict[Any, dict[str, Any]] = {}
     names: list[str] = []
     for file, vocabulary in indexed_shards(index_path):
         shard = file.in_memory()
         names = names or vocabulary.tokens.to_strings()
-        for index, record in enumerate(shard.read("rows")[:, 0].tolist()):
-            row = read_row(shard, vocabulary, index)
+        records = shard.read("rows")[:, 0].tolist()
+        for row, record in zip(all_rows(shard, vocabulary), records, strict=True):
             literal = shard.item("pickle_keys", record).tobytes() if "pickle_keys" in shard else b""
             key = ast.literal_eval(literal.decode()) if literal else row["id"]
             if key in entries:
@@ -43,18 +45,18 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
         entries = dict(items[order.item_at(position)] for position in range(len(items)))
     with atomic_path(path) as scratch, scratch.open("wb") as stream:
         pickler = pickle.Pickler(stream, PROTOCOL)
-        pickler.fast = (
-            True  # no memo, which doubles the memory and ties the bytes to object identity
-        )
+        # No memo, which doubles the memory and ties the bytes to object identity.
+        pickler.fast = True
         pickler.dump(entries)
 
 
 def _token_fields(
     row: Row, names: list[str], vocabulary: Vocabulary, max_length: int | None
 ) -> dict[str, Any]:
+    """Give an entry's tokens, and its arrays in small types, padded to `max_length`."""
     length = len(row["input_ids"])
 
-    def padded(key: str, filler: int, dtype: Any) -> Array:
+    def padded(key: str, filler: float, dtype: Any) -> Array:
         values = np.full(max_length or length, filler, dtype)
         values[:length] = row[key]
         return values
@@ -65,7 +67,7 @@ def _token_fields(
         "tokens": [names[token_id] for token_id in row["input_ids"].tolist()],
         "token_ids": padded("input_ids", padding_id(vocabulary.roles), id_type),
         **{
-            key: padded(key, NO_FEATURE[key], small)
+            key: padded(key, FIELDS[key].filler, small)
             for key in ("residue_ids", "branch_depths", "linkage_types")
         },
         "attention_mask": padded("attention_mask", 0, np.int8),
@@ -75,6 +77,8 @@ def _token_fields(
 
 
 def _metadata_fields(row: Row) -> dict[str, Any]:
+    """Give the four fields that an entry takes from the metadata, or their defaults."""
+
     def field(name: str, default: str) -> Any:
         value = row["metadata"].get(name)
         return default if value is None or value == "" else value

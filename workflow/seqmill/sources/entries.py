@@ -23,14 +23,6 @@ from seqmill.sources.label_cells import (
 from seqmill.sources.spaced_kmers import SpacedSequences
 from seqmill.sources.split_column import SplitColumn
 
-# A file that was tokenized before has these, and they would be stale beside the new ones.
-COMPUTED = frozenset(
-    {
-        *("tokens", "token_ids", "input_ids", "attention_mask", "length", "offsets"),
-        *("labels", "base_labels", "row_in_record", "truncated", "distance_matrix"),
-        *("residue_ids", "unique_res_ids", "branch_depths", "linkage_types", "residue_distances"),
-    }
-)
 ENTRY_OVERHEAD = 100  # bytes that an entry counts for in a batch, besides its text
 
 

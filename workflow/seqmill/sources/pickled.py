@@ -9,6 +9,7 @@ from seqmill.base import safe_pickle
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.user_files import open_binary
 from seqmill.data.labels.matching import yaml_list
+from seqmill.rows.fields import STALE_COLUMNS
 from seqmill.sources import entries, streams
 from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, as_text
 from seqmill.sources.entries import Entry
@@ -106,7 +107,7 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
         if not isinstance(value, dict):
             value = {} if value is None else {field or "value": value}
         values = _named(
-            safe_pickle.to_builtins({n: v for n, v in value.items() if n not in entries.COMPUTED})
+            safe_pickle.to_builtins({n: v for n, v in value.items() if n not in STALE_COLUMNS})
         )
     except SeqmillError as error:
         entry.fault = str(error)

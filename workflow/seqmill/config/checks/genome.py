@@ -12,7 +12,7 @@ from seqmill.config.datasets import alias_file, samples, side_files
 from seqmill.config.registry import GENOME_KEYS, Settings, genome_labels
 from seqmill.config.sample_sheet import read_sample_sheet
 from seqmill.data.labels.names import NO_CLASS, SPLICE_CLASSES
-from seqmill.data.row_keys import ROW_KEYS
+from seqmill.rows.fields import FIELDS
 
 MOST_CLASSES = 10_000
 
@@ -134,7 +134,7 @@ def _check_annotation(dataset: Settings, written: Settings) -> Iterator[str]:
 
 
 def _check_tracks(dataset: Settings) -> Iterator[str]:
-    taken = set(ROW_KEYS) | {"base_labels_bounds", "base_soft_mask_bounds"}
+    taken = set(FIELDS) | {"base_labels_bounds", "base_soft_mask_bounds"}
     for name in dataset["tracks"] or {}:
         own = {name, f"base_{name}", f"base_{name}_bounds"}
         if clashes := own & taken:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError, warn
 from seqmill.config.datasets import split_columns
+from seqmill.rows.fields import STALE_COLUMNS
 from seqmill.sources import entries
 from seqmill.sources.base import Batch, InputFile, ReadState, as_text
 from seqmill.sources.entries import Entry
@@ -52,7 +53,7 @@ def _entries(
             label = UNLABELLED_FILE
         name = as_text(identifier).strip()
         metadata = {key: value for key, value in row.cells.items() if key not in special}
-        for key in entries.COMPUTED.intersection(metadata):
+        for key in STALE_COLUMNS.intersection(metadata):
             dropped.add(key)
             del metadata[key]
         if name and state.several_files:  # any other id has the file's name in it

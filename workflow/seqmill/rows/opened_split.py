@@ -1,7 +1,8 @@
 """One split of an output, as it stood when it was opened."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
@@ -15,8 +16,10 @@ from seqmill.base.errors import SeqmillError
 from seqmill.data import indexes
 from seqmill.data.label_summary import LabelSummary
 from seqmill.data.ordinary_tokens import ordinary_tokens
-from seqmill.data.rows import Row, read_row
 from seqmill.data.token_shards import Vocabulary, open_shard, row_order
+from seqmill.rows.build import Row, build_row, build_rows, preview_row
+from seqmill.rows.recipes import Builders, builders_of
+from seqmill.rows.selection import Selection, SingleRow
 
 TRAIN = "train"
 
@@ -34,6 +37,7 @@ class OpenedSplit:
         self._firsts = list(accumulate((s["rows"] for s in self.index["shards"]), initial=0))
         self._order = row_order(self.index)
         self._shards: dict[int, ArrayFile] = {}
+        self._builders: dict[int, Builders] = {}
 
     def __len__(self) -> int:
         return int(self._firsts[-1])
@@ -45,12 +49,31 @@ class OpenedSplit:
     def is_train(self) -> bool:
         return self.folder.name == TRAIN
 
-    def read(self, position: int, most: int | None = None) -> Row:
-        """Build the row at `position` in the order of reading. `most` is as in `read_row`."""
-        stored = self._order.item_at(position) if self._order else position
-        number = bisect_right(self._firsts, stored) - 1
+    def read(self, position: int) -> Row:
+        """Build the row at `position` in the order of reading."""
+        number, row = self._locate(position)
         with self._shard(number).opened() as shard:
-            return read_row(shard, self.vocabulary, stored - self._firsts[number], most)
+            return build_row(SingleRow(shard, self.vocabulary, [row]), self._builders_of(number))
+
+    def read_many(self, positions: Sequence[int], keys: Collection[str]) -> list[Row]:
+        """Build the rows at `positions`, with only these of their keys, a shard at a time."""
+        places = [self._locate(position) for position in positions]
+        wanted = defaultdict[int, list[int]](list)
+        for number, row in places:
+            wanted[number].append(row)
+        built = {}
+        for number, rows in wanted.items():
+            builders = {f: way for f, way in self._builders_of(number).items() if f.name in keys}
+            select = SingleRow if len(rows) == 1 else Selection
+            with self._shard(number).opened() as shard:
+                built[number] = iter(build_rows(select(shard, self.vocabulary, rows), builders))
+        return [next(built[number]) for number, _ in places]
+
+    def preview(self, position: int, most: int) -> Row:
+        """Build the first `most` tokens of the row at `position`, as `preview_row` does."""
+        number, row = self._locate(position)
+        with self._shard(number).opened() as shard:
+            return preview_row(shard, self.vocabulary, row, most)
 
     def positions_of(self, stored: Array) -> Array:
         """Turn the numbers that rows have in the shards into their positions in reading."""
@@ -78,6 +101,17 @@ class OpenedSplit:
         """The split `train` of the same output, or this one if there is none."""
         folder = self.folder.with_name(TRAIN)
         return self if self.is_train or not folder.exists() else OpenedSplit(folder)
+
+    def _locate(self, position: int) -> tuple[int, int]:
+        """Give the number of the shard that holds a row, and the row's number in that shard."""
+        stored = self._order.item_at(position) if self._order else position
+        number = bisect_right(self._firsts, stored) - 1
+        return number, stored - self._firsts[number]
+
+    def _builders_of(self, number: int) -> Builders:
+        if number not in self._builders:
+            self._builders[number] = builders_of(self._shard(number))
+        return self._builders[number]
 
     def _shard(self, number: int) -> ArrayFile:
         if number not in self._shards:
