@@ -40,12 +40,10 @@ lint: setup
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-# make bench FASTA=genome.fa.gz [WINDOWS=windows.h5] [ONLY=case,case] [OPTIONS=--help]
+# make bench [FASTA=genome.fa.gz] [TEXT=book.txt.gz] [ONLY=case,case] [OPTIONS=--help]
 bench: setup
 	@$(BIN)/python benchmarks/bench.py $(if $(FASTA),--fasta "$(FASTA)") \
-		$(if $(WINDOWS),--windows "$(WINDOWS)") $(if $(GLYCANS),--glycans "$(GLYCANS)") \
-		$(if $(TEXT),--text "$(TEXT)") $(if $(GENA),--gena "$(GENA)") \
-		$(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
+		$(if $(TEXT),--text "$(TEXT)") $(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import pickle
 import re
 import shutil
 import sys
@@ -37,7 +36,7 @@ def stored(results, key):
 def assert_has_all_of(rows, expected):
     """A later release may add keys."""
     for row, old in zip(plain(rows), expected, strict=True):
-        assert {key: row[key] for key in old} == old
+        assert json.dumps({key: row[key] for key in old}) == json.dumps(old)  # NaN equals NaN
 
 
 def test_every_release_in_the_changelog_is_stored():
@@ -104,13 +103,6 @@ def test_what_a_released_run_left_half_finished_is_recognised(results, tmp_path)
     assert "needs results/tokenizers/dna/vocab.txt, which holds" in done.stdout
     (outdir / "tokenizers/dna/vocab.txt").unlink()
     run(tmp_path, *command, "--dry-run")
-
-
-def test_a_tokenizer_that_was_pickled_by_its_first_names():
-    tokenizer = seqmill.Tokenizer.train(["low lower"], type="word_bpe", num_merges=2)
-    pickled = pickle.dumps(tokenizer, 0).replace(b"seqmill.api.tokenizer", b"seqmill.tokenizer")
-    loaded = pickle.loads(pickled.replace(b"TrainedTokenizer", b"Trained"))
-    assert loaded.encode("lower") == tokenizer.encode("lower")
 
 
 def test_manifest(results):

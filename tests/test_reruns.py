@@ -47,10 +47,10 @@ def config_in(folder):
     }
 
 
-def jobs_run(folder, config, start=snakemake):
+def jobs_run(folder, config, start=snakemake, *options):
     """The logs that a run writes, as `step` or `step split`, but for those that always follow."""
     shutil.rmtree(folder / "results/logs", ignore_errors=True)
-    start(folder, config)
+    start(folder, config, *options)
     logs = (folder / "results/logs").glob("*/*.log")
     names = {
         " ".join([log.parent.name, *{"train", "test"} & set(log.stem.split(","))]) for log in logs
@@ -80,16 +80,6 @@ ENCODED = {"encode train", "encode test", "export train", "export test"}
 
 def test_a_second_run_does_nothing(project):
     assert jobs_run(*project) == set()
-
-
-def test_max_length_retrains_nothing(project):
-    project[1]["outputs"]["o"]["max_length"] = 32
-    assert jobs_run(*project) == ENCODED
-
-
-def test_vocab_size_extracts_nothing(project):
-    project[1]["tokenizers"]["t"]["vocab_size"] = 40
-    assert jobs_run(*project) == {"train", *ENCODED}
 
 
 def test_another_test_file_leaves_training_alone_even_if_it_is_older(project):
@@ -153,28 +143,55 @@ def test_a_changed_key_reaches_results_that_were_moved(project):
     assert stats_of(folder / "moved")["vocab_size"] == 40
 
 
-def test_edited_code_reruns_only_its_step_and_edited_comments_nothing(project):
+def test_edited_code_reruns_nothing_and_a_steps_new_version_only_that_step(project):
     folder, config = project
     for name in ("workflow", "envs"):
         shutil.copytree(REPOSITORY / name, folder / "clone" / name)
     package = folder / "clone/workflow/seqmill"
-    for module in package.rglob("*.py"):
-        text = module.read_text().replace('"""', '"""Edited. ', 1)
-        module.write_text(f"# edited\n\n{text}")
-    for name in (
-        "exports/dnabert.py",
-        "exports/parquet.py",
-        "sources/text.py",
-        "config/registry.py",
-    ):
+    for name in ("steps/extract.py", "steps/encode.py"):
         with (package / name).open("a") as module:
             module.write("EDITED = True\n")
+    with (package / "config/step_versions.py").open("a") as module:
+        module.write('STEP_VERSIONS["export"] += 1\n')
 
-    def from_the_copy(folder, config):
+    def from_the_copy(folder, config, *more):
         options = ["-s", "clone/workflow/Snakefile", "--configfile", "config.yaml", "--cores", "2"]
-        run(folder, sys.executable, "-m", "snakemake", *options)
+        run(folder, sys.executable, "-m", "snakemake", *options, *more)
 
+    assert jobs_run(folder, config, from_the_copy, "--rerun-triggers", "mtime", "params") == set()
     assert jobs_run(folder, config, from_the_copy) == {"export train", "export test"}
+
+
+def test_rerun_triggers_put_a_rerun_off_and_jobs_that_run_get_the_new_config(project):
+    folder, config = project
+    config["tokenizers"]["t"]["vocab_size"] = 40
+    config["outputs"]["o"]["max_length"] = 32
+    (folder / "results/outputs/o/shards/test/00000-00000.h5").unlink()
+    only_times = ("--rerun-triggers", "mtime")
+    assert jobs_run(folder, config, snakemake, *only_times) == {"encode test", "export test"}
+    assert max(len(row["input_ids"]) for row in rows_of(folder / "results", "test")) == 32
+    assert jobs_run(folder, config) == {"train", *ENCODED}
+    assert stats_of(folder / "results")["vocab_size"] == 40
+
+
+def test_touch_declines_a_rerun_for_good(project):
+    folder, config = project
+    before = result_bytes(folder / "results")
+    config["datasets"]["d"]["on_error"] = "skip"
+    config["tokenizers"]["t"]["min_frequency"] = 3
+    seqmill_run(folder, config, "--touch")
+    assert jobs_run(folder, config) == set()
+    assert result_bytes(folder / "results") == before
+
+
+def test_delete_all_output_deletes_the_shards_too_and_none_of_the_users_files(project):
+    folder, config = project
+    (folder / "results/records/d/train/mine.h5").write_text("mine")
+    before = result_bytes(folder / "results")
+    snakemake(folder, config, "--delete-all-output", "--dry-run")
+    assert result_bytes(folder / "results") == before
+    snakemake(folder, config, "--delete-all-output")
+    assert list(result_bytes(folder / "results")) == ["records/d/train/mine.h5"]
 
 
 def test_the_manifest_lists_everything_and_verify_names_what_differs(project, capsys):

@@ -15,7 +15,7 @@ EXTRACTING = ["count_groups", "extract", "index_records"]
 STEPS = {
     "extract": [*EXTRACTING, "assign_groups"],
     "genome": EXTRACTING,
-    "tables": [*EXTRACTING, "export"],
+    "tables": [*EXTRACTING, "export", "dataset_card"],
     "tokenize": ["leakage", "count", "train", "fetch", "encode", "index_tokens", "stats", "export"],
     "report": ["report", "cleanup", "manifest"],
 }

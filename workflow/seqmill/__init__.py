@@ -1,8 +1,6 @@
 """Tokenizers and training-ready datasets from DNA, protein, glycan and text corpora."""
 
-import sys
 from importlib import import_module
-from types import ModuleType
 
 TYPE_CHECKING = False  # importing `typing` would add a third to the start of every job
 if TYPE_CHECKING:
@@ -29,8 +27,3 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'seqmill' has no attribute {name!r}")
     return getattr(import_module(f"seqmill.{_HOMES[name]}"), name)
-
-
-# A `Tokenizer` that 0.1.0 pickled names this module.
-sys.modules["seqmill.tokenizer"] = ModuleType("seqmill.tokenizer")
-sys.modules["seqmill.tokenizer"].__dict__["__getattr__"] = __getattr__

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-_INSTALLED = _PACKAGE / "bundled"
+PACKAGE = Path(__file__).resolve().parents[1]
+_INSTALLED = PACKAGE / "bundled"
 
 # A wheel carries them inside the package, in the layout that they have in a clone.
-ROOT = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parents[1]
+ROOT = _INSTALLED if _INSTALLED.is_dir() else PACKAGE.parents[1]

@@ -55,11 +55,6 @@ def is_error(message: str) -> bool:
     return message.startswith("Error")
 
 
-def job_title(log: Path) -> str:
-    """Name a job for users: `logs/train/bpe4k.log` gives `train bpe4k`."""
-    return " ".join(dict.fromkeys((log.parent.name, log.stem)))
-
-
 def _path(log: Path) -> Path:
-    name = hashlib.sha256(job_title(log).encode()).hexdigest()[:16]
+    name = hashlib.sha256(f"{log.parent.name}/{log.name}".encode()).hexdigest()[:16]
     return log.parents[2] / FOLDER / f"{name}.json"

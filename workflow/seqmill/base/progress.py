@@ -6,6 +6,7 @@ import time
 LOG = logging.getLogger("seqmill")
 LOG_HEADING = "The log of a seqmill job"
 SECONDS_BETWEEN_LINES = 5.0
+LEAST_SHARE_FOR_AN_ESTIMATE = 0.05
 # Set by a run that draws progress bars from the logs, so that jobs print no lines over them.
 QUIET_JOBS_VARIABLE = "SEQMILL_PROGRESS_ONLY_TO_LOG"
 
@@ -30,10 +31,11 @@ class Progress:
             return
         # The latest rate, since early merges cost far more than late ones.
         left = max(self.total - done, 0) * elapsed / (done - self._last_done)
-        LOG.info(
-            f"{detail}{done:,} of {self.total:,} {self.unit} ({done / self.total:.0%}), "
-            f"about {_duration(left)} left"
-        )
+        share = done / self.total
+        # A task's start may be all compiling, or a file's first block.
+        is_under_way = self._last_done and share >= LEAST_SHARE_FOR_AN_ESTIMATE
+        estimate = f", about {_duration(left)} left" if is_under_way else ""
+        LOG.info(f"{detail}{done:,} of {self.total:,} {self.unit} ({share:.0%}){estimate}")
         self._last_line += elapsed
         self._last_done = done
 

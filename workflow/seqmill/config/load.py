@@ -26,7 +26,6 @@ def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Setting
         given = as_typed(given, read_nodes(path), path, problems)
     if "datasets" not in given:
         given = _merged(_example(), given)
-        _train_on_splice_windows(given)
     config: Settings = schema.resolve(given, schema.root(), "", problems)
     problems += complete_and_check(config, given)
     _raise_any(problems, "the config")
@@ -84,14 +83,6 @@ def _example() -> Settings:
             ROOT / example["datasets"]["genes"]["annotation"]
         )
     return example
-
-
-def _train_on_splice_windows(given: Mapping[str, Any]) -> None:
-    """A `bpe` that is laid over the example may leave out `train_on`, though two datasets suit."""
-    tokenizers = given["tokenizers"] if isinstance(given["tokenizers"], Mapping) else {}
-    for name, entry in tokenizers.items():
-        if isinstance(entry, Mapping) and str(entry.get("type")).strip().lower() == "bpe":
-            given["tokenizers"][name] = {**entry, "train_on": entry.get("train_on") or ["splice"]}
 
 
 def _merged(base: Any, update: Any) -> Any:

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_stored, write_json
@@ -18,6 +19,18 @@ from seqmill.data.result_paths import ResultPaths
 VERSION = 1
 
 _NOTED: dict[tuple[int, int], str] = {}  # by inode and time, which a renaming keeps
+
+
+class Origin(NamedTuple):
+    """What a job's results follow from, beside its input files. 0.2.0 noted neither."""
+
+    settings_digest: str | None
+    step_version: int | None
+
+    @classmethod
+    def of(cls, stored: dict[str, Any]) -> "Origin":
+        """Take it from a job's settings, or from its receipt."""
+        return cls(stored.get("settings_digest"), stored.get("step_version"))
 
 
 def note_checksum(path: Path) -> None:
@@ -30,10 +43,12 @@ def checksum_of(path: Path) -> str:
     return _NOTED.pop((path.stat().st_ino, path.stat().st_mtime_ns), None) or sha256(path)
 
 
-def write_receipt(path: Path, written: dict[Path, str], warnings: list[str]) -> None:
+def write_receipt(
+    path: Path, written: dict[Path, str], warnings: list[str], origin: Origin
+) -> None:
     files = {file.relative_to(outdir_of(path)).as_posix(): written[file] for file in written}
     # Never the same twice, since Snakemake overlooks a newer input whose content it knows.
-    stamp = {"format_version": VERSION, "written_ns": time.time_ns()}
+    stamp = {"format_version": VERSION, "written_ns": time.time_ns(), **origin._asdict()}
     write_json(path, stamp | {"files": files, "warnings": warnings})
 
 
@@ -41,6 +56,15 @@ def read_receipt(path: Path) -> dict[Path, str]:
     """Give each file that the job wrote, with its SHA-256."""
     files = read_stored(path, VERSION, "files")["files"]
     return {outdir_of(path) / name: checksum for name, checksum in files.items()}
+
+
+def read_origin(path: Path) -> Origin:
+    return Origin.of(read_stored(path, VERSION))
+
+
+def replace_origin(path: Path, origin: Origin) -> None:
+    """Declare that the job's results are those of these settings, as `--touch` does."""
+    write_json(path, read_stored(path, VERSION) | origin._asdict())
 
 
 def is_receipt(path: Path) -> bool:

@@ -15,12 +15,13 @@ from typing import Any
 from seqmill.base import job_messages
 from seqmill.base.errors import GIVEN_WARNINGS, SeqmillError, SeqmillWarning, describe_os_error
 from seqmill.base.files import WRITTEN_RESULTS, read_stored
+from seqmill.base.job_titles import job_title
 from seqmill.base.ledger import keeping_ledger, note_checksums
 from seqmill.base.progress import LOG, LOG_HEADING, QUIET_JOBS_VARIABLE
 from seqmill.base.run_lock import require_lock_of_this_run
 from seqmill.config.input_files import require_unchanged
 from seqmill.config.registry import Settings
-from seqmill.data.receipts import checksum_of, outdir_of, write_receipt
+from seqmill.data.receipts import Origin, checksum_of, outdir_of, write_receipt
 
 # Kept out of the terminal, where the run's end shows them, but written to the log.
 LOG_ONLY = logging.DEBUG
@@ -68,7 +69,7 @@ def run_job(settings: Settings, receipt: Path, **files: Any) -> None:
         checksums = {file: checksum_of(file) for file in written}
         note_checksums(checksums)
     require_lock_of_this_run(outdir)
-    write_receipt(receipt, checksums, said)
+    write_receipt(receipt, checksums, said, Origin.of(settings))
 
 
 def modules_of(arguments: list[str]) -> list[str]:
@@ -141,6 +142,6 @@ def _start_logging(log: Path) -> None:
     if QUIET_JOBS_VARIABLE not in os.environ:
         terminal = logging.StreamHandler(sys.stderr)
         terminal.setLevel(logging.INFO)
-        title = job_messages.job_title(log).replace("%", "%%")
+        title = job_title(log).replace("%", "%%")
         terminal.setFormatter(logging.Formatter(f"{title}: %(message)s"))
         LOG.addHandler(terminal)

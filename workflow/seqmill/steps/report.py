@@ -6,7 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from seqmill.base.code_hash import PACKAGE
+from seqmill.base.bundle import PACKAGE
 from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.config.registry import Settings

@@ -35,7 +35,7 @@ def run(
 
 
 def _identity(settings: Settings, shards: list[Path]) -> str:
-    """The settings hold a hash of the code, too. Memory and threads are no part of them."""
+    """Hash the settings and the shards, by which a stopped training finds its checkpoint."""
     files = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, shards)]
     described = json.dumps([settings | {"outdir": None}, files], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()

@@ -15,6 +15,7 @@ from rich.console import Console, RenderableType
 from snakemake.logging import logger
 
 from seqmill.base import job_messages
+from seqmill.base.job_titles import job_title
 from seqmill.base.progress import QUIET_JOBS_VARIABLE, SECONDS_BETWEEN_LINES
 
 # Of Snakemake's notices, those that a user needs; of its errors, those that only echo a job's.
@@ -22,7 +23,7 @@ _WORTH_SHOWING = re.compile(r"Nothing to be done|Creating conda")
 _ECHOES = re.compile(r"CalledProcessError|Exiting because a job|At least one job did not complete")
 _STOPPING = re.compile(r"Will exit after|Terminating proc")
 _TRACEBACK_LINES = re.compile(r'(?m)^(  File ".*|Traceback.*|\w+ in file ".*", line \d+:)\n?')
-_JOB_PROGRESS = re.compile(r"\((\d+)%\), (about .* left)$")
+_JOB_PROGRESS = re.compile(r"\((\d+)%\)(?:, (about .* left))?$")
 
 MOST_BARS = 12
 
@@ -103,7 +104,7 @@ class QuietConsole:
         elif log:
             cause = " ".join(str(fields["rule_msg"] or "").split())
             self._unexplained[fields["jobid"]] = (
-                f"Error: the job `{job_messages.job_title(log)}` ended without a message, as when "
+                f"Error: the job for {job_title(log)} ended without a message, as when "
                 f"it is killed for its memory or time. See {' and '.join(fields['log'])}. {cause}"
             ).strip()
 
@@ -145,7 +146,7 @@ class _Bars(bars.Progress):
         for log in list(self._running.values())[:MOST_BARS]:
             with suppress(OSError, ValueError):  # a short job writes no line
                 if found := _JOB_PROGRESS.search(log.read_text(encoding="utf-8")):
-                    title, detail = job_messages.job_title(log), {"detail": found[2]}
+                    title, detail = job_title(log), {"detail": found[2] or ""}
                     percent = int(found[1])
                     tasks.append(
                         bars.Task(bars.TaskID(0), title, 100, percent, time.time, fields=detail)

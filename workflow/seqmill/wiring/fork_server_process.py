@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from seqmill.base.code_hash import PACKAGE
+from seqmill.base.bundle import PACKAGE
 from seqmill.base.fork_client import ADDRESS_VARIABLE
 
 _running: list[tuple[subprocess.Popen[bytes], Path]] = []  # with its socket

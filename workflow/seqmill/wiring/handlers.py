@@ -10,15 +10,13 @@ from seqmill.base.errors import describe_os_error
 from seqmill.base.files import write_json
 from seqmill.base.fork_client import ADDRESS_VARIABLE
 from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring import console, fork_server_process
+from seqmill.wiring import console, fork_server_process, snakemake_private
 from seqmill.wiring.inputs import stops_on_error
 from seqmill.wiring.job_settings import SettingsByJob
 from seqmill.wiring.outdir_guard import OutdirGuard
 from seqmill.wiring.summary import summary
 
 FROZEN_TABLE_VARIABLE = "SEQMILL_SETTINGS"
-DEFAULT_JOB_RATE = (100, 1)  # Snakemake's limit, in jobs and seconds
-CANDIDATES_A_CORE = 4
 
 
 class Handlers:
@@ -44,7 +42,7 @@ class Handlers:
             sys.exit(f"Error: {describe_os_error(error)}")
         os.environ.pop(ADDRESS_VARIABLE, None)  # that of a run which started this one
         if self._workflow.local_exec:
-            self._keep_scheduling_cheap()
+            snakemake_private.keep_scheduling_cheap(self._workflow)
         if self._workflow.local_exec and not self._workflow.deployment_settings.deployment_method:
             fork_server_process.start()
             fork_server_process.send_jobs_to_it()
@@ -66,15 +64,3 @@ class Handlers:
     def _finish(self) -> list[str]:
         fork_server_process.stop()
         return job_messages.finish_collecting(Path(self._paths.outdir))
-
-    def _keep_scheduling_cheap(self) -> None:
-        """Keep the cost of choosing a job from growing with the run.
-
-        Snakemake weighs every job that is ready whenever one ends. Its rate limit, which local
-        jobs never reach, makes it do so again each second for each job that has ever ended.
-        """
-        scheduler = self._workflow.scheduler
-        scheduler.subsample = scheduler.subsample or CANDIDATES_A_CORE * self._workflow.cores
-        limiter = scheduler.job_rate_limiter
-        if limiter and (limiter.max_jobs, limiter.timespan) == DEFAULT_JOB_RATE:
-            scheduler.job_rate_limiter = None

@@ -1,9 +1,10 @@
 """What each job is told. The rule `settings` writes each entry to a file in `settings/`.
 
 A job runs again when its file changes. So an entry holds only what its results depend on: keys
-of the config, signatures of input files, and a hash of the code.
+of the config, signatures of input files, and the step's version.
 """
 
+import hashlib
 import json
 import math
 import os
@@ -12,7 +13,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.code_hash import PACKAGE, code_hash
 from seqmill.config import datasets, label_keys, outputs
 from seqmill.config.input_files import matching_files, signature, tokenizer_files
 from seqmill.config.registry import (
@@ -23,6 +23,7 @@ from seqmill.config.registry import (
     genome_labels,
     source_of,
 )
+from seqmill.config.step_versions import STEP_VERSIONS
 from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 
 VERSION = 1
@@ -235,7 +236,6 @@ class JobSettings:
             extraction_jobs=self._extraction_jobs,
             other_steps={name: self._other_steps(name) for name in config["datasets"]},
             unmeasured=[name for name, own in config["datasets"].items() if _is_unmeasured(own)],
-            page=signature(str(PACKAGE / "report/page.html")),
         )
         self._add(
             ("cleanup",),
@@ -272,9 +272,15 @@ class JobSettings:
         return signatures
 
     def _add(self, entry: tuple[str, ...], *modules: str, **settings: Any) -> None:
-        modules = (f"seqmill.steps.{entry[0]}", *modules)
-        own = {"format_version": VERSION, "modules": modules, "code": code_hash(*modules)}
-        self.table[",".join(entry)] = settings | own
+        self.table[",".join(entry)] = (
+            settings
+            | {
+                "format_version": VERSION,
+                "modules": (f"seqmill.steps.{entry[0]}", *modules),  # for the fork server to import
+                "settings_digest": hashlib.sha256(as_text(settings).encode()).hexdigest()[:16],
+                "step_version": STEP_VERSIONS[entry[0]],
+            }
+        )
 
 
 def _for_encoding(dataset: Settings) -> Settings:

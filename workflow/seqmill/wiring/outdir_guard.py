@@ -6,14 +6,13 @@ import posixpath
 from pathlib import Path
 from typing import Any
 
-from snakemake.io import IOFile
-
 from seqmill.base import run_lock
 from seqmill.base.bundle import ROOT
 from seqmill.base.ledger import Ledger, in_the_way, size_and_time
 from seqmill.data import receipts
 from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring import odd_paths, signatures
+from seqmill.wiring import odd_paths, signatures, snakemake_private
+from seqmill.wiring.inputs import stops_on_error
 from seqmill.wiring.job_settings import SettingsByJob
 from seqmill.wiring.needed_paths import taken_paths
 
@@ -29,6 +28,11 @@ class OutdirGuard:
         self._is_module = not workflow.modifier.is_main_snakefile()
         self._edited: list[Path] = []
 
+    @property
+    def is_run(self) -> bool:
+        """Whether Snakemake will run or touch jobs. It knows once it has read the Snakefile."""
+        return self._workflow.executor_plugin is not None and not self._workflow.dryrun
+
     def check(self) -> None:
         """Call this as Snakemake starts on its graph, since another run could outdate that.
 
@@ -37,10 +41,10 @@ class OutdirGuard:
         workflow = self._workflow
         if not workflow.is_main_process:
             return run_lock.require_lock_of_this_run(self._outdir)
-        is_run = workflow.executor_plugin is not None and not workflow.dryrun
-        if is_run and not run_lock.last_run(self._outdir):
+        snakemake_private.before_deleting_all_output(workflow, self._delete_undeclared_results)
+        if self.is_run and not run_lock.last_run(self._outdir):
             self._survey()  # so that a refused run leaves nothing in a stranger's folder
-        if not is_run or (self._outdir.exists() and not os.access(self._outdir, os.W_OK)):
+        if not self.is_run or (self._outdir.exists() and not os.access(self._outdir, os.W_OK)):
             self._survey()
             return
         self._lock()
@@ -52,7 +56,7 @@ class OutdirGuard:
 
     def spare_edited_results(self) -> None:
         """Stop if a result that the user has changed may be made again. The graph must be built."""
-        if not self._edited:
+        if not self._edited or self._workflow.touch:
             return
         dag, current = self._workflow.dag, set()
         for job in dag.jobs:
@@ -61,6 +65,21 @@ class OutdirGuard:
                 current |= {file.resolve() for file in receipts.read_receipt(Path(receipt))}
         if endangered := [path for path in self._edited if path.resolve() not in current]:
             raise in_the_way(endangered)
+
+    @stops_on_error
+    def _delete_undeclared_results(self, is_dry_run: bool) -> None:
+        """Delete the results that only receipts list, such as record shards. Downloads stay."""
+        if self._edited:
+            raise in_the_way(self._edited)
+        if is_dry_run or not self._outdir.exists():
+            return
+        run_lock.take_lock(self._outdir)
+        ledger, jobs = self._survey(), list(self._workflow.dag.jobs)
+        declared = {Path(output) for job in jobs for output in job.output}
+        for receipt in declared & set(receipts.all_receipts(Path(self._paths.outdir))):
+            if receipt.parent.name != "fetch":
+                for file in receipts.read_receipt(receipt).keys() - declared:
+                    ledger.remove(self._outdir / file.relative_to(self._paths.outdir))
 
     def _survey(self) -> Ledger:
         """Give the ledger with all that is known to be seqmill's. Stop at a stranger's file."""
@@ -85,17 +104,16 @@ class OutdirGuard:
         odd_paths.make_link(str(self._outdir))
         earlier = run_lock.last_run(self._outdir)
         this_run = run_lock.take_lock(self._outdir)
-        persistence = self._workflow.persistence
         if Path(str(self._workflow.main_snakefile)).resolve() in _OWN_SNAKEFILES:
             # Snakemake's lock adds nothing to this one, and would outlast a killed run.
-            persistence.lock = persistence.noop
+            snakemake_private.skip_lock(self._workflow)
         # Snakemake skips a job whose inputs have the checksums that it noted in this working
         # folder. If the results were last written from another, its notes describe other files.
         spelling = hashlib.sha256(os.fsencode(self._paths.outdir)).hexdigest()[:12]
         last_from_here = Path(".snakemake", f"seqmill-run-{spelling}")
         if not last_from_here.exists() or last_from_here.read_text() != earlier:
-            for receipt in Path(self._paths.outdir).glob("receipts/*/*.json"):
-                persistence.cleanup_metadata(IOFile(str(receipt)))
+            every_job = Path(self._paths.outdir).glob("receipts/*/*.json")
+            snakemake_private.forget_jobs(self._workflow, every_job)
         last_from_here.write_text(this_run)
 
 

@@ -1,34 +1,69 @@
 """Telling Snakemake which jobs are outdated in a way that files' times do not show.
 
 Snakemake's own record of params lies in the working folder, under each path as it was spelt, so
-it misses results that were moved or are run on from elsewhere. This module only reads.
-`job_settings` decides what counts as a change.
+it misses results that were moved or are run on from elsewhere. Receipts travel with the results.
 """
 
+import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.errors import SeqmillError
-from seqmill.base.files import damaged
+from seqmill.base.files import atomic_path
 from seqmill.base.run_lock import STATE_FOLDER
-from seqmill.data.indexes import OUTDATED
-from seqmill.data.receipts import read_receipt
+from seqmill.data.receipts import Origin, replace_origin
 from seqmill.data.result_paths import ResultPaths
+from seqmill.wiring import snakemake_private
 from seqmill.wiring.inputs import Wildcards, stops_on_error
 from seqmill.wiring.job_settings import SettingsByJob, as_text, entry_name
+from seqmill.wiring.outdated import Change, changes_since
 from seqmill.wiring.outdir_guard import OutdirGuard
 
 
 class Reruns:
+    """Gives the rules their input functions, which also force the jobs that are outdated."""
+
     def __init__(
         self, table: SettingsByJob, paths: ResultPaths, guard: OutdirGuard, workflow: Any
     ) -> None:
-        self._guard = guard
         self._table = table
         self._paths = paths
+        self._guard = guard
         self._workflow = workflow
+
+    @stops_on_error
+    def check_settings(self, wildcards: Wildcards) -> list[str]:
+        """An input function that gives no file, but renews a settings file that is not current."""
+        name, text = self._paths.settings(wildcards.entry), as_text(self._table[wildcards.entry])
+        path = Path(name)
+        if not self._checking or (path.exists() and path.read_bytes() == text.encode()):
+            return []
+        if self._triggers == set(Change) and not self._workflow.touch:
+            snakemake_private.force(self._workflow, name)
+        elif self._guard.is_run and path.exists():
+            _rewrite_at_its_old_time(path, text)  # for the jobs that run for other reasons
+        return []
+
+    def settings_for(self, step: str, **fixed: str) -> Callable[[Wildcards], str]:
+        """Give the input function for a step's settings file."""
+
+        @stops_on_error
+        def settings_file(wildcards: Wildcards) -> str:
+            values = dict(wildcards.items()) | fixed
+            entry, receipt = entry_name(step, values), self._paths.receipt(step, **values)
+            if self._checking and entry in self._table:
+                self._force_if_outdated(receipt, entry)
+            return self._paths.settings(entry)
+
+        return settings_file
+
+    def _force_if_outdated(self, receipt: str, entry: str) -> None:
+        changes = changes_since(Path(receipt), self._table[entry])
+        if changes & self._triggers:
+            snakemake_private.force(self._workflow, receipt)
+        if self._workflow.touch and changes - {Change.FILES}:
+            replace_origin(Path(receipt), Origin.of(self._table[entry]))
 
     @cached_property
     def _checking(self) -> bool:
@@ -39,40 +74,15 @@ class Reruns:
         # In a new folder every job runs anyway.
         return any(path.name != STATE_FOLDER for path in Path(self._paths.outdir).glob("*"))
 
-    @stops_on_error
-    def check_settings(self, wildcards: Wildcards) -> list[str]:
-        """An input function that gives no file, but forces a settings file that is not current."""
-        path = self._paths.settings(wildcards.entry)
-        text = as_text(self._table[wildcards.entry]).encode()
-        if self._checking and not (Path(path).exists() and Path(path).read_bytes() == text):
-            self._workflow.dag.forcefiles.add(path)
-        return []
-
-    def settings_for(self, step: str, **fixed: str) -> Callable[[Wildcards], str]:
-        """Give the input function for a step's settings. It also forces jobs that lost a file."""
-
-        @stops_on_error
-        def settings_file(wildcards: Wildcards) -> str:
-            values = dict(wildcards.items()) | fixed
-            receipt = self._paths.receipt(step, **values)
-            if self._checking and not _is_intact(Path(receipt)):
-                self._workflow.dag.forcefiles.add(receipt)
-            return self._paths.settings(entry_name(step, values))
-
-        return settings_file
+    @cached_property
+    def _triggers(self) -> set[Change]:
+        """The changes that `--rerun-triggers` lets count."""
+        allowed = {trigger.name.lower() for trigger in self._workflow.dag_settings.rerun_triggers}
+        return {Change.FILES} | {change for change in Change if change.value in allowed}
 
 
-def _is_intact(receipt: Path) -> bool:
-    """Tell whether a job has run, and its files still stand. Raises for an emptied JSON file."""
-    try:
-        found = {file: file.stat() for file in read_receipt(receipt)}
-    except (OSError, SeqmillError):
-        return False
-    for file, status in found.items():
-        if file.suffix == ".json" and not status.st_size:
-            raise damaged(file)
-    if receipt.parent.name == "index_tokens":
-        return not any(index.with_name(OUTDATED).exists() for index in found)
-    # Under another config, another extraction job may have written shards of the same names.
-    written = receipt.stat().st_mtime
-    return receipt.parent.name != "extract" or all(s.st_mtime <= written for s in found.values())
+def _rewrite_at_its_old_time(path: Path, text: str) -> None:
+    status = path.stat()
+    with atomic_path(path, is_result=False) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+        os.utime(scratch, ns=(status.st_atime_ns, status.st_mtime_ns))

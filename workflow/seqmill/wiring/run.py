@@ -11,8 +11,7 @@ from typing import Any
 
 from snakemake.io import ancient, sourcecache_entry
 
-from seqmill.base.bundle import ROOT
-from seqmill.base.code_hash import PACKAGE
+from seqmill.base.bundle import PACKAGE, ROOT
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import read_json
 from seqmill.config import datasets

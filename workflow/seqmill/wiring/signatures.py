@@ -24,7 +24,7 @@ _LOG = re.compile(
 )
 # Beside `format_version`, each of seqmill's JSON files has one of these sets of keys.
 _JSON_KEYS = (
-    {"modules", "code"},  # settings
+    {"modules"},  # settings
     {"written_ns", "files"},  # a receipt
     {"shards", "source", "reading"},  # an index
     {"shards", "counts", "skipped"},  # a part of an extraction
