@@ -34,7 +34,7 @@ def records(tmp_path, dataset, split="train", **top):
         b"\xef\xbb\xbf" + CLEAN,
         CLEAN.replace(b">", b"\xef\xbb\xbf>"),
         b"\n; a comment\n\n" + CLEAN.replace(b"\n", b" \t\n\n"),
-        b">one first record > longest\nA\nCGTACGTNNAC\n>empty\n> two\tcaf\xc3\xa9\nTTG ACA\n>last",
+        b">one first record > longest\nA\nCGTACGTNNAC\n>empty\n> two\tcaf\xe9\nTTG ACA\n>last",
         b">one\nacguacguRyac\n>two\nuugaca\n",
     ],
 )

@@ -147,7 +147,7 @@ def test_where_also_holds_for_features(tmp_path):
         (CLEAN.replace("\t13\t", "\t16\t"), {}, "line 4: the end lies before the start"),
         (CLEAN.replace("+", "1"), {}, "line 1: the strand must be"),
         ("chr1\t2\t26\n", {}, "line 1: GFF or GTF has at least 8 columns"),
-        (CLEAN.encode("utf-16-le"), {}, "UTF-16"),
+        (CLEAN.encode("utf-16"), {}, "UTF-16"),
         (gzip.compress(CLEAN.encode())[:-12], {}, "genes.gff"),
         ("##gff-version 3\n", {}, "there are no transcripts"),
         (CLEAN, {"labels": {"features": ["CDS"]}}, "no line has the type 'CDS'. It has: exon"),

@@ -1,6 +1,6 @@
 """Opening users' files, compressed or not, and decoding their text.
 
-Text is UTF-8, unless a dataset's `encoding` says otherwise. Nothing is guessed or replaced.
+Text is UTF-8, unless a dataset's `encoding` says otherwise. Nothing is guessed.
 """
 
 import codecs
@@ -19,6 +19,9 @@ from xopen import xopen
 from seqmill.base.errors import SeqmillError
 
 BYTE_ORDER_MARK = "\ufeff"
+# For files with free-text notes, which published genomes have in Latin-1. Such a byte becomes
+# `\xe9`, so that it stops no run, and names that differ in it stay apart.
+ESCAPE_STRAY_BYTES = "backslashreplace"
 _UNDECODABLE = "\udc00"  # half a surrogate pair, which no valid text holds
 codecs.register_error("seqmill.mark", lambda error: (_UNDECODABLE, error.end))
 
@@ -73,14 +76,16 @@ def _require_bgzip_end(path: str | Path) -> None:
 
 
 @contextmanager
-def open_text(path: str | Path, encoding: str | None = None) -> Iterator[tuple[TextIO, BinaryIO]]:
+def open_text(
+    path: str | Path, encoding: str | None = None, errors: str = "strict"
+) -> Iterator[tuple[TextIO, BinaryIO]]:
     """Open a file as `open_binary` does, but as text in which every line end is a line feed.
 
     `encoding` is the dataset's key. Files that have no such key leave it out, and are UTF-8.
     """
     with open_binary(path) as (content, file):
         try:
-            yield io.TextIOWrapper(content, encoding or "utf-8"), file
+            yield io.TextIOWrapper(content, encoding or "utf-8", errors), file
         except UnicodeError as error:
             raise _not_text(path, _undecodable_line(path, encoding), error, encoding) from error
 

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.user_files import decode
+from seqmill.base.user_files import ESCAPE_STRAY_BYTES, decode
 from seqmill.sources.spaced_kmers import surely_overlap
 
 LONGEST_HEADER = 1 << 20
@@ -65,8 +65,8 @@ def _sequence_pieces(path: str, blocks: Iterator[bytes]) -> Iterator[tuple[Heade
                 break
             position = end.start()
             words = block[mark + 1 : position].split(maxsplit=1)
-            name = decode(words[0], path, line) if words else ""
-            description = decode(words[1].strip(), path, line) if words[1:] else ""
+            name = words[0].decode(errors=ESCAPE_STRAY_BYTES) if words else ""
+            description = words[1].strip().decode(errors=ESCAPE_STRAY_BYTES) if words[1:] else ""
             header = Header(line, name, header.number + 1, description, mid_line)
 
 

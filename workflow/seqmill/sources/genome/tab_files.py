@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, count_of
-from seqmill.base.user_files import BYTE_ORDER_MARK, open_text
+from seqmill.base.user_files import BYTE_ORDER_MARK, ESCAPE_STRAY_BYTES, open_text
 
 CHUNK = 8 << 20  # characters
 LONGEST_LINE = 200_000_000  # characters
@@ -90,7 +90,7 @@ class Lines:
 def line_chunks(path: str, last: str | None = None) -> Iterator[Lines]:
     """Yield all of a file's lines, in at least one chunk. A line that matches `last` ends it."""
     done = 0
-    with open_text(path) as (file, _):
+    with open_text(path, errors=ESCAPE_STRAY_BYTES) as (file, _):
         while True:
             text = file.read(CHUNK)
             text += (rest := file.readline(LONGEST_LINE))

@@ -13,6 +13,7 @@ from seqmill.base.separators import split_rows
 from seqmill.base.user_files import read_text
 from seqmill.config.sample_sheet import read_sample_sheet
 from seqmill.config.yaml_file import read_nodes
+from seqmill.data.records import read_records
 from seqmill.extraction.groups.group_file import GroupFile
 from seqmill.extraction.record_names import listed_names
 from seqmill.sources.genome.side_files import _read_aliases
@@ -62,7 +63,21 @@ FILES = {
 }
 
 
-@pytest.mark.parametrize("name", FILES)
+WITH_NOTES = ["name.fa", "note.fa", "in.bed", "in.gff", "in.vcf"]
+
+
+@pytest.mark.parametrize("name", WITH_NOTES)
+def test_a_stray_byte_in_a_genomes_files_is_kept_as_an_escape(tmp_path, name):
+    (text, read), path = FILES[name], tmp_path / name
+    path.write_text(text, "cp1252")
+    records = read_records(read(path) / "records/d/train/00000-00000.h5").with_metadata()
+    assert "\\xe9" in "".join(records.names.to_strings() + records.metadata.to_strings())
+    path.write_text(text, "utf-16")
+    with pytest.raises(SeqmillError, match="in UTF-8"):
+        read(path)
+
+
+@pytest.mark.parametrize("name", sorted(FILES.keys() - set(WITH_NOTES)))
 @pytest.mark.parametrize(("encoding", "place"), [("cp1252", "3 .byte 0xe9"), ("utf-16", "1 ")])
 def test_another_encoding_gets_the_line_and_what_to_type(tmp_path, name, encoding, place):
     (text, read), path = FILES[name], tmp_path / name
