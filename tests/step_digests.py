@@ -8,6 +8,7 @@ import gzip
 import hashlib
 import json
 import pickle
+import re
 import sys
 import tempfile
 import warnings
@@ -161,7 +162,10 @@ def digests_of(case, folder):
         for name in steps.config["outputs"]["o"]["export"]:
             steps.export(name)
         if case is genes:
-            steps.call("report", report=Path(steps.paths.report()), plots=Path(steps.paths.plots()))
+            page = Path(steps.paths.report())
+            steps.call("report", report=page, plots=Path(steps.paths.plots()))
+            # The last digits of a plot's coordinates may depend on the processor.
+            steps.checksums["report"] = {"page": re.sub(r"base64,[\w+/=]+", "", page.read_text())}
     return {
         step: hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()[:16]
         for step, files in steps.checksums.items()

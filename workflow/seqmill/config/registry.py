@@ -40,6 +40,8 @@ class TokenizerType(Entry):
     template_length: Callable[[Settings], int] = lambda settings: 0
     base_size: dict[str, int] = field(default_factory=dict)  # tokens before any merge, by alphabet
     counts_words: bool = False
+    # The memory that counting or encoding takes, for each byte of a record shard.
+    memory_per_byte: int = field(kw_only=True)
     every_split: bool = False  # whether it learns from more than the split "train"
 
 
@@ -136,10 +138,17 @@ GENOME_KEYS = (
 
 TOKENIZERS = {
     "kmer": TokenizerType(
-        "seqmill.tokenizers.kmer", ("dna",), lambda settings: 2 if settings["overlapping"] else 1
+        "seqmill.tokenizers.kmer",
+        ("dna",),
+        lambda settings: 2 if settings["overlapping"] else 1,
+        memory_per_byte=6,
     ),
     "bpe": TokenizerType(
-        "seqmill.tokenizers.letter_bpe", LETTERED, _wrapping_length, {"dna": 10, "protein": 26}
+        "seqmill.tokenizers.letter_bpe",
+        LETTERED,
+        _wrapping_length,
+        {"dna": 10, "protein": 26},
+        memory_per_byte=4,
     ),
     "wurcs_bpe": TokenizerType(
         "seqmill.tokenizers.wurcs_bpe",
@@ -147,15 +156,26 @@ TOKENIZERS = {
         _wrapping_length,
         {"glycan": 100},
         counts_words=True,
+        memory_per_byte=12,
     ),
     "byte_bpe": TokenizerType(
-        "seqmill.tokenizers.byte_bpe", ("text",), base_size={"text": 258}, counts_words=True
+        "seqmill.tokenizers.byte_bpe",
+        ("text",),
+        base_size={"text": 258},
+        counts_words=True,
+        memory_per_byte=14,
     ),
     "word_bpe": TokenizerType(
-        "seqmill.tokenizers.word_bpe", ("text",), base_size={"text": 4}, counts_words=True
+        "seqmill.tokenizers.word_bpe",
+        ("text",),
+        base_size={"text": 4},
+        counts_words=True,
+        memory_per_byte=32,
     ),
-    "char": TokenizerType("seqmill.tokenizers.char", ANY, counts_words=True, every_split=True),
-    "pretrained": TokenizerType("seqmill.tokenizers.pretrained", ANY),
+    "char": TokenizerType(
+        "seqmill.tokenizers.char", ANY, counts_words=True, every_split=True, memory_per_byte=10
+    ),
+    "pretrained": TokenizerType("seqmill.tokenizers.pretrained", ANY, memory_per_byte=32),
 }
 
 EXPORTS = {

@@ -34,16 +34,6 @@ LEFT_AFTER_A_ROUND = {"dna": 0.45, "protein": 0.9}  # tokens for each letter
 SORTING_BYTES = 400_000_000  # for shuffling, or for a row group
 ROUNDS_BYTES = 100_000_000
 MOST_TO_TRAIN = 16_000_000_000  # bytes, which most nodes have. More rounds make up for the rest.
-# Memory for each byte of a record shard, while its words are counted or it is encoded.
-BYTES_A_SYMBOL = {
-    "kmer": 6,
-    "bpe": 4,
-    "char": 10,
-    "wurcs_bpe": 12,
-    "byte_bpe": 14,
-    "word_bpe": 32,
-    "pretrained": 32,
-}
 
 Files = Any  # a job's named inputs
 
@@ -153,7 +143,7 @@ class Resources:
 
     def _count(self, wildcards: Wildcards, input: Files) -> Demand:
         size = Path(input.records).stat().st_size
-        return Demand(BYTES_A_SYMBOL[wildcards.type.partition("-")[0]] * size, size)
+        return Demand(TOKENIZERS[wildcards.type.partition("-")[0]].memory_per_byte * size, size)
 
     def _encode(self, wildcards: Wildcards, input: Files) -> Demand:
         output = self._config["outputs"][wildcards.name]
@@ -162,7 +152,7 @@ class Resources:
         if counting(tokenizer)[0] != type_name:  # some records may go through `tokenizers`
             type_name = "pretrained"
         size = Path(input.records).stat().st_size
-        held = BYTES_A_SYMBOL[type_name] * size
+        held = TOKENIZERS[type_name].memory_per_byte * size
         if self._config["datasets"][of_output(output)[0]]["alphabet"] == "glycan":
             held += 30 * size * (type_name != "wurcs_bpe")  # features, for a token a character
         if type_name == "pretrained":
