@@ -197,7 +197,8 @@ def labels_of(tmp_path, separator="\t", **splits):
 
 
 def test_labels_mean_the_same_in_every_split(tmp_path):
-    assert labels_of(tmp_path, train=["c", "b"], test=["a", "C"]) == ([2, 1, 0, 2], ["a", "b", "c"])
+    found = labels_of(tmp_path, train=["cat", "bee"], test=["ant", "CAT"])
+    assert found == ([2, 1, 0, 2], ["ant", "bee", "cat"])
     assert labels_of(tmp_path, train=["caf\u00e9", "z"], test=["cafe\u0301"])[0] == [0, 1, 0]
     with pytest.raises(SeqmillError, match=r"'X' \(test, row 2\) stands among numbers"):
         labels_of(tmp_path, train=["2", "1"], test=["X"])
