@@ -25,7 +25,7 @@ test-oldest: | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
 	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis
 	.venv/oldest/bin/pytest --numprocesses 2 -m "not network and not system" --durations 5 \
-		$(OLDEST_TESTS:%=tests/test_%.py)
+		$(OLDEST_TESTS:%=tests/*/test_%.py)
 
 pictures: run
 	$(BIN)/python scripts/draw_pictures.py

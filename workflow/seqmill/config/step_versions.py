@@ -1,7 +1,7 @@
 """The version of each step. A run makes again whatever an earlier version of a step has made.
 
 Raise a number when the step gives other bytes for the same input and settings, and only then.
-`tests/test_step_versions.py` fails until you do.
+`tests/unit/test_step_versions.py` fails until you do.
 """
 
 STEP_VERSIONS = {

@@ -1,7 +1,7 @@
 """Every change that seqmill makes to Snakemake's objects, for which it has no public means.
 
 Any minor release of Snakemake may break these, so `pyproject.toml` caps its version.
-`tests/test_snakemake_private.py` shows for each that it still has its effect.
+`tests/workflow/test_snakemake_private.py` shows for each that it still has its effect.
 """
 
 from collections.abc import Callable, Iterable
