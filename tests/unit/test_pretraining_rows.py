@@ -43,7 +43,7 @@ RECORDS = {f"r{n}": random_dna(random.Random(n).choice([3, 40, 90, 400]), n) for
 def little_memory(monkeypatch):
     monkeypatch.setattr(sorting, "HELD_BYTES", 1500)
     monkeypatch.setattr(sorting, "FILES", 3)
-    monkeypatch.setattr(packing, "TOKENS_A_SHARD", 100)
+    monkeypatch.setattr(packing, "TOKENS_PER_SHARD", 100)
     monkeypatch.setattr(parquet, "GROUP_BYTES", 20_000)
 
 
@@ -234,7 +234,7 @@ def test_the_bytes_do_not_depend_on_shard_size(tmp_path, pack):
 def test_memory_does_not_follow_the_corpus(tmp_path, monkeypatch):
     monkeypatch.setattr(sorting, "HELD_BYTES", 100_000)
     monkeypatch.setattr(sorting, "FILES", 16)
-    monkeypatch.setattr(packing, "TOKENS_A_SHARD", 50_000)
+    monkeypatch.setattr(packing, "TOKENS_PER_SHARD", 50_000)
 
     def peak(records, pack):
         dataset = fasta(tmp_path, dict.fromkeys(range(records), random_dna(2000)))

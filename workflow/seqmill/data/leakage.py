@@ -18,7 +18,7 @@ NEAR_COPY, LEAK = 0.9, 0.5
 BINS = 10
 SAMPLED_BASES = 8_000_000  # of each split that is only reported on
 MOST_INDEXED = 80_000_000  # k-mers in memory at a time
-BYTES_A_KMER = 15
+BYTES_PER_KMER = 15
 DROPPED_LIST = "leaked.txt"
 
 Figures = dict[str, Any]  # `splits.SPLIT.leakage` of `stats.json`

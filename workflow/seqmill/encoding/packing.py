@@ -13,7 +13,7 @@ from seqmill.base.sorting import COLUMNS, Columns, in_key_order
 from seqmill.data.statistics import Totals
 from seqmill.data.token_shards import FORMAT, VERSION, RowTable, first_rows, open_shard
 
-TOKENS_A_SHARD = 4_000_000  # not `shard_size`, so that the shards' bytes do not depend on it
+TOKENS_PER_SHARD = 4_000_000  # not `shard_size`, so that the shards' bytes do not depend on it
 _VOCABULARY = (
     "vocabulary",
     "vocabulary_bounds",
@@ -30,7 +30,7 @@ class Packer:
     def __init__(self, paths: list[Path], length: int, eos_id: int, with_labels: bool) -> None:
         self._paths, self._length, self._eos_id = paths, length, eos_id
         self._by_token = {"input_ids": eos_id} | ({"labels": IGNORE} if with_labels else {})
-        self._capacity = length * max(TOKENS_A_SHARD // length, 1)
+        self._capacity = length * max(TOKENS_PER_SHARD // length, 1)
 
     def shards(self, seed: int | None, scratch: Path) -> Iterator[Arrays]:
         """Yield the packed shards. The first has the tally of all."""

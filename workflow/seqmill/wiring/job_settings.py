@@ -29,8 +29,8 @@ from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
 VERSION = 1
 # Where jobs can share a file, each gets this many bytes for each symbol of `shard_size`, as
 # one-hot arrays take. Their number then follows from the files' size, with none opened.
-FILE_BYTES_A_SYMBOL = 4
-LEAST_BYTES_A_JOB = 1_000_000
+FILE_BYTES_PER_SYMBOL = 4
+LEAST_BYTES_PER_JOB = 1_000_000
 
 
 SettingsByJob = dict[str, Settings]  # by `entry_name`
@@ -150,7 +150,7 @@ class JobSettings:
         shared["files_at_least"] = 10 ** int(math.log10(len(files)))
         shared["splits"] = datasets.splits_from(dataset, source)
         if reader.divisible:
-            share = max(FILE_BYTES_A_SYMBOL * shard_size, LEAST_BYTES_A_JOB)
+            share = max(FILE_BYTES_PER_SYMBOL * shard_size, LEAST_BYTES_PER_JOB)
             count = math.ceil(sum(file["size"] for file in files) / share) or 1
             jobs = [{"jobs": count, **self._reading(files, beside)}] * count
         else:

@@ -20,7 +20,7 @@ from seqmill.config.registry import (
     counting,
     source_of,
 )
-from seqmill.data.leakage import BYTES_A_KMER, KMER_LENGTHS, MOST_INDEXED, SAMPLED_BASES
+from seqmill.data.leakage import BYTES_PER_KMER, KMER_LENGTHS, MOST_INDEXED, SAMPLED_BASES
 from seqmill.wiring.inputs import Wildcards, read_index
 from seqmill.wiring.job_settings import SettingsByJob, entry_name
 
@@ -28,7 +28,7 @@ BASE_MB = 700  # Python with its libraries, a kernel's first compilation, and Sn
 BASE_MINUTES = 10
 UNPACKED = 5  # bytes of text for each byte of a file that may be compressed
 LONGEST_CHROMOSOME = 250_000_000
-SYMBOLS_A_THREAD = 4_000_000
+SYMBOLS_PER_THREAD = 4_000_000
 MOST_THREADS = 8
 LEFT_AFTER_A_ROUND = {"dna": 0.45, "protein": 0.9}  # tokens for each letter
 SORTING_BYTES = 400_000_000  # for shuffling, or for a row group
@@ -80,7 +80,7 @@ class Resources:
         if not all(Path(index).exists() for index in input.records):
             return 1
         symbols = sum(shard["training_symbols"] for shard in _listed(input.records))
-        return min(1 + symbols // SYMBOLS_A_THREAD, MOST_THREADS)
+        return min(1 + symbols // SYMBOLS_PER_THREAD, MOST_THREADS)
 
     def _extract(self, step: str, wildcards: Wildcards, input: Files) -> Demand:
         dataset = self._config["datasets"][wildcards.dataset]
@@ -114,7 +114,7 @@ class Resources:
         indexed *= settings["alphabet"] in KMER_LENGTHS
         are_cut = all(self._config["datasets"][name].get("window") for name in mix)
         shard = min(symbols, self._config["shard_size"] + LONGEST_CHROMOSOME * (not are_cut))
-        return Demand(BYTES_A_KMER * min(symbols, indexed) + symbols / 50 + 6 * shard, symbols)
+        return Demand(BYTES_PER_KMER * min(symbols, indexed) + symbols / 50 + 6 * shard, symbols)
 
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
         """This is the request. `steps/train.py` lowers it to the limits in force."""

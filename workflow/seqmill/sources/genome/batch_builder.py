@@ -24,7 +24,7 @@ ALLELES = ("ref", "alt")
 LARGEST_TRACKS = 4_000_000_000  # bytes for one record
 
 
-def bytes_a_base(options: Settings) -> int:
+def bytes_per_base(options: Settings) -> int:
     """Count the bytes that a record takes for each of its bases, with labels and tracks."""
     labels = options["labels"] or {}
     classes = len(labels["classes"]) if labels.get("multi") and labels["per"] == "base" else 1
@@ -108,7 +108,7 @@ class BatchBuilder:
         return _beside(fields, own, "header")
 
     def _require_within_limits(self, windows: GenomeWindows, names: list[str]) -> None:
-        limit = min(LONGEST_RECORD, LARGEST_TRACKS // bytes_a_base(self._options))
+        limit = min(LONGEST_RECORD, LARGEST_TRACKS // bytes_per_base(self._options))
         if windows.lengths.max() > limit:
             raise SeqmillError(
                 f"{self._infile.path}, {names[windows.lengths.argmax()]}: the limit is {limit:,} "

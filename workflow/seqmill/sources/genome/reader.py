@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from seqmill.sources.base import Batch, InputFile, ReadState
 from seqmill.sources.fasta.record_fields import RecordFields
-from seqmill.sources.genome.batch_builder import BatchBuilder, bytes_a_base
+from seqmill.sources.genome.batch_builder import BatchBuilder, bytes_per_base
 from seqmill.sources.genome.chromosomes import read_chromosomes
 from seqmill.sources.genome.growth_check import GrowthCheck
 from seqmill.sources.genome.side_files import side_files_of
@@ -15,7 +15,7 @@ from seqmill.sources.genome.windows import cut_windows
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     options, files = state.options, side_files_of(infile, state)
     fields = RecordFields(infile, state, "sample" if infile.where else files.regions.kind)
-    batch_size = state.batch_size // -(-bytes_a_base(options) // 8)
+    batch_size = state.batch_size // -(-bytes_per_base(options) // 8)
     counts: Counter[str] = Counter()
     regions_before, growth = 0, GrowthCheck(infile, state, files)
     for chromosomes in read_chromosomes(infile, state, unique=bool(files.by_key)):

@@ -16,7 +16,7 @@ from seqmill.sources.hdf5.matlab5 import MatlabArray, is_matlab5, open_matlab5
 AXES = ["record", "position", "channel"]
 MOST_COMPRESSION = 5000  # gzip reaches about 1,000
 ALWAYS_PLAUSIBLE = 200_000_000  # bytes
-BYTES_A_RECORD = 100  # at least, for its name and bounds
+BYTES_PER_RECORD = 100  # at least, for its name and bounds
 _FILTER_NAMES = {
     307: "bzip2",
     32001: "Blosc",
@@ -267,7 +267,7 @@ def require_plausible_size(path: str, chunks: list[Chunk]) -> None:
                     others = [array.file.filename, *_other_files(array)]
                     stored |= {o: Path(o).stat().st_size for o in others if Path(o).is_file()}
                 size = array.size * (1 if isinstance(array, MatlabArray) else array.dtype.itemsize)
-                declared += max(size, BYTES_A_RECORD * chunk.rows)
+                declared += max(size, BYTES_PER_RECORD * chunk.rows)
     if declared > max(ALWAYS_PLAUSIBLE, MOST_COMPRESSION * sum(stored.values())):
         raise SeqmillError(
             f"{path}: its arrays declare {count_of(sum(chunk.rows for chunk in chunks), 'record')} "

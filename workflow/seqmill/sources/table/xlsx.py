@@ -17,7 +17,7 @@ from seqmill.sources.table.header import find_header, has_sequence_column
 
 # A sheet need not store its empty cells, so a small file can hold billions of them.
 MOST_EMPTY_CELLS = 100_000_000
-EMPTY_CELLS_A_FILLED_ONE = 100  # that do not count towards the limit
+EMPTY_CELLS_PER_FILLED_ONE = 100  # that do not count towards the limit
 LAST_ROW = 1_048_576  # Excel's
 _DAMAGE = (EOFError, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error)
 
@@ -60,7 +60,7 @@ def _filled_rows(infile: InputFile, sheet: Any) -> Iterator[tuple[int, list[str]
     try:
         for line, row in enumerate(sheet.rows, 1):
             stored = [cell for cell in row if cell is not EMPTY_CELL]
-            allowance -= len(row) - (1 + EMPTY_CELLS_A_FILLED_ONE) * len(stored)
+            allowance -= len(row) - (1 + EMPTY_CELLS_PER_FILLED_ONE) * len(stored)
             if allowance < 0 or line > LAST_ROW:
                 raise SeqmillError(
                     f"{infile.path}, row {line:,}: the sheet reaches far beyond its data, and the "
