@@ -1,3 +1,5 @@
-"""Writers of trainers' formats. Each module has `write(index_path, path, settings)`, which
-streams the token shards that the index lists into `path`.
+"""Writers of the file formats that training programs read.
+
+Each format's module has `write(index_path, path, settings)`, which writes the token shards that
+the index lists to `path`.
 """

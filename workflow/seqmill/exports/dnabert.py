@@ -1,4 +1,4 @@
-"""The `dnabert` export: a row's tokens on one line, and a TSV where records have a label each."""
+"""The `dnabert` export: one line of tokens per row, as a TSV if each record has a label."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         file.write(b"sequence\tlabel\n" if with_labels else b"")
         lines = items_in_order(index_path, _lines(index_path, with_labels, settings))
-        file.writelines(own.values.data for own in lines)
+        file.writelines(batch.values.data for batch in lines)
 
 
 def _lines(
@@ -35,5 +35,5 @@ def _lines(
             text.values[text.bounds[1:] - 1] = ord("\t" if with_labels else "\n")
             if labels is not None:
                 pairs = zip(text.to_bytes(), labels[rows].tolist(), strict=True)
-                text = Ragged.of_bytes([own + f"{label}\n".encode() for own, label in pairs])
+                text = Ragged.of_bytes([line + f"{label}\n".encode() for line, label in pairs])
             yield first + rows, text

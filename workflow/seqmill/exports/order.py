@@ -1,4 +1,4 @@
-"""The order in which an export writes a split: that of `open_output`."""
+"""Puts a split's rows in the order that exports write them, the same as `open_output`'s."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,7 +22,7 @@ def numbered_shards(index_path: Path) -> Iterator[tuple[int, ArrayFile, Vocabula
 def in_order(
     index_path: Path, batches: Iterable[tuple[Array, Batch]], kind: BatchKind[Batch]
 ) -> Iterator[Batch]:
-    """Shuffle items if the output asks for it. Each comes with its row's number in the split."""
+    """Shuffle the items if the output asks for it. Each batch comes with its row numbers."""
     index = indexes.read_index(index_path)
     if not (order := row_order(index)):
         return (batch for _, batch in batches)

@@ -73,15 +73,15 @@ def _schema(index_path: Path) -> Any:
 
 
 def _tables(index_path: Path, schema: Any) -> Iterator[tuple[Array, Any]]:
-    """Yield the rows' numbers and their tables, of bounded size, with null for a lacking column."""
+    """Yield (row numbers, table) in pieces of bounded size. A missing column is all null."""
     for first, file, vocabulary in numbered_shards(index_path):
         shard = file.in_memory()
         rows = RowTable.of_matrix(shard.read("rows"))
         tokens = rows.stop_token - rows.first_token
-        by_base = sum(shard.read(name)[:1].nbytes for name in shard.header.get("tracks", ()))
-        by_base += 8 * shard.read("base_labels")[:1].size if "base_labels" in shard else 0
+        bytes_per_base = sum(shard.read(name)[:1].nbytes for name in shard.header.get("tracks", ()))
+        bytes_per_base += 8 * shard.read("base_labels")[:1].size if "base_labels" in shard else 0
         sizes = ROW_OVERHEAD + BYTES_PER_TOKEN * tokens
-        sizes += (1 + 4 * by_base) * (rows.end - rows.start)
+        sizes += (1 + 4 * bytes_per_base) * (rows.end - rows.start)
         sizes += 8 * tokens**2 * ("residue_distances" in shard) + 8 * shard.header.get("classes", 0)
         sizes += 8 * shard.read("label")[:1].size if "label" in shard else 0
         starts = np.unique((np.cumsum(sizes) - sizes) // (GROUP_BYTES // 4), return_index=True)[1]

@@ -1,4 +1,4 @@
-"""Rows of a shard as an Arrow table."""
+"""Converting a token shard's rows to an Arrow table."""
 
 from typing import Any
 
@@ -63,7 +63,7 @@ def _nested(flat: Array, shapes: Array) -> Any:
 
 
 def _strings(texts: Ragged) -> Any:
-    """Give UTF-8 texts as Arrow strings, with no copy unless one of them is cut in a character."""
+    """Convert UTF-8 texts to Arrow strings, with no copy unless one is cut within a character."""
     buffers = pa.py_buffer(texts.bounds.astype(np.int32)), pa.py_buffer(texts.values)
     column = pa.StringArray.from_buffers(len(texts), *buffers)
     try:

@@ -69,7 +69,7 @@ def row_texts(
 
 
 def _name_tables(names: Ragged, unknown: int) -> tuple[Array, Array, Array, Array]:
-    """Build the tables by id that `_write_rows` copies tokens' names from.
+    """Build the tables, indexed by token id, that `_write_rows` copies token names from.
 
     They are each name's first 8 bytes, its length (or UNKNOWN), all names' bytes, and their bounds.
     """

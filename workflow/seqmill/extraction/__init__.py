@@ -1,1 +1,1 @@
-"""From a source's batches to record shards: the part that all sources share."""
+"""Turns a source's batches into record shards. These steps are the same for every source."""

@@ -1,4 +1,4 @@
-"""Finding the fields that mark records as held out, so that none of them ends in `train`.
+"""Finding the fields that mark records as held out, so that no such record ends up in `train`.
 
 A *mark* is a field with a value that speaks of a split: `set` is `test`, `validation` is true.
 Whether a field is about splits shows only in all its values, so extraction tallies the marks, and
@@ -20,7 +20,7 @@ MOST_VALUES = 12  # of a field about splits, unless its name says that it is one
 MOST_VALUES_BY_NAME = 200
 LONGEST_VALUE = 40
 MOST_FIELDS = 1000  # that are watched, beside those whose name speaks of splits
-MOST_COMBINATIONS = 10_000  # of marks; those of further records are counted one by one
+MOST_COMBINATIONS = 10_000  # of marks; beyond that, each mark is counted on its own
 
 _TRAINING = "train(?:ing)?"
 _HELD_OUT = (
@@ -61,13 +61,13 @@ class Mark(NamedTuple):
 
     @property
     def split(self) -> str:
-        """The name of the split that it asks for."""
+        """The name of the split that this mark asks for."""
         return re.sub(r"\W", "_", str(self.word) if self.is_flag else self.value)
 
 
 @dataclass
 class MarkTally:
-    """The values of fields that have few, and the records with each combination of marks."""
+    """Tallies the values of fields with few of them, and records by combination of marks."""
 
     values: dict[str, set[str]] = field(default_factory=dict)
     varied: set[str] = field(default_factory=set)  # fields with too many values
@@ -98,7 +98,7 @@ class MarkTally:
         return self._marks[spelling, text]
 
     def _note(self, name: str, values: Iterable[str]) -> bool:
-        """Add to a field's values, and tell whether it is still watched."""
+        """Add to a field's known values, and tell whether the field is still watched."""
         is_split = _SPLIT_NAME.fullmatch(name)
         has_room = len(self.values) < MOST_FIELDS or is_split or _HELD_OUT_FLAG.fullmatch(name)
         if name not in self.varied and (has_room or name in self.values):
@@ -119,7 +119,7 @@ class MarkTally:
 
     @classmethod
     def join(cls, stored: Iterable[dict[str, Any]]) -> "MarkTally":
-        """Add up tallies that `as_json` gave."""
+        """Add up tallies that were stored with `as_json`."""
         tally = cls()
         for part in stored:
             tally.varied.update(part["varied"])
@@ -136,8 +136,8 @@ class MarkTally:
 
     def held_out_marks(self) -> Iterator[Mark]:
         """Yield the marks that hold records out: words first, then flags, then `train: false`."""
-        every = {mark for marks, _ in self.records for mark in marks if not mark.is_training}
-        for mark in sorted(every, key=lambda m: (m.is_flag, m.value == "false", m)):
+        marks_seen = {mark for marks, _ in self.records for mark in marks if not mark.is_training}
+        for mark in sorted(marks_seen, key=lambda m: (m.is_flag, m.value == "false", m)):
             if mark.field in self.values and self._is_about_splits(mark):
                 yield mark
 
@@ -176,5 +176,5 @@ def _mark_of(name: str, value: str) -> Mark | None:
 
 
 def _is_name(value: str) -> bool:
-    """Tell a word from a number, a flag or an empty cell."""
+    """Tell whether a value is a word, and not a number, a flag or an empty cell."""
     return value[:1].isalpha() and value not in TRUE_CELLS and value not in _NOT_TRUE

@@ -8,7 +8,7 @@ from seqmill.sources.base import LARGEST_BATCH, InputFile, ReadState
 
 
 def own_parts(settings: Settings) -> tuple[dict[int, list[InputFile]], Progress]:
-    """Give the job's parts by their number, and a `Progress` through all of them."""
+    """Return the parts that this job reads, by number, and one `Progress` for all of them."""
     files = [InputFile(**file) for file in settings["files"]]
     source, parts = source_of(settings["options"]), {settings["job"]: files}
     if source.divisible:

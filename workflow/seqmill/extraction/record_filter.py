@@ -142,6 +142,6 @@ def _reversed_copies(batch: Batch) -> Array:
 
 
 def _whole_runs(kept: Array, batch: Batch) -> Array:
-    """Unmark the records that go together with one that is not marked, as a `ref` and its `alt`."""
+    """Keep records that belong together, such as a `ref` and its `alt`, only if all are kept."""
     size = batch.windows.together if batch.windows else 1
     return np.repeat(kept.reshape(-1, size).all(axis=1), size)

@@ -12,7 +12,7 @@ from seqmill.config.datasets import NameList
 
 
 def listed_names(names: NameList) -> list[str]:
-    """Give the names in a list of the config, or those in its file, one a line."""
+    """Return the names in a list of the config, or those in its file, one per line."""
     if not isinstance(names, dict):
         return names
     lines = read_lines(Path(names["file"]).expanduser())

@@ -8,11 +8,11 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.data.records import read_column
 
-MOST_COMPARED = 4_000_000  # of more names, a share is compared, which their hash chooses
+MOST_COMPARED = 4_000_000  # names; beyond that, a sample chosen by hash is compared
 
 
 def repeated_names(shards: list[Path], records: int, windowed: bool) -> tuple[int, str]:
-    """Give how many names at least repeat an earlier one, and one of them."""
+    """Return a lower bound on how many names repeat an earlier one, and an example."""
     step = np.uint64(-(-records // MOST_COMPARED) or 1)
     kept = [np.empty(0, np.uint64)]
     for shard in shards:
@@ -28,7 +28,7 @@ def repeated_names(shards: list[Path], records: int, windowed: bool) -> tuple[in
 
 
 def _record_names(shard: Path, windowed: bool) -> list[bytes]:
-    """Of windows such as `chr1:0-1000`, the one at 0 stands for its record."""
+    """Read a shard's record names. A record in windows counts once, by its window at 0."""
     names = read_column(shard, "names").to_bytes()
     if not windowed:
         return names

@@ -1,4 +1,4 @@
-"""Hashes by which equal sequences are found."""
+"""Hashing sequences, to find identical ones."""
 
 import hashlib
 
@@ -11,7 +11,7 @@ NO_DIGEST = b""
 
 
 def sequence_digests(sequences: Ragged, alphabet: str) -> Array:
-    """Give 16 bytes for each sequence, or NO_DIGEST for one of only unknown letters."""
+    """Hash each sequence to 16 bytes. One with only unknown letters gets NO_DIGEST."""
     unknown = ALPHABETS[alphabet].unknown.encode() if alphabet in ALPHABETS else b""
     digests = (
         hashlib.sha256(sequence).digest()[:16] if sequence.lstrip(unknown) else NO_DIGEST

@@ -14,7 +14,7 @@ from seqmill.data.records import Records, write_records
 
 # Millions of tiny records, or long metadata, would take far more memory than their symbols.
 RECORD_OVERHEAD = 100  # bytes of bounds and rows
-LEAST_OVERHEAD_ALLOWED = 128_000_000  # bytes a shard
+LEAST_OVERHEAD_ALLOWED = 128_000_000  # bytes per shard
 
 
 class ShardWriter:
@@ -81,14 +81,14 @@ class ShardWriter:
         note_checksum(scratch)
 
     def _wait(self) -> None:
-        """Raise what writing the last shard raised, once that has ended."""
+        """Wait until the last shard is written, and raise any error from writing it."""
         written, self._written = self._written, None
         if written:
             written.result()
 
 
 def shard_entry(name: str, records: Records) -> dict[str, Any]:
-    """Give what an index lists of a shard."""
+    """Return a shard's entry in the index: its file name and its counts."""
     return {
         "file": name,
         "records": len(records),

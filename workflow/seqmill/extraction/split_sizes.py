@@ -7,15 +7,16 @@ from seqmill.config.datasets import TRAIN, drawn_splits, groups, stated_splits
 from seqmill.config.registry import Settings
 from seqmill.config.yaml_line import yaml_line
 
-FEWEST_RECORDS = 5  # that a fraction must amount to, for chance to come near it
+FEWEST_RECORDS = 5  # expected in a split; with fewer, chance may miss its share by far
 
 
 def empty_split_error(
     name: str, split: str, dataset: Settings, records: Counter[str], last_name: str
 ) -> SeqmillError:
-    """Word why a split got no record. `records` counts each split's, before they are cut.
+    """Build the error that explains why a split has no records.
 
-    `last_name` is that of a record to offer under `split.records`.
+    `records` counts each split's records before they are cut into windows. `last_name` is a
+    record's name to suggest for `split.records`.
     """
     keys, start = dataset["split"] or {}, f"datasets.{name}: the split '{split}' has no records"
     drawn = drawn_splits(dataset)
@@ -55,7 +56,7 @@ def empty_split_error(
 
 
 def warn_of_unmet_fraction(name: str, split: str, dataset: Settings, records: Counter[str]) -> None:
-    """Say so where chance has left a split far from its share. Groups have their own check."""
+    """Warn if chance has left a split far from its share. Groups have their own check."""
     stated = stated_splits(dataset)
     if split in stated or groups(dataset):
         return

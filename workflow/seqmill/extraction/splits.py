@@ -46,7 +46,10 @@ class Splitter:
         return wanted
 
     def wants(self, name: str) -> bool:
-        """As `wanted`, for one name. Every list notes a match, even if no record comes of it."""
+        """Tell whether `include` and `exclude` let one name through.
+
+        Every list of names notes a match, even if the name gives no record.
+        """
         found = {key: patterns.match([name])[0] for key, patterns in self.patterns.items()}
         return bool(found.get("include", True) and not found.get("exclude", False))
 
@@ -67,7 +70,7 @@ class Splitter:
         return masks | {self.source: rest | masks.get(self.source, False)}
 
     def named(self, batch: Batch, masks: dict[str, Array]) -> Array:
-        """Mark the records that the user has held out, by field or by name, given `assign`'s."""
+        """Mark the records that the user held out by field or name. `masks` is from `assign`."""
         stated = batch.splits or [self.source] * len(batch.records)
         named = np.array([split not in (None, self.source) for split in stated], bool)
         for split in self._by_name:

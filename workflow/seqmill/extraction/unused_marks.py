@@ -1,4 +1,4 @@
-"""The stop for records that a field marks as held out, and that the config puts in `train`."""
+"""Refusing a config that puts records in `train` although a field marks them as held out."""
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of
 from seqmill.config.datasets import TRAIN, label_column
@@ -12,9 +12,12 @@ Where = dict[str, Conditions]
 
 
 def require_marks_used(name: str, dataset: Settings, paths: list[str], tally: MarkTally) -> None:
-    """Stop with the `split` to write. `paths` are the splits that have files of their own."""
+    """Raise if records marked as held out would be in `train`, and suggest a `split` to write.
+
+    `paths` are the splits that have files of their own.
+    """
     split = dataset["split"] or {}
-    # What these fields give to `train`, the config has put there in so many words.
+    # The config uses these fields explicitly, so what they put in `train` is meant to be there.
     meant = {label_column(dataset), split.get("column"), *(split.get("where") or {}).get(TRAIN, ())}
     unused = [m for m in tally.held_out_marks() if m.field not in meant and tally.in_train(m)]
     current = _as_where(dataset)
@@ -41,7 +44,7 @@ def require_marks_used(name: str, dataset: Settings, paths: list[str], tally: Ma
 
 
 def _fields_in_use(where: Where, tally: MarkTally) -> set[str]:
-    """Give the fields that `where` asks for, but none with a value that may be mistyped."""
+    """Return the fields that `where` tests, except those whose value may be mistyped."""
     asked = [(f, cell) for entry in where.values() for f, cells in entry.items() for cell in cells]
     unmet = {f for f, cell in asked if matching_cells([cell]).isdisjoint(tally.values.get(f, ()))}
     return {field for field, _ in asked} - unmet
@@ -52,7 +55,7 @@ def _has_fields(split: Settings) -> bool:
 
 
 def _as_where(dataset: Settings) -> Where:
-    """Give the `split.where` that names the same splits as the dataset's fields do now."""
+    """Express the dataset's current splits by field as one `split.where`."""
     split = dataset["split"] or {}
     column = split.get("column") or "split"  # else that of a sample sheet
     values = split.get("values") or {name: [name] for name in dataset.get("sample_splits") or []}
@@ -64,7 +67,7 @@ def _as_where(dataset: Settings) -> Where:
 def _with_marks(
     current: Where, unused: list[Mark], tally: MarkTally, paths: list[str]
 ) -> tuple[Where, list[str]]:
-    """Add a split for each mark. Also gives the fields whose marks clash with those before them."""
+    """Add a split to `current` for each mark. Also return the fields whose marks clash."""
     where = {name: conditions for name, conditions in current.items() if name != TRAIN}
     left_over = {}
     for mark in unused:
@@ -104,7 +107,7 @@ def _matches_any(where: Where, marks: frozenset[Mark]) -> bool:
 
 
 def _split_line(split: Settings, where: Where, ignores_marks: bool, keeps_all: bool = False) -> str:
-    """Give the dataset's whole `split` with this `where`, which takes over the splits it names."""
+    """Write the dataset's `split` as a line of YAML, with `where` for the splits it names."""
     line: Settings = {"column": ""} if ignores_marks else {}
     line |= {"where": where} if where else {}
     for key in ("fractions", "records"):

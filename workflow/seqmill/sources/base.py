@@ -1,4 +1,4 @@
-"""What passes between a source and the extraction that drives it."""
+"""The types that pass between a source and the extraction that drives it."""
 
 import math
 from collections import Counter
@@ -47,6 +47,8 @@ class Windows:
 
 @dataclass(frozen=True)
 class Batch:
+    """Records that a source has read, with their faults and what decides their splits."""
+
     records: Records
     place: Callable[[int], str]  # how a message names record i within its file
     faults: dict[int, str] = field(default_factory=dict)  # why record i is bad
@@ -58,7 +60,7 @@ class Batch:
 
 @dataclass
 class ReadState:
-    """One extraction job's settings, and its account of what did not become a record."""
+    """One extraction job's settings, with its counts and the records that it skipped."""
 
     options: Settings
     batch_size: int
@@ -75,7 +77,7 @@ class ReadState:
     cache: dict[str, Any] = field(default_factory=dict)  # what the job's files share
 
     def uncounted(self) -> "ReadState":
-        """Give a state for a second reading, whose counts and bad records reach no one."""
+        """Return a state for reading a file again, whose counts and bad records are ignored."""
         options = self.options | {"on_error": "skip"}
         progress = Progress("bytes read again", self.progress.total)
         return ReadState(options, self.batch_size, progress, self.source, self.several_files)

@@ -1,4 +1,4 @@
-"""Whether the chromosome names of an annotation, BED, track or VCF are those of the FASTA.
+"""Checking that an annotation, BED, track or VCF names its chromosomes as the FASTA does.
 
 A genome may lie in several files that separate jobs read. So each job keeps a JSON object of notes
 for each other file, and `check_names` judges them together.
@@ -17,7 +17,10 @@ Notes = dict[str, Any]
 
 
 def new_notes(file_name: str, features: dict[str, int], covers_genome: bool) -> Notes:
-    """`features` has their number by chromosome. An annotation `covers_genome`; a VCF need not."""
+    """Start the notes on one file. `features` counts its features by chromosome.
+
+    `covers_genome` says that it should have every chromosome, as an annotation does but not a VCF.
+    """
     return {
         "file": file_name,
         "features": features,
@@ -39,7 +42,7 @@ def note_records(notes: Notes, kept: list[str], left_out: list[str]) -> None:
 
 
 def check_names(where: str, parts: list[dict[str, Notes]]) -> tuple[int, list[str]]:
-    """Give the number of features on chromosomes that no FASTA has, and the warnings to give.
+    """Return the number of features on chromosomes that no FASTA has, and the warnings.
 
     Raises if a file shares no name with the FASTA.
     """
@@ -48,12 +51,14 @@ def check_names(where: str, parts: list[dict[str, Notes]]) -> tuple[int, list[st
         for key, notes in part.items():
             by_file.setdefault(key, []).append(notes)
     lost, warnings = 0, list[str]()
-    for key, every in by_file.items():
-        matched = sum((Counter(notes["matched"]) for notes in every), Counter[str]())
-        only_there = {name: n for name, n in every[0]["features"].items() if name not in matched}
+    for key, all_notes in by_file.items():
+        matched = sum((Counter(notes["matched"]) for notes in all_notes), Counter[str]())
+        only_there = {
+            name: n for name, n in all_notes[0]["features"].items() if name not in matched
+        }
         lost += sum(only_there.values())
-        title = f"{where}: {every[0]['file']} ({key})"
-        warnings += _judge(title, every, matched, only_there)
+        title = f"{where}: {all_notes[0]['file']} ({key})"
+        warnings += _judge(title, all_notes, matched, only_there)
     if len(warnings) > MOST_WARNINGS:
         rest = len(warnings) - MOST_WARNINGS
         warnings[MOST_WARNINGS:] = [f"{where}: {rest:,} more such warnings are not shown."]

@@ -1,4 +1,4 @@
-"""From entries with named fields, such as a table's rows, to batches of records."""
+"""Turning entries with named fields, such as a table's rows, into batches of records."""
 
 import datetime
 import json
@@ -89,7 +89,7 @@ class _Converter:
         self._state = state
 
     def convert(self, entry: Entry) -> _Stored:
-        """What is wrong with the entry becomes its `fault`."""
+        """Convert an entry to its stored form. What is wrong with it becomes its `fault`."""
         sequence, label, split, group = b"", "", None, ""
         if self._labels.label_type is None and isinstance(entry.label, LISTS):
             self._choose_label_type()
@@ -141,7 +141,7 @@ class _Converter:
         return (as_text(entry.sequence) for entry in self._read_again())
 
     def _choose_label_type(self) -> None:
-        """Labels that are lists need no `label_type` where only one suits them."""
+        """Infer `label_type` for labels that are lists. Raises unless exactly one type fits."""
         spacing = SpacedSequences(self._infile, self._state.uncounted(), self._all_sequences)
 
         def labels_and_letters() -> Iterator[tuple[Any, int]]:
@@ -171,7 +171,10 @@ def text_column(values: Iterable[str | None]) -> Ragged:
 
 
 def name_the_file(metadata: dict[str, Any], infile: InputFile) -> None:
-    """Tell a record from those of its name in other files, and keep a user's own `file`."""
+    """Add the file's name to the metadata, to tell apart records with the same name.
+
+    The key is `file`, or `source_file` if the user has a field `file`.
+    """
     metadata["source_file" if "file" in metadata else "file"] = infile.name
 
 

@@ -18,9 +18,9 @@ LETTERS_FROM_ANY_FILE = 100_000_000
 
 
 def allowed_letters(letters_read: int, files: int = 1) -> int:
-    """Give the most letters that the records of a file with so many letters may have.
+    """Return the most letters that the records may have, for a file with `letters_read`.
 
-    A dataset's `files` share what a small file is allowed, or many could fill the disk together.
+    A dataset's `files` share the allowance for small files, or many could fill the disk together.
     """
     shared = MOST_LETTERS_FROM_A_SMALL_FILE // files
     if_small = min(MOST_GROWTH_OF_A_SMALL_FILE * letters_read, shared)
@@ -39,7 +39,7 @@ def letters_in_windows(lengths: Array, options: Settings) -> int:
     """Count the letters of all windows of records of these lengths, with flanks and strands."""
     window = options["window"] or int(lengths.max(initial=1)) or 1
     stride = options["stride"] or window
-    counts = window_counts(lengths, window, stride)[lengths > 0].astype(float)  # past int64
+    counts = window_counts(lengths, window, stride)[lengths > 0].astype(float)  # may overflow int64
     last = np.minimum(lengths[lengths > 0] - (counts - 1) * stride, window)
     letters = ((counts - 1) * window + last + counts * 2 * options["flank"]).sum()
     return (
@@ -48,7 +48,7 @@ def letters_in_windows(lengths: Array, options: Settings) -> int:
 
 
 def require_within_limit(path: str, letters_read: int, letters: int, state: ReadState) -> None:
-    """Refuse a file whose records would have these many `letters`, if that is past the limit."""
+    """Raise if `letters`, the total of a file's records, is past the limit for that file."""
     options, allowed = state.options, allowed_letters(letters_read, state.files_at_least)
     if letters > allowed:
         raise SeqmillError(

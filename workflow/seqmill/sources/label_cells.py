@@ -24,7 +24,7 @@ _DECIMAL_COMMA = re.compile(r"\d,\d+[\s;|]+[-+]?\d|\d[\s;|]+[-+]?\d+,\d")
 
 
 class UndecidedLabel(SeqmillError):
-    """Labels whose meaning is in doubt. That is no fault of one record, and is never skipped."""
+    """Labels whose meaning is ambiguous. No one record is at fault, so it is never skipped."""
 
 
 class LabelCells:
@@ -50,7 +50,10 @@ class LabelCells:
         self._numbers_are_names = any(map(NUMBER.fullmatch, self._keys.names or []))
 
     def stored(self, value: Any, sequence: bytes, stop_dropped: bool = False) -> str:
-        """Raises `BadRecord`. With `stop_dropped`, a final `*` was taken off the sequence."""
+        """Check a label cell and return its stored form. Raises `BadRecord` or `UndecidedLabel`.
+
+        `stop_dropped` says that a final `*` was taken off the sequence.
+        """
         if value is UNLABELLED_FILE:
             return NO_LABEL if self.label_type == "multi" else ""
         if isinstance(value, dict):
@@ -124,7 +127,7 @@ class LabelCells:
         return joined if compact else ITEM_END.join(items) + ITEM_END
 
     def _letter_items(self, cell: Any, letters: int) -> str | list[str]:
-        """Give a string where each item is one character, which is much the quickest."""
+        """Split a cell into its items. Items of one character stay a string, which is faster."""
         if not isinstance(cell, str):
             return _list_items(cell)
         if cell.isalnum() or not (shapes.is_bracketed(cell) or shapes.ITEM_SEPARATOR.search(cell)):
@@ -194,7 +197,7 @@ class LabelCells:
         return parts
 
     def _vector(self, items: list[str], cell: Any) -> str:
-        """Give the stored form of items that are numbers, some perhaps missing, and else ""."""
+        """Return the stored form if the items are numbers, some perhaps missing, or else ""."""
         if self._numbers_are_names:
             return ""
         if self._keys.ignore and items:
@@ -240,7 +243,7 @@ SET_THE_TYPE = (
 
 
 def only_reading_of_lists(labels: Iterable[tuple[Any, int]]) -> str | None:
-    """Give the one `label_type` that suits these (label, letters), or None if two do or none."""
+    """Return the only `label_type` that fits these (label, length) pairs, or else None."""
     fitting, total, lengths, all_numbers = 0, 0, set(), True
     for label, letters in labels:
         if isinstance(label, LISTS):
@@ -275,7 +278,10 @@ def _list_items(cell: Any) -> str | list[str]:
 
 @lru_cache(CACHED_CELLS)
 def _is_vector(cell: str) -> bool:
-    """A cell such as `1,234` is left to the dataset as a whole, where it may be one number."""
+    """Tell whether a cell holds several numbers.
+
+    `1,234` does not count: it may be one number, which the dataset as a whole decides.
+    """
     if not shapes.ITEM_SEPARATOR.search(cell):
         return False
     items = shapes.split_items(cell)

@@ -19,7 +19,7 @@ def may_lack_labels(state: ReadState) -> bool:
 
 
 class LabelField:
-    """Serves one file, and leaves in the job's facts what the dataset's files are compared by.
+    """Tracks which of a file's records have the label field, so that files can be compared.
 
     `any_record_has_it` reads the file again. `not_labels` are the fields that have other uses.
     """
@@ -48,7 +48,7 @@ class LabelField:
     def file_is_unlabelled(self, fields: Collection[str]) -> bool:
         """Note a record's fields, and tell whether it has no label because its file has none.
 
-        That is worked out only for the types where it differs from an empty cell.
+        Only `multi` and `per_letter` tell that from an empty cell, so other types get False.
         """
         if self.name in fields:
             if len(self.beside_labels) < MOST_FIELDS:
@@ -61,6 +61,7 @@ class LabelField:
         return differs and not self.beside_labels and not self._any_record_has_it()
 
     def finish(self) -> None:
+        """Add the findings to the job's facts. Raises if some labels seem to be misnamed."""
         facts, options = self._state.facts, self._state.options
         others = [field for field in self.without_labels if field not in self._not_labels]
         if not self.name:

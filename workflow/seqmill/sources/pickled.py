@@ -1,4 +1,4 @@
-"""The `pickle` source: a dict of dicts, as `sequences.pkl`."""
+"""The `pickle` source: a dict of dicts, such as `sequences.pkl`."""
 
 import io
 import re
@@ -81,7 +81,10 @@ def _advice(fields: Iterable[str]) -> str:
 
 
 def _whole(infile: InputFile) -> io.BytesIO:
-    """Counted first, so that one past the limit is refused without being held."""
+    """Read a pickle's decompressed bytes into memory.
+
+    They are counted first, so that a pickle past the limit is refused without being held.
+    """
     size = infile.size
     if size <= safe_pickle.LARGEST:
         size = 0
@@ -133,7 +136,7 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
 
 
 def _named(value: Any) -> Any:
-    """With text for every key, as JSON needs."""
+    """Convert every dict key within a value to text, as JSON needs."""
     if isinstance(value, dict):
         return {as_text(key): _named(item) for key, item in value.items()}
     return list(map(_named, value)) if isinstance(value, list | tuple) else value

@@ -17,7 +17,7 @@ LONGEST_PLAUSIBLE_KMER = 8
 
 
 class SpacedSequences:
-    """Takes the white space out of one file's DNA or protein sequences, and counts how.
+    """Removes white space from one file's DNA or protein sequences, and counts the changes.
 
     `all_sequences` reads the file again. It is called only once a sequence has a space in it.
     """
@@ -31,6 +31,7 @@ class SpacedSequences:
         self._holds_kmers: bool | None = None
 
     def joined(self, text: str) -> str:
+        """Return the sequence that the words spell, as overlapping k-mers or as plain blocks."""
         words = text.split()
         if len(words) < 2:
             return words[0] if words else ""
@@ -90,7 +91,7 @@ def _holds_kmers(sequences: Iterable[str]) -> tuple[bool, int]:
 
 
 def _spelt_by(words: list[str]) -> str | None:
-    """Give the sequence whose k-mers these words are, or None if they are not that."""
+    """Return the sequence that these words spell as overlapping k-mers, or None if they do not."""
     k, count = len(words[0]), len(words)
     text = " ".join(words)
     if k < 2 or len(text) != count * (k + 1) - 1 or text[k :: k + 1].strip():

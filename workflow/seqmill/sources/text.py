@@ -27,7 +27,7 @@ class _Documents(NamedTuple):
 
 def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     def all_texts() -> Iterator[str]:
-        return (text for some in _documents(infile, state.uncounted()) for text in some.texts)
+        return (text for batch in _documents(infile, state.uncounted()) for text in batch.texts)
 
     alphabet, spacing = state.options["alphabet"], SpacedSequences(infile, state, all_texts)
     tail = _Tail(infile, state) if (state.options["split"] or {}).get("tail") else None
@@ -45,7 +45,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
 
 
 def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
-    """Yield a file's documents in batches. Lines of sequences lose comments and a header."""
+    """Yield a file's documents in batches, without the comments or header of a sequence list."""
     options = state.options
     paragraphs = options["separator"] is None and options["document"] == "paragraph"
     commented = options["alphabet"] != "text" and options["document"] == "line"
@@ -107,7 +107,7 @@ def _boundary(options: Settings) -> re.Pattern[str] | None:
 def _split(
     infile: InputFile, state: ReadState, boundary: re.Pattern[str] | None, frame: str
 ) -> Iterator[list[str]]:
-    """Yield the file's text as lists of a document, its boundary, a document, and so on."""
+    """Yield the file's text as lists in which documents and their boundaries alternate."""
     before = state.progress.done
     with open_text(infile.path, state.options["encoding"]) as (text, file):
         held, open_length = frame + text.read(1).removeprefix(BYTE_ORDER_MARK), 0

@@ -1,4 +1,4 @@
-"""Dealing whole groups to splits, so that the splits' sizes come near their shares."""
+"""Assigning whole groups to splits, so that each split's size comes close to its share."""
 
 from itertools import combinations
 
@@ -6,15 +6,15 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 
-MOST_TRIED = 1_000_000  # ways to deal a few groups, which are then all tried
-EXCHANGED_GROUPS = 100  # of each of two splits, that may change sides at a time
+MOST_TRIED = 1_000_000  # with at most this many possible assignments, all are tried
+EXCHANGED_GROUPS = 100  # per split, that one exchange between two splits may move
 FINEST_SUMS = 1 << 20
 
 
 def deal(sizes: Array, shares: Array) -> Array:
-    """Give each group the index of its split. The groups' order breaks ties, so shuffle it.
+    """Return the index of each group's split. Order breaks ties, so shuffle the groups first.
 
-    The last share is that of `train`. No split stays empty while there are groups enough.
+    The last share is that of `train`. No split stays empty if there are enough groups.
     """
     targets = shares * sizes.sum()
     if len(shares) ** min(len(sizes), 64) <= MOST_TRIED:
@@ -24,14 +24,17 @@ def deal(sizes: Array, shares: Array) -> Array:
         before = error = _error(np.bincount(splits, sizes, len(targets)), targets)
         for pair in combinations(range(len(targets)), 2):
             changed = _exchange(splits, sizes, targets, *pair)
-            if (own := _error(np.bincount(changed, sizes, len(targets)), targets)) < error:
-                splits, error = changed, own
+            if (new_error := _error(np.bincount(changed, sizes, len(targets)), targets)) < error:
+                splits, error = changed, new_error
         if error == before:
             return splits
 
 
 def _error(totals: Array, targets: Array) -> Array:
-    """Square the deviations along the last axis. An empty split outweighs them, `train` most."""
+    """Sum the squared deviations from the targets along the last axis.
+
+    An empty split adds a penalty that outweighs them, and an empty `train` adds it twice.
+    """
     worst = 4 * targets.sum() ** 2
     empty = (totals == 0).sum(axis=-1) + (totals[..., -1] == 0)
     error: Array = ((totals - targets) ** 2).sum(axis=-1) + worst * empty
@@ -61,7 +64,7 @@ def _first_fit(sizes: Array, targets: Array) -> Array:
 
 
 def _exchange(splits: Array, sizes: Array, targets: Array, one: int, other: int) -> Array:
-    """Divide some groups of two splits between them anew, by the best sum of a subset."""
+    """Redistribute some groups between two splits, by the subset sum with the least error."""
     sides = [np.flatnonzero(splits == split) for split in (one, other)]
     taken = (max(EXCHANGED_GROUPS, 2 * EXCHANGED_GROUPS - len(side)) for side in sides[::-1])
     free = np.sort(np.concatenate([s[:count] for s, count in zip(sides, taken, strict=True)]))

@@ -1,4 +1,4 @@
-"""A file with a group and a record's name on each line, as MMseqs2's `*_cluster.tsv`."""
+"""Reading a file with a group and a record's name per line, like MMseqs2's `*_cluster.tsv`."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def short_name(name: str) -> str:
 
 
 class GroupFile:
-    """Looks up records in a file of groups. `groups` has the group on each of its rows."""
+    """Looks up records in a file of groups. `groups[i]` is the group on row i."""
 
     def __init__(self, path: str) -> None:
         self._path = path

@@ -1,4 +1,4 @@
-"""Records' keys, the files that count them, and the file that gives each its split."""
+"""The keys that records are grouped by, and the files of each key's count and split."""
 
 import hashlib
 from collections import Counter
@@ -22,12 +22,13 @@ _COLUMNS = {"records": "i8", "is_stated": "?", "loci": "S1", "sequences": "S1"} 
 
 
 def digests(texts: Iterable[str]) -> Array:
-    """Give 16 bytes for each text, which NumPy can sort and search."""
+    """Hash each text to 16 bytes, which NumPy can sort and search."""
     hashes = (hashlib.blake2b(text.encode(errors="replace"), digest_size=16) for text in texts)
-    return np.fromiter((own.digest() for own in hashes), "S16")
+    return np.fromiter((hashed.digest() for hashed in hashes), "S16")
 
 
 def keys_of(batch: Batch) -> list[str]:
+    """Return each record's key: its cell in the group column, or else its name."""
     if batch.groups is not None:
         return batch.groups
     if not (windows := batch.windows):
@@ -39,7 +40,7 @@ def keys_of(batch: Batch) -> list[str]:
 
 @dataclass(frozen=True)
 class KeyCounts:
-    """Each field has an item for each entry. One key may have several entries."""
+    """Record counts by key, as parallel arrays. One key may have several entries."""
 
     keys: Ragged
     records: Array
@@ -87,12 +88,17 @@ class KeyCounts:
 
 @dataclass(frozen=True)
 class KeySplits:
+    """The split that each key was assigned to."""
+
     names: list[str]  # of the splits
     keys: Array  # their `digests`, sorted
     splits: Array  # for each key, an index of `names`
 
     def masks(self, batch: Batch) -> dict[str, Array]:
-        """Mark each split's records. Those that were not counted are left out anyway."""
+        """Return a mask of each split's records.
+
+        A record that was not counted gets an arbitrary split, but is left out anyway.
+        """
         rows = np.searchsorted(self.keys, digests(keys_of(batch)))
         found = self.splits.take(rows, mode="clip") if len(self.keys) else rows
         return {name: found == number for number, name in enumerate(self.names)}

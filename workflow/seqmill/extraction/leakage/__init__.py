@@ -1,1 +1,1 @@
-"""Finding the held-out records that another split has too, whole or in their k-mers."""
+"""Finding held-out records that also occur in another split, whole or as shared k-mers."""

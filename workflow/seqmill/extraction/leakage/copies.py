@@ -1,4 +1,4 @@
-"""Finding the sequences that stand, letter for letter, in two splits."""
+"""Finding identical sequences in two splits."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,7 +14,7 @@ from seqmill.extraction.sequence_digests import NO_DIGEST, sequence_digests
 
 
 class Copies:
-    """Numbers the distinct held-out sequences, and counts the records of `train` that have each."""
+    """Numbers the distinct held-out sequences, and counts each one's copies in `train`."""
 
     def __init__(self, held_out: list[ExtractedSplit], train: list[Path], alphabet: str) -> None:
         digests = [_digests(split.paths, alphabet) for split in held_out]
@@ -33,12 +33,12 @@ class Copies:
                 np.add.at(self._in_train, places[(distinct[places] == found) & (places > 0)], 1)
 
     def in_train(self, split: ExtractedSplit) -> Array:
-        """Mark the split's records whose sequence `train` has."""
+        """Mark the split's records whose sequence is also in `train`."""
         marked: Array = self._in_train[self._numbers[split]] > 0
         return marked
 
     def belonging_elsewhere(self, split: ExtractedSplit) -> Array:
-        """Mark the split's drawn records whose sequence stays in a split of another name.
+        """Mark the records that `fractions` drew, but whose sequence another split keeps.
 
         A sequence stays in `train`, else where the user put it, else in `test`, else in the first
         split by name. So the jobs of datasets that share an output agree on it.
@@ -52,7 +52,7 @@ class Copies:
         return marked
 
     def duplicates(self, dropped: dict[ExtractedSplit, Array]) -> Iterator[Duplicates]:
-        """Compare what remains of each of these splits with `train` and with the later splits."""
+        """Count the sequences that each split still shares with `train` and later splits."""
         named: dict[str, Array] = {}  # drawn records have no copy left elsewhere
         for split, numbers in self._numbers.items():
             stays = ~(split.is_drawn | dropped.get(split, False))

@@ -1,4 +1,4 @@
-"""Leaving the records that leak out of a split, unless the user must decide on that first."""
+"""Dropping the records that leak from a split, or stopping where the user must decide."""
 
 import json
 from pathlib import Path
@@ -21,7 +21,7 @@ MOST_DROPPED_UNASKED = 0.5  # of a split
 
 
 def threshold_of(split: ExtractedSplit, settings: Settings) -> float:
-    """Give the share of its letters, found in `train`, from which a record of this split leaks."""
+    """Return the share of a record's letters that must be found in `train` for it to leak."""
     by_default = settings["action"] is None and split.is_drawn.any()
     return float(settings["threshold"] or (NEAR_COPY if by_default else LEAK))
 
@@ -71,7 +71,7 @@ def to_drop(split: ExtractedSplit, leaks: Array, copies: Array, settings: Settin
 
 
 def _choices(split: ExtractedSplit, settings: Settings) -> tuple[str, str]:
-    """Give the lines that drop all that leaks, and that drop only the copies."""
+    """Return two config lines: one drops all that leaks, the other only exact copies."""
     if settings["alphabet"] not in KMER_LENGTHS:
         return "leakage: drop  # leaves them out", ""
     drop = yaml_line("leakage", {"action": "drop", "threshold": threshold_of(split, settings)})
@@ -94,7 +94,10 @@ def _how_they_leak(split: ExtractedSplit, settings: Settings) -> str:
 def write_the_rest(
     split: ExtractedSplit, dropped: Array, shares: Array, settings: Settings
 ) -> list[dict[str, Any]]:
-    """Copy the staged shards without the dropped records, and list those. Gives the new shards."""
+    """Copy the staged shards without the dropped records, and list those in a file.
+
+    Returns the index entries of the new shards.
+    """
     folder = Path(settings["outdir"], "records", split.dataset, split.name)
     shards, lines, first = [], [], 0
     for path in split.paths:

@@ -1,4 +1,4 @@
-"""The splits that are compared, as extraction has left them."""
+"""Finding the extracted splits that the leakage check compares."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class ExtractedSplit:
 
 
 def extracted_splits(outdir: Path, datasets: dict[str, Settings]) -> Iterator[ExtractedSplit]:
-    """Yield each split of each dataset, given as in the settings of the step `leakage`."""
+    """Yield every split of `datasets`, which come from the settings of the step `leakage`."""
     for name, dataset in datasets.items():
         parts = read_parts(outdir, name, dataset["extraction_jobs"])
         for split in dataset["splits"]:
@@ -39,7 +39,7 @@ def extracted_splits(outdir: Path, datasets: dict[str, Settings]) -> Iterator[Ex
 
 
 def _named_among_drawn(parts: dict[str, list[Part]], split: str) -> Array:
-    """Where both a field and `fractions` fill a split, mark the field's records. Else empty."""
+    """Mark the records that a field put in a split. Empty unless `fractions` fills it too."""
     flags = (part.get("is_named", {}).get(split, "") for some in parts.values() for part in some)
     is_named: Array = np.frombuffer("".join(flags).encode(), np.uint8) == ord("1")
     return is_named

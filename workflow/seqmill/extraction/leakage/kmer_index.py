@@ -1,4 +1,4 @@
-"""A set of the held-out k-mers, which notes those that `train` has too.
+"""A hash set of the held-out k-mers, which notes those that also occur in `train`.
 
 A 21-mer of DNA is 42 bits, and is *canonical*: the lesser of itself and its reverse complement. A
 12-mer of protein is 60 bits. Where the k-mers are too many for memory, their hash divides them
@@ -31,9 +31,12 @@ class KmerIndex(NamedTuple):
 
     @classmethod
     def empty(cls, kmers: int, partition: int, partitions: int, is_protein: bool) -> "KmerIndex":
-        """An index for one partition of at most this many k-mers."""
-        own = kmers // partitions + 4096  # the margin covers chance, where there are few
-        table, bloom_filter = np.zeros(own * 8 // 5, np.int64), np.zeros(own // 5, np.int64)
+        """Make an empty index for one partition. `kmers` bounds the total of all partitions."""
+        capacity = kmers // partitions + 4096  # the margin covers chance, where there are few
+        table, bloom_filter = (
+            np.zeros(capacity * 8 // 5, np.int64),
+            np.zeros(capacity // 5, np.int64),
+        )
         return cls(table, bloom_filter, partition, partitions, is_protein)
 
     def add(self, held_out: Ragged) -> None:
@@ -52,9 +55,9 @@ class KmerIndex(NamedTuple):
 def count_found(
     text: Array, bounds: Array, marks: Array, is_masked: Array, is_protein: bool
 ) -> Array:
-    """Give for each record its known bases, those in a marked k-mer, and the k-mers that it has.
+    """Count each record's known bases, its bases in a marked k-mer, and its k-mers.
 
-    The first two leave out the bases that `is_masked`, which may be empty.
+    The first two counts leave out the bases that `is_masked` marks. That array may be empty.
     """
     k, unknown = (PROTEIN_K, _X) if is_protein else (K, _N)
     counts = np.zeros((len(bounds) - 1, 3), np.int64)
@@ -73,7 +76,10 @@ def count_found(
 
 @kernel
 def _scan(index: KmerIndex, text: Array, bounds: Array, action: int, marks: Array) -> None:
-    """Gather the partition's k-mers in blocks, so that many look-ups can be under way at once."""
+    """Add, match or mark each k-mer of `text` that is in the index's partition.
+
+    The k-mers are gathered in blocks, so that many look-ups can be under way at once.
+    """
     kmers, ends = np.zeros((2, 2 * _BLOCK + _PREFETCH_AHEAD), np.int64)
     count, k = 0, PROTEIN_K if index.is_protein else K
     for record in range(len(bounds) - 1):
@@ -169,7 +175,7 @@ def _hash(kmer: int) -> int:
 
 @inline
 def _scaled(hashed: int, size: int) -> np.uint64:
-    """A number below `size`, from a hash's upper half."""
+    """Map a hash's upper 32 bits to a number below `size`."""
     return (np.uint64(hashed) >> np.uint64(32)) * np.uint64(size) >> np.uint64(32)
 
 

@@ -1,4 +1,4 @@
-"""How much of each held-out record lies in k-mers that `train` has too."""
+"""Measuring how much of each held-out record lies in k-mers that also occur in `train`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ _NO_MASK = np.empty(0, np.int8)
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Some records, which are read again for each partition rather than held."""
+    """Loads some held-out records on demand, so that they need not stay in memory."""
 
     bases: int
     sequence: Callable[[], Ragged]
@@ -44,17 +44,17 @@ def whole_shards(shards: list[Path], has_mask: bool) -> list[HeldOut]:
 
 
 def sampled_shards(shards: list[Path], has_mask: bool, alphabet: str) -> list[HeldOut]:
-    """Give about SAMPLED_BASES of a split, in records from all over it, or all of a small one.
+    """Sample about SAMPLED_BASES from all over a split, or take all of a small one.
 
-    A record's number decides, so the shards' size does not matter.
+    Records are chosen by their number in the split, so the shard size does not matter.
     """
     whole = whole_shards(shards, has_mask)
-    if sum(own.bases for own in whole) <= SAMPLED_BASES:
+    if sum(shard.bases for shard in whole) <= SAMPLED_BASES:
         return whole
     cost = sum(int(np.minimum(read_lengths(s), STRETCHES * STRETCH).sum()) for s in shards)
     sample, first, unknown = [], 0, ord(ALPHABETS[alphabet].unknown)
-    for own in whole:
-        sequence, mask = own.sequence(), own.soft_mask()
+    for shard in whole:
+        sequence, mask = shard.sequence(), shard.soft_mask()
         # These are spread evenly, and fall in step with no period, such as `ref` and `alt`.
         chosen = np.arange(first, first + len(sequence)) * _GOLDEN_RATIO % 1 < SAMPLED_BASES / cost
         first += len(sequence)
@@ -84,23 +84,23 @@ def _shortened(records: Ragged, separator: int) -> Ragged:
 def found_shares(
     held_out: Sequence[HeldOut], train: Sequence[Callable[[], Ragged]], alphabet: str = "dna"
 ) -> list[Array]:
-    """Give each record the share of its known bases that lie in a k-mer of `train`.
+    """Return, for each record, the share of its known bases that lie in a k-mer of `train`.
 
     It is NaN for a record that cannot be measured: one with no k-mer, or with only masked bases.
     """
-    bases = sum(own.bases for own in held_out)
+    bases = sum(records.bases for records in held_out)
     partitions, is_protein = -(-bases // MOST_INDEXED), alphabet == "protein"
-    marks = [np.zeros(own.bases // 8 + 1, np.uint8) for own in held_out]
+    marks = [np.zeros(records.bases // 8 + 1, np.uint8) for records in held_out]
     progress = Progress("shards of train searched", partitions * len(train))
     for partition in range(partitions):
         index = KmerIndex.empty(bases, partition, partitions, is_protein)
-        for own in held_out:
-            index.add(own.sequence())
+        for records in held_out:
+            index.add(records.sequence())
         for read in train:
             index.match(read())
             progress.advance(1)
-        for own, own_marks in zip(held_out, marks, strict=True):
-            index.mark(own.sequence(), own_marks)
+        for records, marked in zip(held_out, marks, strict=True):
+            index.mark(records.sequence(), marked)
         del index  # before the next is filled
     return [_shares(*pair, is_protein) for pair in zip(held_out, marks, strict=True)]
 

@@ -1,4 +1,4 @@
-"""The fields in what follows a FASTA record's name."""
+"""Parsing the `key=value` fields that follow a FASTA record's name."""
 
 import re
 from itertools import accumulate

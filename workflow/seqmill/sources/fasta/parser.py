@@ -1,4 +1,4 @@
-"""FASTA as a stream, in which not even one record has to fit in memory."""
+"""A streaming FASTA parser: not even one record has to fit in memory."""
 
 import codecs
 import re

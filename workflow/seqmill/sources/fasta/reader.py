@@ -91,7 +91,9 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         batch = builder.batch(infile.name, bool(window), digests)
         if not (fields.are_needed or any(header.description for header in builder.headers)):
             return batch
-        return fields.add_to(batch, builder.headers, lambda own: parse_fields(own.description))
+        return fields.add_to(
+            batch, builder.headers, lambda header: parse_fields(header.description)
+        )
 
     for header, pieces in checked_records(infile, state):
         cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
@@ -135,7 +137,7 @@ def _digests(infile: InputFile, options: Settings) -> list[bytes]:
 def _windows(
     pieces: Iterator[bytes], window: int, stride: int
 ) -> Iterator[tuple[int, Iterable[bytes | bytearray]]]:
-    """Each window's start and letters. The one that reaches the record's end is the last."""
+    """Yield each window's start and letters, up to the first that reaches the record's end."""
     held = bytearray()  # the record's letters from `held_from` on
     held_from = start = reached = 0
     for piece in pieces:

@@ -1,4 +1,4 @@
-"""The metadata of records from FASTA, and a label or a split among that."""
+"""Giving FASTA records their metadata, and the label, split and group that it holds."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +18,10 @@ Owner = TypeVar("Owner")
 
 
 class RecordFields:
-    """Serves one file. `kind` is what messages call the owners of fields, such as "header"."""
+    """Turns the fields of one file's records into metadata, labels, splits and groups.
+
+    `kind` is what messages call the owner of the fields, such as "header".
+    """
 
     def __init__(self, infile: InputFile, state: ReadState, kind: str) -> None:
         self._kind = kind
@@ -80,6 +83,7 @@ class RecordFields:
         )
 
     def check_whole_file(self) -> None:
+        """Raise if the label's field is missing, and warn if labelled records were cut."""
         is_header = self._kind == "header"
         if self._label_field.is_missing and not (is_header and may_lack_labels(self._state)):
             wanted = "=` after its name and a space" if is_header else "`"

@@ -1,4 +1,4 @@
-"""A FASTA file's records one after another, with warnings about the file as a whole."""
+"""Streaming a FASTA file's records, with warnings about the file as a whole."""
 
 import re
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def records_of(
 def checked_records(
     infile: InputFile, state: ReadState
 ) -> Iterator[tuple[Header, Iterator[bytes]]]:
-    """As `records_of`, and warn at the end of repeated names and of a header within a line."""
+    """Yield what `records_of` does, then warn of repeated names and of a header in mid-line."""
     seen: set[str] = set()
     letters = re.compile("[ACGTUNacgtun]*" if state.options["alphabet"] == "dna" else r"[A-Z]*\*?")
     repeats, example, mid_line = 0, "", None

@@ -1,4 +1,4 @@
-"""From the lines of a GFF3 or GTF to transcripts, with their exons, introns and genes."""
+"""Assembling the lines of a GFF3 or GTF into transcripts, with their exons, introns and genes."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -74,7 +74,7 @@ class Annotation:
         follow from the exons, where the file has no such lines.
         """
         lines, kind_key = self.file.table, kind.casefold()
-        types = [own for own in lines["type"].cat.categories if own.casefold() == kind_key]
+        types = [name for name in lines["type"].cat.categories if name.casefold() == kind_key]
         written = lines.loc[lines["type"].isin(types) & self._kept_lines, _PLACE]
         whole = self.transcripts[~self.transcripts["wraps"]]
         if kind_key == "exon" and len(self.exons):
@@ -104,13 +104,13 @@ class Annotation:
                 f"{path}, line {unstranded['line'].iloc[0]:,}: a transcript with introns has no "
                 f"strand. It is read as +, as are all such: {len(unstranded):,}."
             )
-        own_lines = self.file.table.query(f"role == {gff.TRANSCRIPT} and id >= 0 and not wraps")
-        own_lines = own_lines.drop_duplicates(["id", "start", "end"])
-        if len(again := own_lines[own_lines.duplicated(["id", "parent", "strand"])]):
+        lines = self.file.table.query(f"role == {gff.TRANSCRIPT} and id >= 0 and not wraps")
+        lines = lines.drop_duplicates(["id", "start", "end"])
+        if len(reused := lines[lines.duplicated(["id", "parent", "strand"])]):
             warn(
-                f"{path}, line {again['line'].iloc[0]:,}: an earlier transcript on this strand is "
-                f"also named '{self.spell(again['id'].to_numpy()[:1])[0]}', and their exons are "
-                f"read as one transcript's. Such repeats: {len(again):,}."
+                f"{path}, line {reused['line'].iloc[0]:,}: an earlier transcript on this strand is "
+                f"also named '{self.spell(reused['id'].to_numpy()[:1])[0]}', and their exons are "
+                f"read as one transcript's. Such repeats: {len(reused):,}."
             )
 
     def counts_on(self, codes: Array) -> Counter[str]:
@@ -126,7 +126,7 @@ class Annotation:
             "transcripts_across_the_origin": table[table["wraps"]],
         }
         size = len(self.file.names) + 1
-        return {name: np.bincount(own["code"], minlength=size) for name, own in counted.items()}
+        return {name: np.bincount(rows["code"], minlength=size) for name, rows in counted.items()}
 
     def _placed(self, spans: pd.DataFrame) -> pd.DataFrame:
         return spans.join(self.transcripts[["code", "strand"]], on="transcript")
@@ -140,8 +140,8 @@ class Annotation:
         texts = pd.concat([pd.Series([""], dtype="str"), *map(lines.pop, columns)])
         numbers, names = pd.factorize(texts)
         first_of_chromosome = lines["code"].to_numpy(np.int64) * len(names)
-        for column, own in zip(columns, np.split(numbers[1:], len(columns)), strict=True):
-            lines[column] = np.where(own > 0, first_of_chromosome + own, NO_NAME)
+        for column, ids in zip(columns, np.split(numbers[1:], len(columns)), strict=True):
+            lines[column] = np.where(ids > 0, first_of_chromosome + ids, NO_NAME)
         return pd.Index(names)
 
 
@@ -175,9 +175,9 @@ def _parts_of_transcripts(lines: pd.DataFrame) -> pd.DataFrame:
     for other in (parts["id"], parts["gene"], NO_NAME - parts["line"]):
         name = name.where(name >= 0, other)
     parts["name"] = name
-    own = _by_name(lines, genes_first=False)
-    parts = parts[_look_up(own, "role", name, gff.OTHER) != gff.PROTEIN]
-    inherited = _look_up(own, "strand", parts["name"], 0)
+    by_name = _by_name(lines, genes_first=False)
+    parts = parts[_look_up(by_name, "role", name, gff.OTHER) != gff.PROTEIN]
+    inherited = _look_up(by_name, "strand", parts["name"], 0)
     parts["strand"] = parts["strand"].where(parts["strand"] != 0, inherited)
     # Older RefSeq files give all the CDS of a bacterium one `transcript_id`.
     parts["transcript"] = parts.groupby(["name", "gene", "strand"], sort=False).ngroup()
@@ -189,17 +189,20 @@ def _transcripts(parts: pd.DataFrame, lines: pd.DataFrame) -> pd.DataFrame:
     firsts = {column: (column, "first") for column in (*_PLACE, "name", "gene", "line", "matches")}
     table = parts.groupby("transcript").agg(**firsts, role=("role", "min"), wraps=("wraps", "any"))
     table["joined"] = table.pop("role") != gff.EXON
-    own, genes = _by_name(lines, genes_first=False), _by_name(lines, genes_first=True)
+    by_name, genes = _by_name(lines, genes_first=False), _by_name(lines, genes_first=True)
     gene, name = table["gene"], table["name"]
-    for other in (_look_up(own, "parent", name, NO_NAME), _look_up(own, "gene", name, NO_NAME)):
+    for other in (
+        _look_up(by_name, "parent", name, NO_NAME),
+        _look_up(by_name, "gene", name, NO_NAME),
+    ):
         gene = gene.where(gene >= 0, other)
     # A miRNA's parent is a primary transcript, whose own parent is the gene.
     above = _look_up(genes, "parent", gene, NO_NAME)
     is_transcript = _look_up(genes, "role", gene, gff.OTHER) == gff.TRANSCRIPT
     gene = gene.where((above < 0) | ~is_transcript, above)
     table["gene"] = gene.where(gene >= 0, name)
-    has_line = _look_up(own, "role", name, gff.GENE) != gff.GENE
-    matches = table["matches"].where(~has_line, 0) | _look_up(own, "matches", name, 0)
+    has_line = _look_up(by_name, "role", name, gff.GENE) != gff.GENE
+    matches = table["matches"].where(~has_line, 0) | _look_up(by_name, "matches", name, 0)
     table["matches"] = matches | _look_up(genes, "matches", table["gene"], 0)
     return table.reset_index(drop=True)
 

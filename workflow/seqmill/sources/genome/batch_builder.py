@@ -32,7 +32,10 @@ def bytes_per_base(options: Settings) -> int:
 
 
 class BatchBuilder:
-    """Makes records from windows on a group of chromosomes, after `first_number` other regions."""
+    """Makes records from windows on a group of chromosomes.
+
+    `first_number` is the number of regions in the file's earlier groups.
+    """
 
     def __init__(
         self,
@@ -58,8 +61,8 @@ class BatchBuilder:
     def build(self, windows: GenomeWindows, record_fields: RecordFields) -> Batch:
         first = int(windows.region[0])
         region_names, region_fields = self._regions.describe(slice(first, windows.region[-1] + 1))
-        own_regions = (windows.region - first).tolist()
-        uncut_names = [region_names[region] for region in own_regions]
+        region_indexes = (windows.region - first).tolist()
+        uncut_names = [region_names[region] for region in region_indexes]
         names = self._names(windows, uncut_names)
         self._require_within_limits(windows, names)
         chromosome = self._regions.chromosome[windows.region]
@@ -85,7 +88,7 @@ class BatchBuilder:
             allele = {"allele": ALLELES[is_alt]} if self._regions.alt is not None else {}
             return _beside(shared_fields(index), allele | region_fields[region], "genome")
 
-        owners = zip(chromosome.tolist(), own_regions, windows.is_alt.tolist(), strict=True)
+        owners = zip(chromosome.tolist(), region_indexes, windows.is_alt.tolist(), strict=True)
         batch = record_fields.add_to(batch, list(owners), fields_of)
         split = self._infile.where.get("split")
         return replace(batch, splits=[split] * len(names)) if split else batch
@@ -104,8 +107,8 @@ class BatchBuilder:
         """Give the fields of a chromosome's header, and those of its sample."""
         fields = parse_fields(self._chromosomes.headers[chromosome].description)
         sample = self._infile.where
-        own = {"sample": sample["name"], **sample["fields"]} if sample else {}
-        return _beside(fields, own, "header")
+        sample_fields = {"sample": sample["name"], **sample["fields"]} if sample else {}
+        return _beside(fields, sample_fields, "header")
 
     def _require_within_limits(self, windows: GenomeWindows, names: list[str]) -> None:
         limit = min(LONGEST_RECORD, LARGEST_TRACKS // bytes_per_base(self._options))
@@ -130,8 +133,10 @@ class BatchBuilder:
             inner, of_regions = segments.without_flanks(options["flank"]), self._regions.transcript
             transcript = None if of_regions is None else of_regions[windows.region]
             groups = [
-                own.groups(self._codes[own.file][chromosome], segments.strand, transcript)
-                for own in classes
+                label_class.groups(
+                    self._codes[label_class.file][chromosome], segments.strand, transcript
+                )
+                for label_class in classes
             ]
             if options["labels"]["per"] == "record":
                 label = record_labels(inner, classes, groups, options)

@@ -1,4 +1,4 @@
-"""A FASTA's records, held whole: a long one alone, and short ones in groups."""
+"""Reading a FASTA's records whole: a long one alone, and short ones in groups."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

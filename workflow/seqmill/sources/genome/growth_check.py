@@ -16,10 +16,10 @@ LONGEST_PADDING = 10_000_000  # bases of N, where a record passes an end of its 
 
 
 class GrowthCheck:
-    """Adds up a file's records before they are made.
+    """Adds up the letters of a file's records before they are made, and refuses too many.
 
-    The first chromosomes need not be typical. So once they grow fast, the whole file is read for
-    its true total, which an ordinary config never pays for.
+    The first chromosomes need not be typical. So once their records grow too large, the whole file
+    is read for its true total. An ordinary config never pays for that second reading.
     """
 
     def __init__(self, infile: InputFile, state: ReadState, files: SideFiles) -> None:
@@ -53,12 +53,12 @@ class GrowthCheck:
             )
 
     def _totals(self) -> tuple[int, int]:
-        again = replace(self._state.uncounted(), wants=self._state.wants)
-        every = read_chromosomes(self._infile, again, unique=False)
-        return self._count((group, self._files.regions.on(group, again)) for group in every)
+        state = replace(self._state.uncounted(), wants=self._state.wants)
+        groups = read_chromosomes(self._infile, state, unique=False)
+        return self._count((group, self._files.regions.on(group, state)) for group in groups)
 
     def _count(self, groups: Iterable[tuple[Chromosomes, Regions]]) -> tuple[int, int]:
-        """Give the letters of these chromosomes, and those of their records."""
+        """Count the letters of these chromosomes, and those of the records made from them."""
         letters_read = letters = 0
         for chromosomes, regions in groups:
             letters_read += len(chromosomes.letters.values)

@@ -45,8 +45,8 @@ class IntervalFile:
         """Raise if an interval ends past the end of one of these chromosomes."""
         codes, lengths = self.codes_of(chromosomes), chromosomes.letters.lengths
         for index in np.flatnonzero(self._last_ends[codes] > lengths)[:1]:
-            own = self.table[self.table["code"] == codes[index]]
-            first = own[own["end"] > lengths[index]].iloc[0]
+            rows = self.table[self.table["code"] == codes[index]]
+            first = rows[rows["end"] > lengths[index]].iloc[0]
             cause = past_the_end(chromosomes, int(index), int(first["end"]))
             raise SeqmillError(f"{self.path}, line {int(first['line']):,}: {cause}")
 
@@ -58,6 +58,7 @@ class IntervalFile:
 
 
 def past_the_end(chromosomes: Chromosomes, index: int, end: int) -> str:
+    """Return the message for an interval that ends past the end of its chromosome."""
     return (
         f"this ends at {end:,}, past the end of '{chromosomes.names[index]}', which has "
         f"{len(chromosomes.letters[index]):,} bases in {chromosomes.path}. {OTHER_ASSEMBLY}"
@@ -74,19 +75,19 @@ class RowsByChromosome:
         self._rows = Ragged(np.argsort(codes, kind="stable"), bounds_of(counts))
 
     def on(self, chromosomes: Chromosomes) -> tuple[Array, Array]:
-        """Give the rows' numbers, and each one's index among the chromosomes."""
+        """Return the numbers of the rows on these chromosomes, and each row's chromosome index."""
         rows = self._rows.take(self._file.codes_of(chromosomes))
         return rows.values, np.repeat(np.arange(len(rows)), rows.lengths)
 
 
 def keys_of(groups: Array | pd.Series, positions: Array | pd.Series) -> Array:
-    """Put a group, such as a chromosome, and a position in it into one number that sorts."""
+    """Pack a group, such as a chromosome, and a position in it into one sortable number."""
     keys: Array = np.asarray(groups, np.int64) * POSITIONS + np.asarray(positions)
     return keys
 
 
 def overlap_groups(starts: Array, ends: Array) -> Array:
-    """Number intervals so that those which share a base, even through others, get one number."""
+    """Number the intervals so that those that overlap, even through others, share a number."""
     order = np.argsort(starts, kind="stable")
     reached = np.maximum.accumulate(ends[order])
     numbers = np.empty(len(order), np.int64)

@@ -1,4 +1,4 @@
-"""Labels from splice sites, features and BED files."""
+"""Labelling bases or records from splice sites, annotated features and BED files."""
 
 from dataclasses import dataclass
 
@@ -80,9 +80,9 @@ def base_labels(
             segments.paint(unmarked, groups[index], classes[index].runs, value)
         return segments.orient(unmarked)
     labels = np.empty((len(unmarked), len(classes)), dtype)
-    for index, own in enumerate(classes):
+    for index, label_class in enumerate(classes):
         column = unmarked.copy()
-        segments.paint(column, groups[index], own.runs, np.ones(1, dtype))
+        segments.paint(column, groups[index], label_class.runs, np.ones(1, dtype))
         labels[:, index] = segments.orient(column)
     return labels
 
@@ -93,6 +93,8 @@ def record_labels(
     """Give a record a 1 for each class that covers `min_overlap` of it or more, flanks aside."""
     lengths = np.maximum(np.diff(segments.bounds) - 2 * options["flank"], 1)
     pairs = zip(groups, classes, strict=True)
-    shares = np.column_stack([segments.covered(g, own.runs) / lengths for g, own in pairs])
+    shares = np.column_stack(
+        [segments.covered(group, label_class.runs) / lengths for group, label_class in pairs]
+    )
     labels: Array = ((shares > 0) & (shares >= options["labels"]["min_overlap"])).astype(np.int8)
     return labels

@@ -28,7 +28,7 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Regions:
-    """The regions on one group of chromosomes, with an item for each in every array."""
+    """The regions on one group of chromosomes. Each array has one item per region."""
 
     chromosome: Array  # an index of the group
     start: Array
@@ -83,9 +83,13 @@ class TranscriptRegions:
         table, file_name = self._table.iloc[rows], Path(self._annotation.file.path).name
 
         def describe(part: slice) -> tuple[list[str], list[Fields]]:
-            own = table.iloc[part]
-            spelt, genes = (self._annotation.spell(own[key].to_numpy()) for key in ("name", "gene"))
-            names = [n or f"{file_name}:{line}" for n, line in zip(spelt, own["line"], strict=True)]
+            chosen = table.iloc[part]
+            spelt, genes = (
+                self._annotation.spell(chosen[key].to_numpy()) for key in ("name", "gene")
+            )
+            names = [
+                n or f"{file_name}:{line}" for n, line in zip(spelt, chosen["line"], strict=True)
+            ]
             pairs = zip(names, genes, strict=True)
             return names, [{"transcript": name, "gene": gene or name} for name, gene in pairs]
 
@@ -126,7 +130,7 @@ class BedRegions:
 
         def describe(part: slice) -> tuple[list[str], list[Fields]]:
             places = zip(
-                *(own[part].tolist() for own in (chromosome, start, end, strand)), strict=True
+                *(column[part].tolist() for column in (chromosome, start, end, strand)), strict=True
             )
             names = [
                 f"{chromosomes.names[index]}:{low}-{high}" + "(-)" * (sign < 0)
@@ -220,7 +224,7 @@ def _without(
     file: IntervalFile,
     state: ReadState,
 ) -> tuple[pd.DataFrame, Array]:
-    """Stop at the first faulty row or, with `on_error: skip`, list them and give the others."""
+    """Raise at the first faulty row or, with `on_error: skip`, list them and return the rest."""
     infile, lines = InputFile(file.path, Path(file.path).name, 0), table["line"].to_numpy()
     for row in sorted(faults):
         state.reject(infile, f"line {lines[row]:,}", faults[row])

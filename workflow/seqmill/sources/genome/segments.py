@@ -99,7 +99,7 @@ class Segments:
 
 
 def variant_offsets(windows: GenomeWindows, regions: Regions) -> Array:
-    """Give where each record's variant starts in it, on the + strand."""
+    """Return the offset of each record's variant within the record, on the + strand."""
     start, end = regions.start[windows.region], regions.end[windows.region]
     offsets: Array = start + (end - start) // 2 - windows.coordinates[:, 0]
     return offsets
@@ -137,15 +137,15 @@ def _paint(
 @kernel
 def _reverse(values: Array, bounds: Array, records: Array) -> None:
     for record in records:
-        own = values[bounds[record] : bounds[record + 1]]
-        for index in range(len(own) // 2):
-            other = np.uint64(len(own) - 1 - index)
-            own[index], own[other] = own[other], own[index]
+        part = values[bounds[record] : bounds[record + 1]]
+        for index in range(len(part) // 2):
+            other = np.uint64(len(part) - 1 - index)
+            part[index], part[other] = part[other], part[index]
 
 
 @kernel
 def _translate(letters: Array, bounds: Array, records: Array, table: Array) -> None:
     for record in records:
-        own = letters[bounds[record] : bounds[record + 1]]
-        for index in range(len(own)):
-            own[index] = table[own[index]]
+        part = letters[bounds[record] : bounds[record + 1]]
+        for index in range(len(part)):
+            part[index] = table[part[index]]

@@ -25,7 +25,7 @@ RegionKind = (
 
 
 def side_files_of(infile: InputFile, state: ReadState) -> "SideFiles":
-    """Give the files that go with a FASTA. They are read again only for another annotation."""
+    """Return the files that go with a FASTA. They are cached until the annotation changes."""
     annotation, sample = infile.where.get("annotation"), infile.where.get("name")
     key = f"`annotation` of '{sample}'" if annotation else "`annotation`"
     if key not in state.cache:
@@ -69,7 +69,7 @@ class SideFiles:
                     Path(file.path).name, file.features(), covers
                 )
             note_records(state.chromosome_names[key], chromosomes.names, chromosomes.left_out)
-        labelling = {own.file for own in self.classes} | (
+        labelling = {label_class.file for label_class in self.classes} | (
             {annotation.file} if annotation else set()
         )
         for file in filter(labelling.__contains__, self.by_key.values()):

@@ -24,10 +24,10 @@ class SpliceCheck:
 
     def counts_on(self, chromosomes: Chromosomes) -> Counter[str]:
         rows, chromosome = self._rows.on(chromosomes)
-        own, first = self._introns.iloc[rows], chromosomes.letters.bounds[chromosome]
-        start, end = own["start"].to_numpy() + first, own["end"].to_numpy() + first
+        introns, first = self._introns.iloc[rows], chromosomes.letters.bounds[chromosome]
+        start, end = introns["start"].to_numpy() + first, introns["end"].to_numpy() + first
         ends = chromosomes.letters.values[np.column_stack((start, start + 1, end - 2, end - 1))]
-        is_minus = own["strand"].to_numpy() < 0
+        is_minus = introns["strand"].to_numpy() < 0
         usual = (ends & 0xDF == np.where(is_minus[:, None], _ON_MINUS, _ON_PLUS)).all(axis=1)
         # A base before one intron and after another is a donor and an acceptor at once.
         twice = sum(

@@ -1,4 +1,4 @@
-"""The hashes by which `split.fractions` places regions, so that overlapping ones share a split."""
+"""Hashing regions for `split.fractions`, so that overlapping ones share a split."""
 
 import hashlib
 

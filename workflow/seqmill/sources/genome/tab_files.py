@@ -88,7 +88,7 @@ class Lines:
 
 
 def line_chunks(path: str, last: str | None = None) -> Iterator[Lines]:
-    """Yield all of a file's lines, in at least one chunk. A line that matches `last` ends it."""
+    """Yield a file's lines in one or more chunks, up to the first line that matches `last`."""
     done = 0
     with open_text(path, errors=ESCAPE_STRAY_BYTES) as (file, _):
         while True:

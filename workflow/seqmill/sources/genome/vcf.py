@@ -36,19 +36,19 @@ class Vcf:
         self.file = IntervalFile(path, chunks, aliases)
 
     def info_fields(self, info: str, allele: int) -> dict[str, Any]:
-        """Give the INFO fields under lower-case keys: flags as booleans, and the others as text.
+        """Parse the INFO fields under lower-case keys: flags as booleans, the others as text.
 
-        Of a field with a value for each allele, only this allele's is kept, after the REF's if any.
+        A field with one value per allele keeps only this allele's, after the REF's if it has one.
         """
         fields = dict(self._flags)
         for item in filter(None, info.split(";")) if info != "." else ():
             key, has_value, value = item.partition("=")
             if (number := self._numbers.get(key)) in ("A", "R"):
                 values = value.split(",")
-                own = (
+                kept = (
                     values[allele - 1 : allele] if number == "A" else values[: allele + 1 : allele]
                 )
-                value = ",".join(own)
+                value = ",".join(kept)
             if "%" in value:
                 value = _ESCAPE.sub(lambda escape: unquote(escape[0]), value)
             fields[key.lower()] = ("" if value == "." else value) if has_value else True

@@ -13,7 +13,7 @@ _GTF_KEY = re.compile(r'(?:^|;)\s*([^\s;"]+)\s+(?:"[^"]*"|[^;]*)')
 
 
 class Where:
-    """Tests attributes against `where`, and remembers what it saw to explain a lack of matches."""
+    """Tests attributes against `where`, and remembers them to explain why nothing matched."""
 
     def __init__(self, wanted: dict[str, list[str]] | None) -> None:
         self.wanted = {key: set(values) for key, values in (wanted or {}).items()}
@@ -36,9 +36,11 @@ class Where:
                     continue
                 found = (in_gff3 if gff3 else in_gtf).findall(f";{text}")
                 if gff3:
-                    values = [unquote(item.strip()) for own in found for item in own.split(",")]
+                    values = [
+                        unquote(item.strip()) for listed in found for item in listed.split(",")
+                    ]
                 else:
-                    values = [own.strip().strip('"') for own in found]
+                    values = [value.strip().strip('"') for value in found]
                 bits[index] |= (not wanted.isdisjoint(values)) << bit
                 for value in values:
                     if len(seen) < MOST_VALUES or value in seen or value in wanted:

@@ -99,7 +99,7 @@ def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
 
 
 def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings) -> Chunk | None:
-    """Work out the layout of a pair such as X0 and Y0, with a label a base. None if it is empty."""
+    """Work out the layout of a pair such as X0 and Y0, with labels per base. None if empty."""
     x = _require_array(file, x_key)
     y = None if y_key is None else _require_array(file, y_key)
     if x.shape[:1] == (0,) and (y is None or not y.size):
@@ -241,7 +241,7 @@ def _require_array(file: Any, key: str) -> Any:
 
 
 def _require_filters(key: str, array: Any) -> None:
-    """Name a compression that this HDF5 library lacks, unless the data was stored without it."""
+    """Raise if the array cannot be read because HDF5 lacks its compression filter."""
     settings = array.id.get_create_plist()
     filters = (settings.get_filter(number) for number in range(settings.get_nfilters()))
     for code, *_, name in filters:

@@ -1,4 +1,4 @@
-"""MATLAB 5 files, such as DeepSEA's `valid.mat` and `test.mat`, behind the face of an HDF5 file."""
+"""Reading MATLAB 5 files, such as DeepSEA's `valid.mat` and `test.mat`, as if they were HDF5."""
 
 import math
 import zlib
@@ -22,7 +22,7 @@ def is_matlab5(path: str) -> bool:
 
 
 def open_matlab5(path: str) -> dict[str, "MatlabArray"]:
-    """Give the file's arrays by name, of which only the shapes have been read."""
+    """Return the file's arrays by name. Only their shapes and types are read yet."""
     from scipy.io import whosmat  # late, as it takes a while and HDF5 does without
 
     with _explaining(path):

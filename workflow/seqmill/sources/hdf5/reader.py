@@ -54,7 +54,10 @@ def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[l
 
 
 def _row_size(chunk: Chunk) -> int:
-    """Wide labels, such as Basenji's, count too, or they would decide the memory."""
+    """Return the size of a row: its sequence's length, or its label's size if that is larger.
+
+    Wide labels, such as Basenji's, must count, or they would decide how much memory is used.
+    """
     return max(chunk.length, math.prod(chunk.label_shape or []), 1)
 
 
@@ -90,7 +93,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
 
 
 def _rows_per_read(x: Any, chunk: Chunk, row_size: int, rows: int, batch_size: int) -> int:
-    """A batch's worth, but no less than HDF5 unpacks at once."""
+    """Return how many rows to read at once: a batch's worth, but at least one HDF5 chunk's."""
     packed = x.chunks[chunk.axes[0] if chunk.axes else 0] if x.chunks else 1
     return max(batch_size // row_size, min(packed, rows), 1)
 
@@ -166,7 +169,7 @@ def _note_bad_positions(key: str | None, values: Array, decoded: Array, faults: 
 def _with_base_labels(
     records: Records, y: Array, chunk: Chunk, options: Settings, faults: Faults
 ) -> Records:
-    """Put each row of Y on the middle of its sequence."""
+    """Add each row of Y as labels per base, centred on its sequence."""
     classes = onehot.decode(y)
     _note_bad_positions(chunk.y, y, classes, faults)
     lengths, labelled = records.sequence.lengths, y.shape[1]

@@ -19,7 +19,8 @@ def reads_as_data(
 ) -> bool:
     """Tell whether a row as wide as the header is like the rows `below` it.
 
-    Its cell in the sequence's `column` must suit the alphabet, and its others their columns.
+    Its cell in the sequence's `column` must suit the alphabet, and each other cell must be a
+    number, a word or empty like some cell below it.
     """
     sequence = cells[column].strip()
     others = [(n, cell.strip()) for n, cell in enumerate(cells) if n != column]

@@ -40,7 +40,7 @@ def special_columns(options: Settings) -> tuple[str, str, str]:
 
 
 def column_names(infile: InputFile, header: Iterable[Any], options: Settings) -> list[str]:
-    """Return a header's names in lower case, with its column's number after a repeated one.
+    """Return a header's names in lower case. A repeated name gets its column's number.
 
     `Note, Seq, note` gives `note, seq, note_3`. An empty name stays empty.
     """

@@ -1,4 +1,4 @@
-"""The rows of CSV and TSV files, whatever their separator and whatever is above their header."""
+"""Reading the rows of CSV and TSV files, with any separator and any title above the header."""
 
 import csv
 import re

@@ -1,4 +1,4 @@
-"""The rows of a table in any of its formats. The content tells which it is."""
+"""Reading a table's rows in any of its formats, which is detected from the content."""
 
 import json
 import re
@@ -96,7 +96,10 @@ def _parquet_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
 
 
 def _parquet_cells(column: Any, is_label: bool) -> list[Any]:
-    """Lists of small whole numbers come as arrays of bytes, which is many times quicker."""
+    """Convert a Parquet column to a list of cells.
+
+    Labels that are lists of small whole numbers become byte arrays, which is many times faster.
+    """
     import pyarrow as pa
 
     is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)

@@ -70,7 +70,10 @@ def find_header(
 def _refuse_data_as_header(
     infile: InputFile, header: SampledRow, below: list[list[str]], options: Settings
 ) -> None:
-    """A `sequence_column` such as 0 is a name, and a row of data may have a cell that equals it."""
+    """Raise if a numeric `sequence_column` has matched a cell of data, not a header.
+
+    A `sequence_column` such as 0 is a column's name, not its position.
+    """
     name = options["sequence_column"]
     column = list(map(header_name, header.cells)).index(name)
     cells = [row[column].strip() for row in below if column < len(row)]
@@ -116,7 +119,7 @@ def has_sequence_column(cells: Iterable[str], options: Settings) -> bool:
 
 
 def is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
-    """Tell whether a row among the data is a header, by its naming the sequence column.
+    """Tell whether a row among the data is a header, because it names the sequence column.
 
     A document or a note may be just that name. So in a text dataset, or in another column, the row
     must hold a second column's name too.
@@ -130,7 +133,7 @@ def is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
 
 
 def require_columns(infile: InputFile, header: Iterable[Any], options: Settings) -> None:
-    """Raise if the header lacks a column that the options name. Labels are `LabelField`'s care."""
+    """Raise if the header lacks a column that the options name. `LabelField` checks labels."""
     names = list(filter(None, map(header_name, header)))
     for key, name in required_columns(options).items():
         if name not in names and key != "label_column":
@@ -139,7 +142,7 @@ def require_columns(infile: InputFile, header: Iterable[Any], options: Settings)
 
 
 def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:
-    """Word the error that the column `wanted`, set by the config's `key`, is not in `names`."""
+    """Return the message that the column `wanted`, set by the config's `key`, is missing."""
     found = comma_list((name[:40] for name in names), 30)
     return f"there is no column '{wanted}'. There are: {found}. Name the right one with `{key}`."
 

@@ -1,4 +1,4 @@
-"""The `table` source: a record a row."""
+"""The `table` source: one record per row."""
 
 from collections.abc import Iterator
 
@@ -64,7 +64,7 @@ def _entries(
             sequence,
             metadata,
             label="" if label is None else label,
-            split_fields=metadata | {own: row.cells.get(own) for own in columns}
+            split_fields=metadata | {column: row.cells.get(column) for column in columns}
             if columns
             else None,
             fault=row.fault,

@@ -1,4 +1,4 @@
-"""The rows of an xlsx file, from the one sheet that holds the table."""
+"""Reading the rows of an xlsx file, from the one sheet that holds the table."""
 
 import zipfile
 import zlib
