@@ -26,7 +26,7 @@ def write_bedgraph(
     values: Iterable[npt.ArrayLike],
     per: str | None = None,
 ) -> None:
-    """Write a sorted bedGraph from one array for each row, with a value a token or a base.
+    """Write a sorted bedGraph from one array per row, with one value per token or per base.
 
     -100, NaN and bases past a chromosome's ends are skipped, and overlaps are then averaged.
     `per` is "token" or "base". It is needed only where the arrays' lengths do not tell.
@@ -37,7 +37,7 @@ def write_bedgraph(
     if per not in (None, "token", "base"):
         raise SeqmillError(f'`per` is "token" or "base", not {per!r}.')
     rows = rows if isinstance(rows, Sequence) else list(rows)
-    arrays = [np.asarray(own) for own in values]
+    arrays = [np.asarray(row_values) for row_values in values]
     if len(arrays) != len(rows):
         raise SeqmillError(f"there are {len(rows):,} rows, but values for {len(arrays):,}.")
     for number, array in enumerate(arrays):
@@ -62,9 +62,10 @@ def write_bedgraph(
 
 
 def _kinds(rows: Sequence[Row], arrays: list[Array]) -> list[str]:
-    """Tell for each array whether it has a value a token or a base, from its length.
+    """Tell from each array's length whether it has one value per token or per base.
 
-    A longer one is padded, as in a batch, and is read like a row that fills that length.
+    An array that is longer than its row is padded, as in a batch. It is read in the same way as the
+    unpadded arrays of that length.
     """
     fitting = [_fitting_kinds(row, array) for row, array in zip(rows, arrays, strict=True)]
     certain: dict[int, set[str]] = defaultdict(set)
@@ -87,19 +88,23 @@ def _kinds(rows: Sequence[Row], arrays: list[Array]) -> list[str]:
 
 
 def _fitting_kinds(row: Row, array: Array) -> set[str]:
-    """Overlapping 3-mers and their two special tokens are as many as their bases."""
+    """Give the kinds, of "token" and "base", that the array's length fits.
+
+    Both can fit: overlapping 3-mers and their two special tokens are as many as their bases. Then a
+    field of the row that equals the array decides.
+    """
     sizes = {"token": len(row["offsets"]), "base": len(row["sequence"])}
     kinds = {kind for kind, size in sizes.items() if size == len(array)}
     if len(kinds) < 2:
         return kinds
     if np.array_equal(_on_bases(row, array, "token"), array, equal_nan=True):
         return {"token"}  # it makes no difference
-    own = {
+    of_equal_fields = {
         "base" if key.startswith("base_") else "token"
         for key, value in row.items()
         if isinstance(value, np.ndarray) and np.array_equal(value, array, equal_nan=True)
     }
-    return own or kinds
+    return of_equal_fields or kinds
 
 
 def _of_one_genome(rows: Iterable[Row]) -> Iterator[Row]:
@@ -174,7 +179,7 @@ def _averaged_runs(
 
 
 def _joined(runs: Iterator[tuple[str, int, int, float]]) -> Iterator[tuple[str, int, int, float]]:
-    """Join the runs that only a tile's edge has parted."""
+    """Join neighbouring runs of one value, which a tile's edge has split."""
     last = next(runs, None)
     if last is None:
         return

@@ -9,7 +9,7 @@ from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
 from seqmill.rows.opened_split import OpenedSplit
 
-# Of the chosen tokens, as in BERT. The rest stay as they are.
+# The shares of the chosen tokens that are masked and replaced, as in BERT. The rest stay.
 MASK_SHARE, RANDOM_SHARE = 0.8, 0.1
 
 
@@ -49,7 +49,7 @@ class Masking:
         )
 
     def apply(self, ids: Array, draws: np.random.Generator) -> tuple[Array, Array]:
-        """Give a row's ids with some hidden, and labels that have those ids and else -100.
+        """Give a row's ids with some hidden, and labels: the chosen tokens' ids, else -100.
 
         The row is tiled with spans from a random start, and `share` of them are chosen, so each
         token has the same chance. A span is masked, replaced or kept as a whole, since a token

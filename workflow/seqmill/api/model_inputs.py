@@ -1,4 +1,4 @@
-"""Making of rows the batch that a model of `transformers` trains on."""
+"""Turning rows into the batch that a `transformers` model trains on."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -46,7 +46,11 @@ class Collator:
             self._causal = self._labels is None and _is_causal_by_default(split)
 
     def __call__(self, rows: Sequence[AnyRow]) -> dict[str, Any]:
-        """Give a batch as tensors. Only rows of `train` draw anew, from PyTorch's generator."""
+        """Give a batch as tensors.
+
+        Rows of `train` are masked anew each time, with a seed from PyTorch's generator. Other rows
+        always get the same mask.
+        """
         import torch  # late, since seqmill does not depend on it
 
         seeds = [HELD_OUT_SEED] * len(rows)
@@ -59,7 +63,7 @@ class Collator:
         }
 
     def arrays(self, rows: Sequence[AnyRow], seeds: Sequence[int]) -> dict[str, Any]:
-        """Give a batch as NumPy arrays. A row draws from its seed and its position in its split."""
+        """Give a batch as NumPy arrays. A row's mask follows from its seed and its position."""
         inputs = [{k: row[k] for k in ("input_ids", "position_ids") if k in row} for row in rows]
         if self._masking:
             for row, seed in zip(inputs, seeds, strict=True):
@@ -88,20 +92,24 @@ class Collator:
         return batch
 
     def _origin(self, row: AnyRow) -> Origin:
-        """A row that was copied or made elsewhere counts as of this split, and draws by its ids."""
+        """Give a row's split and position.
+
+        A row that was copied or made elsewhere counts as part of this split, with a checksum of its
+        ids as its position.
+        """
         return origin_of(row) or Origin(
             self._split, zlib.crc32(np.asarray(row["input_ids"], np.int64).tobytes())
         )
 
     def _may_have_label(self, row: AnyRow, key: str) -> bool:
-        """Tell whether a row is of a split that has labels. Another is only to be predicted."""
+        """Tell whether a row's split has labels. Rows of other splits are only to be predicted."""
         if origin := origin_of(row):
             return origin.split.labels.key is not None
         return key in row and self._split.labels.key is not None
 
 
 def _with_key(row: AnyRow, key: str) -> AnyRow:
-    """Read a row again that has lost `key`: `Trainer` drops `labels` if the model takes none."""
+    """Read a row again if it has lost `key`: `Trainer` drops `labels` if the model takes none."""
     if key not in row and (origin := origin_of(row)):
         return origin.split.read(origin.position)
     return row

@@ -17,7 +17,7 @@ LARGEST_FLOAT = np.finfo(np.float32).max
 
 @dataclass(frozen=True)
 class ModelLabels:
-    """One kind of label, as `transformers` tells them apart: classes are int64, and else float32.
+    """Converts rows' labels for `transformers`, which takes int64 for classes and else float32.
 
     Cross-entropy skips a class of -100. The other losses skip nothing: they learn -100 as a value,
     and one NaN spoils every weight.
@@ -31,7 +31,7 @@ class ModelLabels:
 
     @classmethod
     def of_split(cls, split: OpenedSplit, keep_missing: bool) -> "ModelLabels | None":
-        """Decide from the split and from `train`, which may hold what a small split lacks."""
+        """Decide the kind of label from the split and `train`, since a small split may mislead."""
         found = [s.labels for s in (split.train, split) if s.labels.key]
         if not found:
             return None
@@ -80,6 +80,7 @@ class ModelLabels:
 
 
 def missing_labels(where: str, lacking: int, rows: int) -> SeqmillError:
+    """Build the error for missing labels that the loss cannot skip."""
     return SeqmillError(
         f"{where}: the label is missing, in whole or in part, in {lacking:,} of {rows:,} rows. A "
         "loss for numbers or for several classes cannot skip it. Leave those rows out of each "

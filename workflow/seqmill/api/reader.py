@@ -33,7 +33,7 @@ def open_output(path: str | os.PathLike[str], split: str = "train") -> "Rows":
 
 
 def splits_of(path: str | os.PathLike[str]) -> list[str]:
-    """Name an output's splits, those too that a run is building, whose index is then missing."""
+    """List an output's splits, including those that a run is still building."""
     folders = Path(path).expanduser().glob("shards/*/")
     signs = (indexes.NAME, indexes.OUTDATED, "*.h5")
     if splits := sorted(f.name for f in folders if any(any(f.glob(sign)) for sign in signs)):
@@ -42,7 +42,7 @@ def splits_of(path: str | os.PathLike[str]) -> list[str]:
 
 
 class Rows(Sequence[Row]):
-    """A split's rows, as they were when it was opened, or those at the positions `labelled`.
+    """A split's rows as they were when it was opened, or only those at the positions `labelled`.
 
     It holds no open file, so it can be pickled or forked.
     """
@@ -68,7 +68,7 @@ class Rows(Sequence[Row]):
         return self._with_origin(self._split.read(position), position)
 
     def labelled(self) -> "Rows":
-        """Give the same rows, less those whose record lacks its label or any value of it."""
+        """Give the rows whose record has its label, with no value missing."""
         split = self._split
         if split.labels.key is None:
             raise SeqmillError(f"{split}: none of its rows has a label.")
@@ -97,7 +97,7 @@ class Rows(Sequence[Row]):
     ) -> dict[str, Any]:
         """Give the batch of these rows that `collator(**options)` would, as NumPy arrays.
 
-        What a row draws depends only on `seed` and its index.
+        A row's mask depends only on `seed` and its index.
         """
         collator = self.collator(**options)
         positions = [self._position(operator.index(index)) for index in indexes]
@@ -105,7 +105,7 @@ class Rows(Sequence[Row]):
         return collator.arrays(rows, [operator.index(seed)] * len(rows))
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Give a line for each row, with its scalar keys and the fields of its `metadata`.
+        """Give a table with one line per row: its scalar keys and its `metadata` fields.
 
         A field that has the name of a key goes under `metadata.NAME`.
         """
@@ -126,7 +126,7 @@ class Rows(Sequence[Row]):
         return row
 
     def _position(self, index: int) -> int:
-        """Find a row among all those of the split."""
+        """Convert an index into these rows to a position in the whole split."""
         if not -len(self) <= index < len(self):
             raise IndexError(f"row {index} of {len(self)}")
         return index % len(self) if self._labelled is None else int(self._labelled[index])

@@ -1,8 +1,8 @@
 """Letting a collator tell which split a row came from, and where in it.
 
 `Trainer` has one collator for all splits, and hands it new dicts with only the keys that the model
-takes. A row that was no dict would escape that, but other collators rely on it to drop the text.
-So the origin travels with `input_ids`, which stays a plain array: it is on the memory's owner.
+takes. It would not filter a row of another type, but other collators need it to drop the text. So
+the origin travels with `input_ids`: a plain array, whose `base` holds the origin as an attribute.
 """
 
 from collections.abc import Mapping

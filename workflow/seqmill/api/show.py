@@ -33,7 +33,7 @@ def token_classes(row: Row) -> Array:
 
 
 def place(row: Row) -> str:
-    """Write a row's place as a genome browser takes it: 1-based, and with its last base."""
+    """Format a row's coordinates as a genome browser takes them: 1-based, with the end included."""
     name = escape_and_shorten(row["chrom"], 80)
     return f"{name}:{row['start'] + 1:,}-{row['end']:,} ({row['strand']})"
 

@@ -53,7 +53,7 @@ ALPHABETS = {"dna": DNA, "protein": PROTEIN}
 
 @cache
 def letters_of(alphabet: str, kept_residues: str = "") -> Alphabet | None:
-    """Give the letters of DNA or protein. Those rare residues stay as they are, and not as X."""
+    """Give the `Alphabet` of DNA or protein, else None. `kept_residues` are not mapped to X."""
     if alphabet != "protein" or not kept_residues:
         return ALPHABETS.get(alphabet)
     aliases = {rare: read for rare, read in PROTEIN.aliases.items() if rare not in kept_residues}
@@ -92,6 +92,6 @@ def normalize_sequence(text: str, alphabet: str, kept_residues: str = "") -> byt
 def normalize_sequences(texts: list[str], alphabet: str, kept_residues: str = "") -> Ragged:
     """As `normalize_sequence`, for each text."""
     if alphabet == "text":
-        with suppress(UnicodeEncodeError):  # which is worded below
+        with suppress(UnicodeEncodeError):  # `normalize_sequence` reports it below
             return Ragged.of_strings(texts)
     return Ragged.of_bytes([normalize_sequence(text, alphabet, kept_residues) for text in texts])

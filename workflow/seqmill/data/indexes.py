@@ -19,7 +19,7 @@ def write_index(path: Path, index: Index) -> None:
 
 
 def mark_outdated(folder: Path) -> None:
-    """Call this before replacing a shard. It holds until the folder's index is written again."""
+    """Mark the folder's index as outdated until it is rewritten. Call before replacing a shard."""
     if (folder / NAME).exists():
         (folder / OUTDATED).touch()
 

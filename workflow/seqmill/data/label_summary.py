@@ -1,4 +1,4 @@
-"""What the labels in a split's token shards are like, and which rows lack theirs."""
+"""A summary of the labels in a split's token shards, and of which rows lack theirs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,7 +17,10 @@ def is_missing(labels: Array) -> Array:
 
 @dataclass
 class LabelSummary:
-    """`key` is that of the rows, `labels` or `label`, or None if not one row has a label."""
+    """The shape, type and values of a split's labels.
+
+    `key` is the rows' key for them, `labels` or `label`, or None if no row has a label.
+    """
 
     key: str | None = None
     has_label_key: bool = False  # even if every label is missing
@@ -40,7 +43,7 @@ class LabelSummary:
         return summary
 
     def _add(self, shard: Arrays) -> Array:
-        """Take in a shard's labels. Returns a mask of its rows that lack theirs."""
+        """Add a shard's labels to the summary. Return a mask of its rows that lack theirs."""
         self.has_label_key |= any(key in shard for key in ("labels", "label_classes", "label"))
         if "labels" in shard:
             if self.key is None and (labels := shard.read("labels")).max(initial=IGNORE) >= 0:
@@ -57,7 +60,7 @@ class LabelSummary:
         return np.ones(shard.header["rows"], bool)
 
     def _add_record_labels(self, labels: Array) -> Array:
-        """Returns a mask of the records that lack any value."""
+        """Add per-record labels to the summary. Return a mask of the records that lack a value."""
         missing = is_missing(labels)
         if not missing.all():
             self.key, self.shape = "label", labels.shape[1:]

@@ -1,4 +1,4 @@
-"""The figures on how far a dataset's splits leak, and putting them into words."""
+"""Reading and describing the figures on leakage between a dataset's splits."""
 
 import math
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class Duplicates(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """What repeats alone give, with the last 4 Mb of human chrX's first 70 held out."""
+    """Leakage from repeats alone, with the last 4 Mb of human chrX's first 70 Mb held out."""
 
     length: int  # of the records
     leaked: float  # at a threshold of 0.5
@@ -49,7 +49,7 @@ BASELINES = [Baseline(100, 0.29, 0.14), Baseline(1000, 0.26, 0.08), Baseline(10_
 
 
 def read_leakage(outdir: Path, dataset: str) -> dict[str, Any]:
-    """Give `duplicates`, and by split the `figures`, the `dropped` and the remaining `shards`."""
+    """Read a dataset's `duplicates`, and by split its `figures`, `dropped` and kept `shards`."""
     path = Path(ResultPaths(str(outdir)).leakage(dataset))
     return read_stored(path, VERSION, "figures", "shards")
 
@@ -60,9 +60,9 @@ def read_duplicates(outdir: Path, dataset: str) -> list[Duplicates]:
 
 def leakages_in(stats: dict[str, Any]) -> Iterator[tuple[str, str, Figures]]:
     """Yield each dataset and split that was measured, with its figures, from a `stats.json`."""
-    for split, own in stats["splits"].items():
-        single = {stats["dataset"]: own["leakage"]} if "leakage" in own else {}
-        for dataset, figures in own.get("leakage_by_dataset", single).items():
+    for split, split_stats in stats["splits"].items():
+        single = {stats["dataset"]: split_stats["leakage"]} if "leakage" in split_stats else {}
+        for dataset, figures in split_stats.get("leakage_by_dataset", single).items():
             if figures["measured"]:
                 yield dataset, split, figures
 
@@ -86,7 +86,9 @@ def describe_leakage(split: str, figures: Figures) -> str:
 def describe_baseline(figures: Figures) -> str:
     """Give the baseline for the record length that is nearest to this split's."""
     mean = max(figures["mean_length"], 1)
-    length, leaked, near = min(BASELINES, key=lambda own: abs(math.log(own.length / mean)))
+    length, leaked, near = min(
+        BASELINES, key=lambda baseline: abs(math.log(baseline.length / mean))
+    )
     return (
         "Repeats count as leaks, so a mammal's genome never comes out clean. In windows of "
         f"{length:,} bases of human chrX, with none masked, {leaked:.0%} have half of their bases "

@@ -1,4 +1,4 @@
-"""What the extraction jobs of a dataset have left: their `parts/*.json`, and their shards."""
+"""Reading what a dataset's extraction jobs wrote: `parts/*.json`, which list their shards."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -29,5 +29,5 @@ def extracted_folder(outdir: Path, dataset: str, split: str, staged: Collection[
 
 def extracted_shards(parts: dict[str, list[Part]], split: str) -> list[dict[str, Any]]:
     """Give the entries of a split's shards, in order."""
-    every = (part["shards"] for own in parts.values() for part in own)
-    return [shard for listed in every for shard in listed.get(split, [])]
+    by_split = (part["shards"] for source_parts in parts.values() for part in source_parts)
+    return [shard for listed in by_split for shard in listed.get(split, [])]

@@ -1,10 +1,10 @@
-"""Putting into words what extraction counted under `reading`."""
+"""Describing in words the counts that extraction stores under `reading`."""
 
 from collections.abc import Iterator, Mapping
 
 from seqmill.base.errors import count_of
 
-# For one and for several. These leave records out.
+# The singular and plural wording of each count of things that were left out.
 _DROPPED = {
     "skipped_records": ("bad record was skipped", "bad records were skipped"),
     "empty_records": ("empty record was left out", "empty records were left out"),
@@ -77,7 +77,7 @@ def describe_reading(counts: Mapping[str, int], with_letters: bool = True) -> It
 
 
 def describe_introns(counts: Mapping[str, int]) -> str:
-    """Say how many distinct introns have the usual ends, or give "" where none was looked at."""
+    """Say how many distinct introns read GT-AG, or give "" if none was counted."""
     introns, usual = counts.get("introns", 0), counts.get("gt_ag_introns", 0)
     return (
         f"{usual:,} of {count_of(introns, 'intron')} read GT-AG ({usual / introns:.1%})"

@@ -1,4 +1,4 @@
-"""A job's receipt: the checksum of each file that it wrote, and its warnings. It comes last.
+"""A job's receipt, written last: the checksum of each file that it wrote, and its warnings.
 
 `receipts/encode/genome,train,00000-00003.json` is that of the step `encode`, for those values of
 its wildcards. A rule that reads shards through their index has that index's receipt as an input,
@@ -22,14 +22,14 @@ _NOTED: dict[tuple[int, int], str] = {}  # by inode and time, which a renaming k
 
 
 class Origin(NamedTuple):
-    """What a job's results follow from, beside its input files. 0.2.0 noted neither."""
+    """The settings and step version that a job ran with. Receipts of 0.2.0 have neither."""
 
     settings_digest: str | None
     step_version: int | None
 
     @classmethod
     def of(cls, stored: dict[str, Any]) -> "Origin":
-        """Take it from a job's settings, or from its receipt."""
+        """Read the origin from a job's settings, or from its receipt."""
         return cls(stored.get("settings_digest"), stored.get("step_version"))
 
 
@@ -47,7 +47,7 @@ def write_receipt(
     path: Path, written: dict[Path, str], warnings: list[str], origin: Origin
 ) -> None:
     files = {file.relative_to(outdir_of(path)).as_posix(): written[file] for file in written}
-    # Never the same twice, since Snakemake overlooks a newer input whose content it knows.
+    # The time makes each receipt differ: Snakemake overlooks a newer input with known content.
     stamp = {"format_version": VERSION, "written_ns": time.time_ns(), **origin._asdict()}
     write_json(path, stamp | {"files": files, "warnings": warnings})
 

@@ -14,7 +14,7 @@ from seqmill.base.arrays import Array, Ragged, downcast
 FORMAT = "seqmill records"
 VERSION = 2
 
-# Tracks go by their key in a row, which is BASE and a name.
+# A track is named by its key in a row: BASE, then a name.
 BASE = "base_"
 LABELS = "base_labels"
 SOFT_MASK = "base_soft_mask"
@@ -27,13 +27,13 @@ class Records:
 
     names: Ragged  # UTF-8
     sequence: Ragged
-    # (n, 2): the part of each record that is its own, as against context that its neighbours
-    # hold too. Tokenizers train on this part.
+    # (n, 2): the start and end of each record without the context that it shares with its
+    # neighbours. Tokenizers train on this part.
     core: Array
     # Each has a value for each byte of `sequence`. LABELS may have a row of zeros and ones instead.
     tracks: dict[str, Ragged] = field(default_factory=dict)
     label: Array | None = None
-    label_classes: Ragged | None = None  # in place of a `label` of zeros and ones: the ones
+    label_classes: Ragged | None = None  # a multi-hot `label`, as the indexes of its ones
     label_text: Ragged | None = None  # a table's cells, until encoding gives them their values
     metadata: Ragged | None = None  # JSON objects
     pickle_keys: Ragged | None = None  # the `repr` of a key that is no string; else empty
@@ -54,9 +54,9 @@ class Records:
             return batches[0]
         if any(batch.metadata is not None for batch in batches):
             batches = [batch.with_metadata() for batch in batches]
-        joined, every = {}, [batch.columns() for batch in batches]
-        for name, first in every[0].items():
-            parts = [columns[name] for columns in every]
+        joined, batch_columns = {}, [batch.columns() for batch in batches]
+        for name, first in batch_columns[0].items():
+            parts = [columns[name] for columns in batch_columns]
             joined[name] = Ragged.join(parts) if isinstance(first, Ragged) else np.concat(parts)
         return cls.of_columns(joined)
 
@@ -72,7 +72,7 @@ class Records:
     def columns(self) -> dict[str, Any]:
         """Return the tracks, and the other fields that are not None, by name."""
         values: dict[str, Any] = {}
-        for name in (own.name for own in fields(self)):
+        for name in (attribute.name for attribute in fields(self)):
             values |= self.tracks if name == "tracks" else {name: getattr(self, name)}
         return {name: value for name, value in values.items() if value is not None}
 
@@ -82,7 +82,7 @@ class Records:
 
     @property
     def extra_tracks(self) -> list[str]:
-        """The names of the tracks other than one class a base."""
+        """The names of the tracks other than the one with one class per base."""
         return [k for k, track in self.tracks.items() if k != LABELS or track.values.ndim > 1]
 
     def with_metadata(self) -> "Records":
@@ -151,7 +151,7 @@ def write_records(path: Path, records: Records, alphabet: str) -> None:
 
 def read_records(path: Path) -> Records:
     shard = ArrayFile(path, FORMAT, VERSION)
-    known = {own.name for own in fields(Records)}
+    known = {attribute.name for attribute in fields(Records)}
     columns: dict[str, Any] = {
         name: shard.ragged(name) if f"{name}_bounds" in shard else shard.read(name)
         for name in shard.arrays

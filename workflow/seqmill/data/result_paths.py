@@ -78,7 +78,7 @@ class ResultPaths:
         shard: str = "{shard}",
         unpacked: bool = False,
     ) -> str:
-        """`unpacked` is for an output with `pack`, whose own shards are made from these."""
+        """Give a token shard's path. With `pack`, the `unpacked` shards are packing's input."""
         folder = ("unpacked", name) if unpacked else ("outputs", name, "shards")
         return self._at(*folder, split, f"{shard}.h5")
 
@@ -126,5 +126,5 @@ class ResultPaths:
 
 
 def _job_name(step: str, values: dict[str, str]) -> str:
-    """No value holds a comma, so no two jobs of a step share a name."""
+    """Join a job's wildcard values with commas. No value holds one, so names are unique."""
     return ",".join(values.get(name, f"{{{name}}}") for name in JOB_WILDCARDS[step]) or step

@@ -75,7 +75,7 @@ class Totals:
         self.ids = self.ids + other.ids
 
     def as_tally(self, with_classes: bool) -> dict[str, Any]:
-        """Give what still holds once the records are packed, as a shard's header has it."""
+        """Give the counts that still hold after packing, as the `tally` of a shard's header."""
         tally: dict[str, Any] = {
             name: count for name, count in self.counts.items() if name not in _NOT_WHEN_PACKED
         }

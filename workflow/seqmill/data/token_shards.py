@@ -20,7 +20,7 @@ VERSION = 5
 
 @dataclass(frozen=True)
 class RowTable:
-    """Where each row of a shard lies among the shard's tokens, with one item a row in each field.
+    """Where each row lies among its shard's tokens. Each field has one item per row.
 
     A token is stored once, however many rows hold it.
     """
@@ -41,7 +41,7 @@ class RowTable:
         return cls(*np.ascontiguousarray(matrix.T, np.int64))
 
     def matrix(self) -> Array:
-        """Return the table as a shard stores it: one integer array, with a column a field."""
+        """Return the table as a shard stores it: an integer array with one column per field."""
         return downcast(np.column_stack([getattr(self, field.name) for field in fields(self)]))
 
     def __len__(self) -> int:
@@ -104,14 +104,14 @@ def read_tokens(shard: Arrays, vocabulary: Vocabulary) -> Tokens:
 
 
 def row_order(index: indexes.Index) -> Permutation | None:
-    """Give the order in which a split's rows are read, unless it is that of its shards."""
+    """Give the shuffled order of a split's rows, or None if they are read in shard order."""
     if (seed := index.get("shuffle_seed")) is None:
         return None
     return Permutation(sum(shard["rows"] for shard in index["shards"]), seed)
 
 
 def first_rows(shard: Arrays) -> tuple[Array, Array]:
-    """Give a mask of the records that gave a row, and the number of each one's first.
+    """Give a mask of the records that have a row, and the index of each one's first row.
 
     The others, such as a record of only N, are left out of packed rows and of documents too.
     """

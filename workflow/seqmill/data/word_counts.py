@@ -45,7 +45,7 @@ def sum_word_counts(parts: Iterable[WordCounts]) -> WordCounts:
     for part in parts:
         held.append(part)
         waiting += len(part.counts)
-        # Merging only once as many are waiting keeps the total time linear.
+        # Merge only once as many words wait as are merged, which keeps the total time linear.
         if waiting >= len(held[0].counts):
             held, waiting = [_sum_counts(held)], 0
     return _sum_counts(held) if waiting else held[0]

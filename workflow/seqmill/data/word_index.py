@@ -96,10 +96,10 @@ def _number_words(
     wanted = np.empty((AHEAD, 3), np.uint64)
     (starts, ends, shift), (slots, keys, _) = spans, table
     while done < len(starts) and found + AHEAD <= len(keys):
-        some = slice(done, done + AHEAD)
-        own = (starts[some], ends[some], shift)
-        _make_keys(chunks, own, slots, keys, wanted)
-        found = _find_or_insert(chunks, own, wanted, table, found, numbers[some])
+        block = slice(done, done + AHEAD)
+        block_spans = (starts[block], ends[block], shift)
+        _make_keys(chunks, block_spans, slots, keys, wanted)
+        found = _find_or_insert(chunks, block_spans, wanted, table, found, numbers[block])
         done = min(done + AHEAD, len(starts))
     return done, found
 
@@ -151,8 +151,8 @@ def _find_or_insert(
                 first = firsts[number, 0]
                 differs = np.uint64(firsts[number, 1] - first != length)
                 for at in range(8, length, 8):
-                    theirs = _chunk(chunks, first + at, length - at)
-                    differs |= _chunk(chunks, start + at, length - at) ^ theirs
+                    known_chunk = _chunk(chunks, first + at, length - at)
+                    differs |= _chunk(chunks, start + at, length - at) ^ known_chunk
             if not differs:
                 break
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)

@@ -25,7 +25,10 @@ _VOCABULARY = (
 
 
 class Packer:
-    """`paths` are token shards with a row for each record, and no template."""
+    """Packs records into rows of `length` tokens.
+
+    `paths` are token shards with one row per record, and no template.
+    """
 
     def __init__(self, paths: list[Path], length: int, eos_id: int, with_labels: bool) -> None:
         self._paths, self._length, self._eos_id = paths, length, eos_id
@@ -33,7 +36,7 @@ class Packer:
         self._capacity = length * max(TOKENS_PER_SHARD // length, 1)
 
     def shards(self, seed: int | None, scratch: Path) -> Iterator[Arrays]:
-        """Yield the packed shards. The first has the tally of all."""
+        """Yield the packed shards. The first one carries the tally of the whole split."""
         totals = Totals()
         for path in self._paths:
             totals.add(Totals.of_shard(open_shard(path)))
@@ -58,18 +61,18 @@ class Packer:
             bounds, count = shard.read("input_ids_bounds").astype(np.int64), int(has_rows.sum())
             batch = {"names": shard.ragged("names").select(has_rows)}
             for name, end in self._by_token.items():
-                own = Ragged(shard.read(name), bounds).select(has_rows)
-                ended = np.insert(own.values, own.bounds[1:], end, axis=0)
-                batch[name] = Ragged(ended, bounds_of(own.lengths + 1))
+                column = Ragged(shard.read(name), bounds).select(has_rows)
+                ended = np.insert(column.values, column.bounds[1:], end, axis=0)
+                batch[name] = Ragged(ended, bounds_of(column.lengths + 1))
             if "dataset" in shard.header:
                 batch["datasets"] = Ragged.of_strings([shard.header["dataset"]] * count)
             yield first + np.arange(count), batch
             first += count
 
     def _parts(self, batches: Iterable[Columns]) -> Iterator[tuple[Columns, int]]:
-        """Cut the records into parts of a shard's tokens, but for the last.
+        """Regroup the records into parts that each fill one shard. The last may be smaller.
 
-        With each comes the number of tokens of its first record that earlier parts hold.
+        Each comes with the number of its first record's tokens that lie in earlier parts.
         """
         held: list[Columns] = []
         room, earlier = self._capacity, 0
@@ -78,7 +81,7 @@ class Packer:
             while start < bounds[-1]:
                 stop = min(start + room, int(bounds[-1]))
                 first, last = np.searchsorted(bounds, [start, stop - 1], "right") - 1
-                part = {name: own.part(first, last + 1) for name, own in batch.items()}
+                part = {name: column.part(first, last + 1) for name, column in batch.items()}
                 edges = np.clip(bounds[first : last + 2], start, stop) - start
                 part |= {n: Ragged(batch[n].values[start:stop], edges) for n in self._by_token}
                 earlier = earlier if held else start - int(bounds[first])

@@ -18,8 +18,8 @@ FIRST, CENTER, ANY = range(3)
 class TokenLabels:
     """The tokens' labels, with counts for the statistics. A site is a base of a class above 0."""
 
-    labels: Array  # one a token; IGNORE for those in no row
-    has_label: Array  # one a row
+    labels: Array  # one per token; IGNORE for those in no row
+    has_label: Array  # one per row
     tokens: Array  # by class: the tokens that carry it
     sites_kept: Array  # by class above 0: the bases whose label a token carries
 
@@ -54,16 +54,16 @@ def label_tokens(
 def label_tokens_by_class(
     tokens: Tokens, base_labels: Ragged, rows: RowTable, rule: str
 ) -> TokenLabels:
-    """As `label_tokens`, where a base has a 0 or 1 for each class. Each is decided on its own."""
-    each = [
+    """Label the tokens for each class separately, where a base has a 0 or 1 per class."""
+    by_class = [
         label_tokens(tokens, Ragged(column.copy(), base_labels.bounds), rows, rule, 2)
         for column in base_labels.values.T
     ]
     return TokenLabels(
-        np.column_stack([own.labels for own in each]),
-        each[0].has_label,
-        np.array([own.tokens[1] for own in each]),
-        np.array([own.sites_kept[1] for own in each]),
+        np.column_stack([column_labels.labels for column_labels in by_class]),
+        by_class[0].has_label,
+        np.array([column_labels.tokens[1] for column_labels in by_class]),
+        np.array([column_labels.sites_kept[1] for column_labels in by_class]),
     )
 
 
@@ -86,7 +86,7 @@ def count_bases(base_labels: Array, classes: int) -> Array:
 def _label_by_majority(
     as_arrays: TokenArrays, base_labels: Array, rows: Array, out: tuple[Array, Array, Array, Array]
 ) -> None:
-    """As `_label_rows`, for the rule `majority`."""
+    """Fill `out` as `_label_rows` does, with the most frequent class among each token's bases."""
     ids, steps, widths, offsets = as_arrays
     labels, has_label, tokens, sites_kept = out
     votes = np.zeros(len(tokens), np.int64)

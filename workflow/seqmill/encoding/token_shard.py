@@ -33,14 +33,15 @@ from seqmill.tokenizers.model import Model
 def trim_context(records: Records, context: int | None, flank: int) -> tuple[Records, Array | None]:
     """Trim the context on each side of the records to at most `context` bases.
 
-    It is the `flank` or, with none, what lies outside the core. Also returns where each record now
-    starts in the untrimmed one. With `context` None, nothing is trimmed and that is None too.
+    The context is the `flank` or, with none, what lies outside the core. Also returns where each
+    record now starts in the untrimmed one. With `context` None, nothing is trimmed and the starts
+    are None.
     """
     if context is None:
         return records, None
     lengths = records.sequence.lengths[:, None]
-    own = lengths * np.array([0, 1]) + np.array([flank, -flank]) if flank else records.core
-    spans = np.clip(own + np.array([-context, context]), 0, lengths)
+    inner = lengths * np.array([0, 1]) + np.array([flank, -flank]) if flank else records.core
+    spans = np.clip(inner + np.array([-context, context]), 0, lengths)
     return records.within(spans), spans[:, 0]
 
 
@@ -153,7 +154,7 @@ def _label(
 
 
 def _multi_label_tally(records: Records, rows: RowTable, scheme: LabelScheme | None) -> Settings:
-    """For several labels a record: count those with rows by class, and those with no label."""
+    """Count multi-label records: by class those that have rows, and those with no label."""
     has_rows = np.bincount(rows.record, minlength=len(records)) > 0
     if isinstance(scheme, WordSets) and records.label_classes is not None:
         classes = records.label_classes.select(has_rows).values.astype(np.int64)
@@ -185,7 +186,7 @@ def _count_specials(sequence: Ragged, model: Model) -> int:
         return 0
     matches = re.finditer(model.special_pattern.pattern[1:-1].encode(), sequence.values.data)
     spans = np.fromiter((match.span() for match in matches), np.dtype((np.int64, 2)))
-    # A match that runs from one record into the next is none.
+    # A match that runs from one record into the next does not count.
     ends = sequence.bounds[np.searchsorted(sequence.bounds, spans[:, 0], "right")]
     return int((spans[:, 1] <= ends).sum())
 

@@ -1,4 +1,4 @@
-"""Telling the unknown tokens that the input explains from those that show a wrong tokenizer."""
+"""Counting the unknown tokens that no unknown letter explains, a sign of a wrong tokenizer."""
 
 import numpy as np
 
@@ -31,8 +31,8 @@ def count_unexplained(
 def _are_explained(text: Array, spans: Array, unknown: int) -> Array:
     explained = np.empty(len(spans), np.bool_)
     for token in range(len(spans)):
-        own, count = text[spans[token, 0] : spans[token, 1]], 0
-        for letter in own:
+        letters, count = text[spans[token, 0] : spans[token, 1]], 0
+        for letter in letters:
             count += letter == unknown
-        explained[token] = count > 0 and (count == len(own) or len(own) <= LONGEST_SPOILT)
+        explained[token] = count > 0 and (count == len(letters) or len(letters) <= LONGEST_SPOILT)
     return explained

@@ -1,4 +1,4 @@
-"""Leaving the white space around a token's word out of the letters that give it its label."""
+"""Trimming white space from tokens' offsets, so that a token takes its word's label."""
 
 import re
 from dataclasses import replace

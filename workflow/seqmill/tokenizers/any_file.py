@@ -80,17 +80,17 @@ class AnyFile(Model):
         return ids[:middle], ids[middle + 1 :]
 
     def encode(self, sequence: Ragged) -> Tokens:
-        own = self.own_encoder
-        if isinstance(own, Unsupported):
-            LOG.debug(f"All records go through `tokenizers`, since {own}.")
+        encoder = self.own_encoder
+        if isinstance(encoder, Unsupported):
+            LOG.debug(f"All records go through `tokenizers`, since {encoder}.")
             return self.tokens_with_offsets(*self._library.encode(sequence, sequence.lengths >= 0))
 
         def encode_own(rest: Ragged) -> Encoded:
-            ids = own.ids(rest)
-            return ids, own.offsets(rest, ids)
+            ids = encoder.ids(rest)
+            return ids, encoder.offsets(rest, ids)
 
         added = (token for token in self.spec["added_tokens"] if not token["special"])
-        refused = own.refused(sequence) | _records_with_any(sequence, added)
+        refused = encoder.refused(sequence) | _records_with_any(sequence, added)
         if refused.any():
             LOG.debug(
                 f"{refused.sum():,} of {len(refused):,} records go through `tokenizers`, for an "
@@ -105,13 +105,15 @@ class AnyFile(Model):
         return self._quick_ids(text, "text")
 
     def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
-        """A file from elsewhere reads raw text in its own way, whatever the alphabet."""
-        sequence, own = normalize_sequences(texts, "text"), self.own_encoder
+        """Return each text's ids. The file's own normalizer applies, whatever the alphabet."""
+        sequence, encoder = normalize_sequences(texts, "text"), self.own_encoder
         refused = np.ones(len(texts), bool)
         ids: list[list[int]] = []
-        if not isinstance(own, Unsupported):
-            refused = own.refused(sequence) | _records_with_any(sequence, self.spec["added_tokens"])
-            ids = self.as_lists(own.ids(sequence.select(~refused)))
+        if not isinstance(encoder, Unsupported):
+            refused = encoder.refused(sequence) | _records_with_any(
+                sequence, self.spec["added_tokens"]
+            )
+            ids = self.as_lists(encoder.ids(sequence.select(~refused)))
         if not refused.any():
             return ids
         left = [texts[index] for index in np.flatnonzero(refused).tolist()]
@@ -131,7 +133,7 @@ class AnyFile(Model):
         unknown = self.roles.get("unk")
         try:
             found = {letter: self.reference_ids(letter) for letter in RARE_RESIDUES}
-        except Exception:  # it has no unknown token, and `tokenizers` no class of errors
+        except Exception:  # no unknown token; `tokenizers` has no error class
             return "".join(letter for letter in RARE_RESIDUES if letter in self.tokens)
         return "".join(letter for letter, ids in found.items() if ids and unknown not in ids)
 
@@ -155,6 +157,6 @@ def _records_with_any(sequence: Ragged, added_tokens: Iterable[Spec]) -> Array:
 
 
 def _forms(token: str) -> set[bytes]:
-    """An added token may be matched in the form that the normalizer gives it."""
+    """Give an added token as written and in NFC and NFKC, since it may be matched normalized."""
     forms = {token, normalize("NFC", token), normalize("NFKC", token)}
     return {form.encode() for form in forms if form}

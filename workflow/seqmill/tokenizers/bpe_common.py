@@ -1,4 +1,4 @@
-"""What the BPE types share: calling the engine, which works on ids, with tokens as strings."""
+"""What the BPE types share: converting between string tokens and the BPE engine's ids."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -23,7 +23,7 @@ SPAN_BYTES = 64  # for each piece of the one shard that a round is reading
 def train_within_memory(
     corpus: Corpus, text: TrainingText, symbol_of: Array, goal: Goal
 ) -> tuple[Merges, int]:
-    """Give the merges, and the weighted number of symbols that they were learned from."""
+    """Train BPE. Return the merges, and the weighted number of symbols that they came from."""
     vocabulary = goal.alphabet_size + min(goal.max_merges, text.symbols)
     at_once = INTERPRETER_BYTES + text.largest_batch
     at_once += memory_needed(text.symbols, text.spans, vocabulary, weighted=text.texts is None)
@@ -70,7 +70,7 @@ def _train_at_once(
 
 
 class _RoundProgress:
-    """Logs now and then how far a round's present task is, and maybe each round's start."""
+    """Logs the progress of each round's current task and, with `names_rounds`, each new round."""
 
     def __init__(self, wanted: int, names_rounds: bool) -> None:
         self._wanted, self._names_rounds = wanted, names_rounds

@@ -46,7 +46,7 @@ def count(records: Records, settings: Settings) -> WordCounts:
         split = library_parts(pre_tokenizer=cutting).pre_tokenizer.pre_tokenize_str
     except Exception as error:  # `tokenizers` has no class of its own
         raise SeqmillError(f"`pattern` is no regular expression of `tokenizers`: {error}") from None
-    counts = Counter(word for own in text.to_strings() for word, _ in split(own))
+    counts = Counter(word for document in text.to_strings() for word, _ in split(document))
     return WordCounts(spelled([*counts]), np.fromiter(counts.values(), np.int64))
 
 
@@ -84,8 +84,8 @@ def recognise(spec: Spec) -> TrainedTokenizer | None:
     if not steps or normalizer not in (None, {"type": "NFC"}, {"type": "NFKC"}):
         return None
     pattern = steps[0].get("pattern", {}).get("Regex", "gpt2")
-    own = _spec(specs.merges_of(spec), Specials.of_spec(spec).tokens, pattern, normalizer)
-    return TrainedTokenizer("byte_bpe", "text", spec) if spec == own else None
+    rebuilt = _spec(specs.merges_of(spec), Specials.of_spec(spec).tokens, pattern, normalizer)
+    return TrainedTokenizer("byte_bpe", "text", spec) if spec == rebuilt else None
 
 
 def load(spec: Spec) -> Model:

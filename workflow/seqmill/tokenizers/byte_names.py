@@ -1,4 +1,4 @@
-"""How byte-level tokenizers name bytes: a visible Latin-1 one by itself, others from U+0100 on."""
+"""Byte-level BPE's names for bytes: visible Latin-1 is itself, and the rest start at U+0100."""
 
 import numpy as np
 

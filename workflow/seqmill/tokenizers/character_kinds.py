@@ -1,7 +1,7 @@
-"""Which characters are letters, numbers and spaces, for the patterns that cut text into words.
+"""Classifying characters as letters, numbers or spaces, for cutting text into words.
 
-Python's own tables follow another version of Unicode than those of `tokenizers`, so that library
-is asked, as characters turn up.
+Python and `tokenizers` follow different versions of Unicode, so each character is classified by
+`tokenizers` when it first occurs.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _IS_DIGIT = np.zeros(0x110000, np.bool_)
 
 
 def kinds_for(text: Array) -> Array:
-    """Give the kind of each code point, at least of those in this UTF-8."""
+    """Give a table from code point to kind, filled in at least for this UTF-8 text."""
     if not _KINDS[0]:
         _classify(np.arange(0x80))
     if text.max(initial=0) >= 0x80 and len(new := _unclassified(text, _KINDS)):
@@ -46,7 +46,7 @@ def _classify(points: Array) -> None:
 
 @hot_loop
 def code_point_at(text: Array, at: int) -> tuple[int, int]:
-    """Give the character of several bytes that starts here, and its number of bytes."""
+    """Decode the multi-byte character at `at`. Return its code point and its length in bytes."""
     byte = text[at]
     width = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
     point = byte & 0x7F >> width

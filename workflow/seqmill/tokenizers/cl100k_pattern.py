@@ -14,7 +14,7 @@ from seqmill.base.kernels import hot_loop, kernel
 from seqmill.tokenizers.character_kinds import LETTER, NUMBER, OTHER, code_point_at, kinds_for
 from seqmill.tokenizers.pretokenize import WordSpans
 
-BLANK, LINE_END = 5, 6  # two more kinds, which SPACE then leaves out
+BLANK, LINE_END = 5, 6  # two more kinds, split off from SPACE
 KINDS = 8
 APOSTROPHE = ord("'")
 
@@ -37,7 +37,7 @@ _STARTS, _LAST_STARTS, _JOINS_INDENT = 1, 2, 4
 
 
 def cut(sequence: Ragged, digits: int = 3) -> WordSpans:
-    """Cut each record into words, with at most so many digits in one."""
+    """Cut each record into words. A word has at most `digits` digits."""
     text = sequence.values
     kind_of, starts = kinds_for(text), np.zeros(len(text) + 1, np.bool_)
     apostrophes = np.flatnonzero(text == APOSTROPHE)
@@ -140,7 +140,7 @@ def _mark_record(
 
 @hot_loop
 def _contraction_length(text: Array, at: int, end: int) -> int:
-    """Return the bytes of the contraction at this apostrophe, in any letter case, or 0."""
+    """Return the byte length of the contraction at this apostrophe, in any letter case, or 0."""
     first = text[at + 1] if at + 1 < end else 0
     second = text[at + 2] if at + 2 < end else 0
     if first == 0xC5 and second == 0xBF:  # the long s, which is an s to a pattern that ignores case

@@ -63,10 +63,10 @@ class TrainingText:
                 texts.append(text._replace(spans=spans))
             else:
                 texts.append(text)
-            own = texts[-1].spans()
-            symbols += int(np.diff(own).sum())
-            counts.append(len(own))
-            largest = max(largest, int(own.max(initial=0)))
+            kept_spans = texts[-1].spans()
+            symbols += int(np.diff(kept_spans).sum())
+            counts.append(len(kept_spans))
+            largest = max(largest, int(kept_spans.max(initial=0)))
         return cls(map(_read_whole, texts), symbols, sum(counts), largest, texts, max(counts))
 
 
@@ -100,8 +100,8 @@ def _block_counts(spans: Array) -> Array:
 def _sample_blocks(read: Callable[[], Array], earlier: int, fraction: float, seed: int) -> Array:
     """Cut spans into blocks, and keep each block with the probability `fraction`.
 
-    There is one draw a block, after those of the `earlier` shards' blocks, so that the shards'
-    size does not matter.
+    There is one draw per block. The draws for the `earlier` blocks of other shards are skipped,
+    so that the sample does not depend on the shard size.
     """
     draws = np.random.PCG64(seed).advance(earlier)  # a raw stream never changes, as Generator's may
     counts = _block_counts(spans := read())

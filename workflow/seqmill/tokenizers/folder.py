@@ -49,7 +49,7 @@ class TrainedTokenizer:
 
 
 def save_among_other_files(trained: TrainedTokenizer, folder: Path, overwrite: bool) -> None:
-    """Save into any folder. It replaces a tokenizer that seqmill saved there, and no other file.
+    """Save into any folder, replacing a tokenizer that seqmill saved there but no other file.
 
     With `overwrite`, it also replaces other files of the names that it writes.
     """
@@ -90,7 +90,7 @@ def save(trained: TrainedTokenizer, folder: Path) -> None:
             **({"drop_unknown_letters": True} if trained.drop_unknown_letters else {}),
         },
     }
-    # This file says that the folder is complete, so it goes first and comes last.
+    # This file says that the folder is complete, so it is removed first and written last.
     remove_written(folder / SPEC_FILE)
     write_json(folder / CONFIG_FILE, config)
     lines = (f"{token.translate(_ESCAPES)}\n" for token in model.tokens)
@@ -118,7 +118,7 @@ def read(spec_path: Path) -> TrainedTokenizer:
 
 
 def reading_options(section: dict[str, Any]) -> dict[str, Any]:
-    """Give the fields of a `TrainedTokenizer` that the `seqmill` section has only where set."""
+    """Give the optional `TrainedTokenizer` fields that a config's `seqmill` section sets."""
     return {
         key: section[key] for key in ("kept_residues", "drop_unknown_letters") if key in section
     }
@@ -126,6 +126,6 @@ def reading_options(section: dict[str, Any]) -> dict[str, Any]:
 
 def read_seqmill_section(config_path: Path) -> dict[str, Any]:
     """Read the `seqmill` section of a `tokenizer_config.json`, and check its format version."""
-    own: dict[str, Any] = read_json(config_path)["seqmill"]
-    require_version(config_path, own, VERSION)
-    return own
+    section: dict[str, Any] = read_json(config_path)["seqmill"]
+    require_version(config_path, section, VERSION)
+    return section

@@ -58,8 +58,8 @@ def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
             kinds[at] = kind_of[byte]
         elif byte >= 0xC0:
             point, width = code_point_at(text, at)
-            for own in range(at, at + width):
-                kinds[own] = kind_of[point]
+            for position in range(at, at + width):
+                kinds[position] = kind_of[point]
 
 
 @hot_loop

@@ -41,7 +41,7 @@ def fetch(model: str, revision: str | None, folder: Path, earlier: Settings | No
             f"cannot fetch {comma_list(lost)} of the model '{model}' again, from its commit "
             f"{commit}. Check that this machine is online, and that HF_HUB_OFFLINE is not set."
         )
-    if not earlier:  # until the new record is written, none may vouch for two models' files
+    if not earlier:  # an old record must not describe a mix of two models' files
         remove_written(folder / SOURCE_FILE)
     for name in {*MAIN_FILES, *CONFIG_FILES}.difference(names):
         remove_written(folder / name)
@@ -56,7 +56,7 @@ def _download(model: str, name: str, revision: str | None) -> Path | None:
     """Return the path of one of the model's files in the Hub's cache, or None if it has none."""
     try:
         return Path(hf_hub_download(model, name, revision=revision))
-    except Exception as error:  # those of its HTTP client have no class in common with its own
+    except Exception as error:  # the Hub's errors and its HTTP client's share no base class
         status, is_offline = _status(error), isinstance(error, errors.LocalEntryNotFoundError)
         if isinstance(error, errors.EntryNotFoundError) and (status == 404 or not is_offline):
             return None

@@ -60,6 +60,7 @@ def all_kmers(k: int) -> list[str]:
 
 
 def side_by_side(k: int) -> Spec:
+    """Build a pre-tokenizer that cuts adjacent k-mers, and single letters where none fits."""
     return specs.split_pre_tokenizer(f"[ACGT]{{{k}}}|[ACGTN]")
 
 
@@ -81,7 +82,11 @@ def load(spec: Spec) -> Model:
 
 
 class _Kmers(Model):
-    """The kernels number k-mers from `first_id` on, and a model's own file may order them anew."""
+    """The base of both k-mer models.
+
+    The kernels number k-mers consecutively. A table maps those numbers to ids where a model's file
+    has another order.
+    """
 
     short_text = 12
 
@@ -90,7 +95,7 @@ class _Kmers(Model):
         return length_in(self.spec["model"]["vocab"])
 
     def _in_kernel_order(self, tokens: list[str]) -> tuple[int, Array | None]:
-        """Give a first id for these tokens and, unless their ids count on from it, their table."""
+        """Give (first id, None) if the tokens' ids are consecutive, else (0, their ids)."""
         ids = np.array([self.spec["model"]["vocab"][token] for token in tokens], self.id_type)
         return (int(ids[0]), None) if (np.diff(ids.astype(np.int64)) == 1).all() else (0, ids)
 

@@ -19,6 +19,7 @@ Encoded = tuple[Ragged, Array]  # ids, and offsets in bytes
 
 
 def require_short(sequence: Ragged, among: Array | bool = True) -> None:
+    """Raise if a record, of those that `among` marks, is too long for `tokenizers`."""
     lengths = sequence.lengths * among
     if lengths.max(initial=0) > LONGEST_RECORD:
         raise RecordError(
@@ -49,16 +50,16 @@ class LibraryEncoder:
         """Encode the `wanted` records here and the others with `encode_rest`, in their order."""
         if not wanted.any():
             return encode_rest(sequence)
-        own = self.encode(sequence, wanted)
+        by_library = self.encode(sequence, wanted)
         if wanted.all():
-            return own
-        parts = (own, encode_rest(sequence.select(~wanted)))
+            return by_library
+        parts = (by_library, encode_rest(sequence.select(~wanted)))
         lengths = np.empty(len(sequence), np.int64)
         lengths[wanted], lengths[~wanted] = (ids.lengths for ids, _ in parts)
-        is_own = np.repeat(wanted, lengths)
-        ids = np.empty(len(is_own), self._model.id_type)
+        is_wanted = np.repeat(wanted, lengths)
+        ids = np.empty(len(is_wanted), self._model.id_type)
         offsets = np.empty((len(ids), 2), np.int32)
-        for mask, (some_ids, some_offsets) in zip((is_own, ~is_own), parts, strict=True):
+        for mask, (some_ids, some_offsets) in zip((is_wanted, ~is_wanted), parts, strict=True):
             ids[mask], offsets[mask] = some_ids.values, some_offsets
         return Ragged.of_lengths(ids, lengths), offsets
 

@@ -23,7 +23,7 @@ class Model(ABC):
 
     overlapping = False  # whether neighbouring tokens share letters
     takes_excerpts = True  # whether any part of a valid record is valid
-    short_text = 300  # characters; up to here `tokenizers` is done before the kernels have started
+    short_text = 300  # characters; up to this length `tokenizers` is faster than the kernels
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -70,7 +70,7 @@ class Model(ABC):
         return ids
 
     def as_lists(self, ids: Ragged) -> list[list[int]]:
-        """The lists share one `int` for each id, which takes a quarter of the memory."""
+        """Convert ids to lists that share one `int` per id, and so take a quarter of the memory."""
         values = self._numbers[ids.values]
         return [values[start:end].tolist() for start, end in pairwise(ids.bounds.tolist())]
 
@@ -123,7 +123,7 @@ class Model(ABC):
     @cached_property
     def template(self) -> tuple[list[int], list[int]]:
         """The special ids that go before and after a row, such as `[CLS]`'s and `[SEP]`'s."""
-        before, after = ([self.specials[name] for name in own] for own in template_of(self.spec))
+        before, after = ([self.specials[name] for name in side] for side in template_of(self.spec))
         return before, after
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Unicode's normal forms, as `tokenizers` applies them."""
+"""Applying Unicode normalization (NFC and NFKC) as `tokenizers` does."""
 
 import json
 from typing import Any

@@ -35,7 +35,7 @@ _CUTS: dict[str, Cut] = {
 
 
 def cut_for(steps: list[Spec]) -> Cut | None:
-    """Give what cuts text as these steps of a pre-tokenizer do, if there is a kernel for them."""
+    """Give the function that cuts text as these pre-tokenizer steps do, or None if none does."""
     match steps:
         case [{"type": "ByteLevel", "use_regex": True}]:
             return gpt2_pattern.cut
@@ -58,7 +58,7 @@ def cut_for(steps: list[Spec]) -> Cut | None:
 
 
 def _cut_between_digits(sequence: Ragged) -> WordSpans:
-    """SmolLM2's way: each digit is a word, and GPT-2's pattern cuts the text between them."""
+    """Cut as SmolLM2 does: each digit is a word, and GPT-2's pattern cuts the text between."""
     bounds = np.sort(np.append(sequence.bounds, digit_spans(sequence.values)), kind="stable")
     words = gpt2_pattern.cut(Ragged(sequence.values, bounds))
     return WordSpans(words.starts, words.ends, np.searchsorted(words.starts, sequence.bounds))

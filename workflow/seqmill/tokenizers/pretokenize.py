@@ -14,7 +14,7 @@ from seqmill.data.word_index import WordIndex
 
 BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
 USUAL_VALUES = 4  # few words have more tokens
-AHEAD = 16  # words by which fetching from memory leads copying
+AHEAD = 16  # how many words ahead to prefetch
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[R
     """
     numbering = WordIndex(sequence.values)
     marks = np.searchsorted(sequence.bounds, np.arange(0, len(sequence.values), BLOCK))
-    # Room for a word a byte. Pages that stay unwritten take no memory.
+    # Room for one word per byte. Pages that stay unwritten take no memory.
     numbers, bounds = np.empty(len(sequence.values), np.uint32), np.zeros_like(sequence.bounds)
     for first, stop in pairwise(np.unique([0, *marks, len(sequence)]).tolist()):
         cuts, shift = cut(sequence.part(first, stop)), int(sequence.bounds[first])
@@ -88,7 +88,7 @@ def _sum_counts(counts: Array, numbers: Array, record_bounds: Array, bounds: Arr
 
 @kernel
 def _expand(values: Array, word_bounds: Array, numbers: Array, expanded: Array) -> None:
-    """Both `values` and `expanded` end in USUAL_VALUES spare places."""
+    """Copy each word's values into `expanded`. It and `values` end in USUAL_VALUES spares."""
     written, last = 0, len(numbers) - 1
     for at in range(len(numbers)):
         prefetch(word_bounds, np.int64(numbers[np.uint64(min(at + 2 * AHEAD, last))]))
@@ -97,9 +97,9 @@ def _expand(values: Array, word_bounds: Array, numbers: Array, expanded: Array) 
         first = word_bounds[number]
         count = word_bounds[number + np.uint64(1)] - first
         # A fixed count needs no branch. The next word overwrites what is too much.
-        for own in range(USUAL_VALUES):
-            expanded[np.uint64(written + own)] = values[np.uint64(first + own)]
+        for step in range(USUAL_VALUES):
+            expanded[np.uint64(written + step)] = values[np.uint64(first + step)]
         if count > USUAL_VALUES:
-            for own in range(USUAL_VALUES, count):
-                expanded[np.uint64(written + own)] = values[np.uint64(first + own)]
+            for step in range(USUAL_VALUES, count):
+                expanded[np.uint64(written + step)] = values[np.uint64(first + step)]
         written += count

@@ -79,7 +79,7 @@ def steps_of(part: Spec | None) -> list[Spec]:
     if not part or part["type"] != "Sequence":
         return [part] if part else []
     (inner,) = (value for key, value in part.items() if key != "type")
-    return [step for own in inner for step in steps_of(own)]
+    return [step for child in inner for step in steps_of(child)]
 
 
 def template_of(spec: Spec) -> tuple[list[str], list[str]]:

@@ -1,4 +1,4 @@
-"""The special tokens of a type that learns: its own, or those of the config's `special_tokens`."""
+"""The special tokens of a trained tokenizer: its type's defaults, or `special_tokens`."""
 
 from dataclasses import dataclass, field
 
@@ -19,7 +19,10 @@ class Specials:
 
     @classmethod
     def of_settings(cls, settings: Settings, usual: list[str]) -> "Specials":
-        """A row starts with `cls` or else `bos`, and ends with `sep` or else `eos`."""
+        """Take the config's special tokens, or else the `usual` ones.
+
+        A row starts with `cls` or else `bos`, and ends with `sep` or else `eos`.
+        """
         tokens = usual if settings.get("special_tokens") is None else settings["special_tokens"]
         roles = roles_of(tokens, stated := settings.get("special_roles") or {})
         edges = roles.get("cls", roles.get("bos")), roles.get("sep", roles.get("eos"))
@@ -29,5 +32,5 @@ class Specials:
     @classmethod
     def of_spec(cls, spec: Spec) -> "Specials":
         tokens = [token["content"] for token in spec.get("added_tokens") or []]
-        before, after = ([t for t in own if t in tokens] for own in template_of(spec))
+        before, after = ([t for t in side if t in tokens] for side in template_of(spec))
         return cls(tokens, spec["model"].get("unk_token"), (before, after))

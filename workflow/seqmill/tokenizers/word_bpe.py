@@ -108,9 +108,9 @@ def recognise(spec: Spec) -> TrainedTokenizer | None:
     specials = Specials.of_spec(spec)
     base = [*specials.tokens, *specs.characters_of(spec)]
     model = specs.bpe_model(base, specs.merges_of(spec), specials.unknown)
-    is_own = spec == word_spec(model, specials.tokens, _normal_form(spec))
-    is_own &= specials.unknown in specials.tokens
-    return TrainedTokenizer("word_bpe", "text", spec) if is_own else None
+    is_word_bpe = spec == word_spec(model, specials.tokens, _normal_form(spec))
+    is_word_bpe &= specials.unknown in specials.tokens
+    return TrainedTokenizer("word_bpe", "text", spec) if is_word_bpe else None
 
 
 def _normal_form(spec: Spec) -> Spec | None:

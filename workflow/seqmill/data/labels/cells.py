@@ -19,7 +19,7 @@ NO_LABEL = VECTOR
 NOT_AVAILABLE = {"na", "n/a", "#n/a", "<na>", "nan", "null"}  # as R, pandas and Excel write it
 MISSING = NOT_AVAILABLE | {"", "none", "-"}  # among numbers
 _FORMULA_ERRORS = {"#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"}  # of spreadsheets
-# These raise doubt among words.
+# Among word labels, these may mean "no label", so the user is asked.
 NO_LABEL_MARKS = NOT_AVAILABLE | _FORMULA_ERRORS | {"?", "n.a.", "\\n", "-1", "-100"}
 # What may stand between the words of a cell. The first that occurs anywhere in a dataset holds.
 WORD_SEPARATORS = ";|, "
@@ -53,7 +53,7 @@ def without_type_names(cell: str) -> str:
 
 
 def with_plain_minus(cell: str) -> str:
-    """Put `-` for the typeset minus sign of a number, as a table copied from a paper has it."""
+    """Replace a number's typeset minus sign, as in a table copied from a paper, with `-`."""
     return cell if cell.isascii() else _TYPESET_MINUS.sub("-", cell)
 
 

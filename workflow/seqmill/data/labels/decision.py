@@ -21,25 +21,33 @@ _ROW_NUMBER = re.compile(r"(.*[_ ])?(id|idx|index)|unnamed: 0")  # as only GLUE'
 
 
 def scheme_of_dataset(name: str, index_paths: Sequence[Path], keys: LabelKeys) -> LabelScheme:
-    """Decide from the record indexes of all splits, of all the datasets that share the classes."""
+    """Decide how to read a dataset's label cells.
+
+    `index_paths` are the record indexes of all splits, of all the datasets that share the classes.
+    """
     if not has_label_cells(name, index_paths):
         return LabelScheme()
-    every = {path: indexes.read_index(path)["facts"] for path in index_paths}
+    facts_by_index = {path: indexes.read_index(path)["facts"] for path in index_paths}
     try:
-        of_dataset = (facts for path, facts in every.items() if has_label_cells(name, [path]))
+        of_dataset = (
+            facts for path, facts in facts_by_index.items() if has_label_cells(name, [path])
+        )
         _check_unlabelled_files(merged_facts(of_dataset), keys)
-        return _scheme(merged_facts(every.values()), keys)
+        return _scheme(merged_facts(facts_by_index.values()), keys)
     except SeqmillError as error:
         raise SeqmillError(f"datasets.{name}: {error}") from None
 
 
 def has_label_cells(dataset: str, index_paths: Iterable[Path]) -> bool:
-    """Tell whether a dataset is among those whose cells get their meaning from these indexes."""
+    """Tell whether the dataset owns any of these indexes, which give cells their meaning."""
     return any(path.parents[1].name == dataset for path in index_paths)
 
 
 def _check_unlabelled_files(facts: Facts, keys: LabelKeys) -> None:
-    """A file may lack the label column, unless its labels seem to be under another name."""
+    """Raise if a file lacks the label column and its labels seem to be under another name.
+
+    Also raise if the column is required and no file has it.
+    """
     if not (unlabelled := facts.get("unlabelled_example")):
         return
     column, files_by_field = facts["label_field"], facts["fields_without_labels"]
@@ -85,7 +93,7 @@ def _scheme(facts: Facts, keys: LabelKeys) -> LabelScheme:
 
 
 def _guessed_scheme(facts: Facts, keys: LabelKeys, doubts: Doubts) -> LabelScheme:
-    """Read one label a record, where the config gives no `label_type`."""
+    """Choose a scheme for one label per record, where the config gives no `label_type`."""
     example = facts.get("fitting_example")
     if example and facts["cells_that_fit"] > facts["cells_beside_them"]:
         raise SeqmillError(
@@ -138,7 +146,10 @@ def _guessed_whole_numbers(cells: list[str], doubts: Doubts) -> LabelScheme:
 
 
 def _class_scheme(facts: Facts, doubts: Doubts) -> LabelScheme:
-    """Whole numbers are their own classes, unless leading zeros tell some apart."""
+    """Choose a scheme for `label_type: class`.
+
+    Whole numbers are their own class ids, unless some have leading zeros, which make them names.
+    """
     cells = facts["label_cells"]
     if facts.get("many_labels"):
         raise SeqmillError(f"the limit is {MOST_CLASSES:,} classes. {NO_LABELS}")

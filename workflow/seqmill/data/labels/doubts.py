@@ -1,4 +1,4 @@
-"""Stopping at label cells that could mean two things, with the config line for each meaning."""
+"""Refusing ambiguous label cells, with an error that gives the config line for each meaning."""
 
 import re
 from collections import Counter, defaultdict
@@ -20,7 +20,7 @@ _UNKNOWN_WORDS = {"unknown", "unk", "missing", "unlabeled", "unlabelled", "nd", 
 
 
 class Doubts:
-    """Each method raises if a dataset's distinct cells, or their items, show one kind of doubt."""
+    """Checks a dataset's distinct cells or items. Each `refuse_` method raises at one ambiguity."""
 
     def __init__(self, facts: Facts, keys: LabelKeys) -> None:
         self._places: Mapping[str, str] = facts.get("label_places", {})
@@ -40,7 +40,10 @@ class Doubts:
     def refuse_no_label_marks(
         self, words: Collection[str], usual_classes: Collection[str] = ()
     ) -> None:
-        """`NA` among `pos` and `neg` is no class, but among `HA` and `PB1` it is one."""
+        """Raise at a word that may mean "no label".
+
+        `NA` among `pos` and `neg` is no class, but among `HA` and `PB1` it is one.
+        """
         marks = sorted(w for w in words if w not in usual_classes and _may_mean_no_label(w, words))
         if marks and not self._takes_every_cell:
             raise SeqmillError(
@@ -50,7 +53,7 @@ class Doubts:
             )
 
     def refuse_words_among_numbers(self, cells: Collection[str], said_classes: bool) -> None:
-        """One stray word would turn the numbers into names, and so renumber them.
+        """Raise at a mix of words and numbers: one stray word would renumber all the classes.
 
         With `said_classes`, several words, as the chromosomes `X` and `Y`, are not strays.
         """
@@ -72,10 +75,10 @@ class Doubts:
         )
 
     def refuse_negative_mark(self, values: Iterable[int], otherwise: str = "") -> None:
-        """A lone negative number below classes that count from 0 or 1 marks a missing label.
+        """Raise at a lone negative number below classes from 0 or 1, as it may mean "no label".
 
-        The two classes -1 and 1 are not that, nor are measurements, which have gaps or several
-        negative values.
+        The two classes -1 and 1 pass. So do measurements, which have gaps or several negative
+        values.
         """
         distinct = set(values) - {IGNORE}
         negative = [value for value in distinct if value < 0]
@@ -90,7 +93,10 @@ class Doubts:
             )
 
     def refuse_negative_classes(self, values: Iterable[int]) -> None:
-        """A model's classes count from 0. Batches do that for -1 and 1, and names for others."""
+        """Raise at negative classes, since a model's classes count from 0.
+
+        The pair -1 and 1 passes, as batches renumber it. Others need `label_names`.
+        """
         classes = sorted(set(values) - {IGNORE})
         if min(classes, default=0) < 0 and classes != [-1, 1] and not self._takes_every_cell:
             marks = [str(value) for value in classes if value < 0]
@@ -101,7 +107,10 @@ class Doubts:
             )
 
     def refuse_case_twins(self, words: Collection[str]) -> None:
-        """`pos`, `Pos` and `POS` are one word, but cobalt is not carbon monoxide."""
+        """Raise at labels that differ only in letter case and may be different classes.
+
+        `pos`, `Pos` and `POS` are one word, but cobalt is not carbon monoxide.
+        """
         spellings = defaultdict(set)
         for word in words:
             if not word.islower() or (len(word) == 1 and word not in _ANSWERS):
@@ -117,7 +126,7 @@ class Doubts:
             )
 
     def refuse_measurements(self, words: Collection[str]) -> None:
-        """`12%` and `0.5 nM` are words, so each distinct value would become a class."""
+        """Raise if most words are like `12%` or `0.5 nM`: each value would become a class."""
         found = sorted(filter(_MEASUREMENT.fullmatch, words))
         if 2 * len(found) > len(words):
             raise SeqmillError(
@@ -127,7 +136,10 @@ class Doubts:
             )
 
     def refuse_lists(self, cells: Collection[str]) -> None:
-        """Commas and spaces also occur within names, so there the parts must recur."""
+        """Raise at a cell that looks like a list of labels.
+
+        Commas and spaces also occur within names, so they count only if the parts recur.
+        """
         by_comma = Counter(word for cell in cells for word in set(shapes.split_words(cell, ",")))
         known = set(cells)
         for cell in cells:
@@ -144,7 +156,10 @@ class Doubts:
                 )
 
     def refuse_other_separators(self, words: Collection[str], separator: str) -> None:
-        """Where `;` separates the classes, `a,b` may be two of them that were typed another way."""
+        """Raise at a word that may be several classes with another separator between them.
+
+        Where `;` separates the classes, `a,b` may be two of them that were typed another way.
+        """
         parts_of = {word: re.split(r"\s*[|,]\s*", word) for word in words}
         uses = Counter(part for parts in parts_of.values() for part in set(parts))
         for word, parts in sorted(parts_of.items()):
@@ -165,10 +180,10 @@ class Doubts:
                 )
 
     def refuse_spaces_in_names(self, cells: Collection[str], words: Collection[str]) -> None:
-        """Where only spaces could separate classes, `cell wall` may still be one.
+        """Raise if spaces are the only separator, and a cell such as `cell wall` may be one class.
 
-        That is in doubt if a word, other than an id with digits, always has the same neighbour,
-        unless some cell is made of words that each stand alone elsewhere.
+        The sign is a word, other than an id with digits, that always has the same neighbour. It
+        does not count if some cell is made of words that each stand alone elsewhere.
         """
         alone = set(cells)
         if any(" " in cell and alone.issuperset(cell.split()) for cell in cells):

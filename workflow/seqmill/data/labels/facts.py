@@ -33,7 +33,7 @@ def note_labels(
 ) -> None:
     """Add a batch's stored cells to the facts.
 
-    `letters` has the length of each one's sequence, less the final `*` that a protein may have had.
+    `letters` has the length of each record's sequence, without a protein's final `*`.
     """
     if label_type:
         _add(facts, "label_types", [label_type])
@@ -53,7 +53,7 @@ def note_labels(
 
 
 def merged_facts(parts: Iterable[Facts]) -> Facts:
-    """Add up facts, into a form that JSON holds. The first of several examples is kept."""
+    """Merge facts into one dict that JSON can hold. The first of several examples is kept."""
     merged: Facts = {}
     uncounted = 0  # where no cell fits, the counts are not stored
     for facts in parts:
@@ -89,13 +89,13 @@ def has_record_labels(facts: Facts) -> bool:
 
 
 def _add(facts: Facts, key: str, values: Iterable[str]) -> None:
-    """Add to a set, unless it already shows that there are too many."""
+    """Add values to the set `facts[key]`, unless it already has more than MOST_CLASSES."""
     if len(seen := facts.setdefault(key, set())) <= MOST_CLASSES:
         seen.update(values)
 
 
 def _first_indexes(cells: list[str]) -> dict[str, int]:
-    """Give each distinct cell that is not empty, in order, with the index of its first."""
+    """Map each distinct non-empty cell, in order, to the index of its first occurrence."""
     firsts = dict(zip(reversed(cells), range(len(cells) - 1, -1, -1), strict=True))
     return {cell: firsts[cell] for cell in dict.fromkeys(cells) if cell}
 
@@ -103,7 +103,7 @@ def _first_indexes(cells: list[str]) -> dict[str, int]:
 def _note_places(
     facts: Facts, items: Iterable[tuple[str, int]], place: Callable[[int], str]
 ) -> None:
-    """Note where the first words and negative whole numbers occur, which may be in doubt."""
+    """Note where words and negative whole numbers first occur, for error messages."""
     places = facts.get("label_places", {})
     for item, index in items:
         if item in places or len(item) > 100:

@@ -16,7 +16,10 @@ _PLAIN_YAML = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\
 
 
 class LabelKeys(NamedTuple):
-    """`label_names` and `label_ignore`. An empty `ignore`, unlike None, says: take every cell."""
+    """The config's `label_names` and `label_ignore`.
+
+    An empty `ignore`, unlike None, says that every cell is a label.
+    """
 
     names: list[str] | None = None
     ignore: list[str] | None = None
@@ -27,7 +30,7 @@ class LabelKeys(NamedTuple):
 
 
 class CellMatcher:
-    """Tells which name a cell is, and whether it is ignored.
+    """Tells which of `label_names` a cell matches, and whether it is ignored.
 
     The exact spelling wins. Otherwise letter case does not count, and `1.0` is `1`.
     """

@@ -15,7 +15,7 @@ from seqmill.data.records import LABELS, Records
 
 @dataclass(frozen=True)
 class LabelScheme:
-    """This one is for a dataset with no label cells. Each subclass is one reading of them."""
+    """A way to turn label cells into labels. This base class is for datasets with no cells."""
 
     names: list[str] | None = None
 
@@ -26,7 +26,7 @@ class LabelScheme:
 
 @dataclass(frozen=True)
 class Words(LabelScheme):
-    """One class a record: the index of its word in `names`, or IGNORE for an empty cell."""
+    """One class per record: the index of its word in `names`, or IGNORE for an empty cell."""
 
     ids: dict[str, int] = field(default_factory=dict)
 
@@ -37,7 +37,7 @@ class Words(LabelScheme):
 
 @dataclass(frozen=True)
 class Numbers(LabelScheme):
-    """A number a record or, with `length`, a vector. A missing one is IGNORE, or else NaN."""
+    """One number per record or, with `length`, a vector. Missing is IGNORE, or NaN in floats."""
 
     floats: bool = False
     length: int | None = None
@@ -60,7 +60,7 @@ class Numbers(LabelScheme):
 
 @dataclass(frozen=True)
 class WordSets(LabelScheme):
-    """Several classes a record: the indexes of its words in `names`, or IGNORE alone for no label.
+    """Several classes per record: its words' indexes in `names`, or IGNORE alone for no label.
 
     A word that `ids` lacks is one of `label_ignore`.
     """

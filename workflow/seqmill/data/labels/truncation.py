@@ -31,7 +31,7 @@ class LabelConflicts(NamedTuple):
 
 
 def label_conflicts(shards: Sequence[Path], width: int) -> LabelConflicts | None:
-    """Compare the labelled rows that have `width` tokens, which is where records were cut.
+    """Find records with different labels that truncation to `width` tokens makes the same row.
 
     Most rows are ruled out by a checksum. The others are grouped in a temporary SQLite file.
     """

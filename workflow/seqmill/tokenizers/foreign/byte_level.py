@@ -26,7 +26,7 @@ class ByteLevelEncoder:
         if any(step["type"] not in ("NFC", "NFKC") for step in steps_of(spec["normalizer"])):
             raise Unsupported("its normalizer is not NFC or NFKC")
         self._cut, self._adds_space = cut, steps[-1]["add_prefix_space"]
-        trimming = [own for own in steps_of(spec["post_processor"]) if own.get("trim_offsets")]
+        trimming = [step for step in steps_of(spec["post_processor"]) if step.get("trim_offsets")]
         self._trims, self._keeps_first_space = bool(trimming), False
         if trimming:
             self._keeps_first_space = trimming[0]["add_prefix_space"]
@@ -39,7 +39,7 @@ class ByteLevelEncoder:
         if self._lacks[BLANK]:
             raise Unsupported("its vocabulary has no space")
         self._merges = Merges(spec, np.where(self._lacks, id_of[BLANK], id_of), model.id_type)
-        self._spellings = byte_names.spelled([own if own in ids else "" for own in model.tokens])
+        self._spellings = byte_names.spelled([name if name in ids else "" for name in model.tokens])
 
     def refused(self, sequence: Ragged) -> Array:
         refused = changed_records(self._spec["normalizer"], sequence)
@@ -65,7 +65,7 @@ class ByteLevelEncoder:
         return offsets
 
     def _whole_where_known(self, words: Ragged, ids: Ragged) -> Ragged:
-        """Give a word that the vocabulary has its one id, whatever the merges make of it."""
+        """Apply `ignore_merges`: a word that is in the vocabulary gets its single id."""
         both, size = Ragged.join([self._spellings, words]), len(self._spellings)
         numbers = WordIndex(both.values).of(both.bounds[:-1], both.bounds[1:])
         id_of = np.full(len(both), -1)
@@ -84,15 +84,15 @@ def _lacks_a_space(sequence: Ragged) -> Array:
 
 @kernel
 def _token_sizes(spellings: Array, bounds: Array, trims: bool) -> Array:
-    """Give for each id its bytes, and the blanks to trim at its start and at its end."""
+    """Give each id's length in bytes, and the blanks to trim at its start and at its end."""
     sizes = np.zeros((len(bounds) - 1, 3), np.int32)
     for token in range(len(sizes)):
-        own, leading, trailing = spellings[bounds[token] : bounds[token + 1]], 0, 0
-        while trims and leading < len(own) and own[leading] == BLANK:
+        spelling, leading, trailing = spellings[bounds[token] : bounds[token + 1]], 0, 0
+        while trims and leading < len(spelling) and spelling[leading] == BLANK:
             leading += 1
-        while trims and trailing < len(own) and own[-1 - trailing] == BLANK:
+        while trims and trailing < len(spelling) and spelling[-1 - trailing] == BLANK:
             trailing += 1
-        sizes[token, 0], sizes[token, 1], sizes[token, 2] = len(own), leading, trailing
+        sizes[token, 0], sizes[token, 1], sizes[token, 2] = len(spelling), leading, trailing
     return sizes
 
 
@@ -107,19 +107,19 @@ def _fill_offsets(
     keeps_first_space: bool,
     offsets: Array,
 ) -> None:
-    """A token spans the whole of each character that it has a byte of."""
+    """Write each token's offsets. It spans the whole of each character that it has a byte of."""
     for record in range(len(bounds) - 1):
-        own = text[bounds[record] : bounds[record + 1]]
+        utf8 = text[bounds[record] : bounds[record + 1]]
         position = 0 - has_added_space[record]  # that space counts as part of the first character
         next_start = 0
         for token in range(id_bounds[record], id_bounds[record + 1]):
             number, start = ids[np.uint64(token)], next_start
             position += sizes[number, 0]
             next_start, end = position, max(position, 1)
-            if end < len(own) and own[np.uint64(end)] & 0xC0 == 0x80:
-                while end < len(own) and own[end] & 0xC0 == 0x80:
+            if end < len(utf8) and utf8[np.uint64(end)] & 0xC0 == 0x80:
+                while end < len(utf8) and utf8[end] & 0xC0 == 0x80:
                     end += 1
-                while own[next_start] & 0xC0 == 0x80:
+                while utf8[next_start] & 0xC0 == 0x80:
                     next_start -= 1
             leading, trailing = sizes[number, 1], sizes[number, 2]
             if start == 0 and keeps_first_space and leading == 1:

@@ -1,6 +1,6 @@
-"""Tokenizers for DNA and protein: BPE as GENA-LM and DNABERT-2 have it, or a token a letter.
+"""Encoding DNA and protein with BPE, as GENA-LM and DNABERT-2 do, or with one token per letter.
 
-They take the records that have only capital letters, as extraction leaves them.
+It takes the records that have only capital letters, as extraction leaves them.
 """
 
 import re
@@ -45,7 +45,7 @@ class LetterEncoder:
                 raise Unsupported("its model looks up whole words")
             self._merges = Merges(spec, self._id_of.astype(np.int64), model.id_type)
             apart = [ord(letter) for letter in ("-", *map(_isolated_letter, steps))]
-            unmerged = [self._id_of[own] for own in apart if id_of[own] >= 0]
+            unmerged = [self._id_of[byte] for byte in apart if id_of[byte] >= 0]
             if np.isin(self._merges.table[:, :2], unmerged).any():
                 raise Unsupported("it merges a letter that its pre-tokenizer sets apart")
         elif spec["model"].get("end_of_word_suffix"):
@@ -70,7 +70,10 @@ class LetterEncoder:
 
 
 def _shortest_gap(normalizers: list[Spec]) -> int:
-    """Give the fewest N that the normalizer makes one `-` of, or 0. It may do nothing else."""
+    """Give the shortest run of N that the normalizer replaces with `-`, or 0 if there is none.
+
+    Raises `Unsupported` if the normalizer may change capital letters in any other way.
+    """
     shortest = 0
     for step in normalizers:
         match step:
@@ -125,14 +128,14 @@ def _fill_offsets(
     shortest_gap: int,
     offsets: Array,
 ) -> None:
-    """The token of a gap spans only its last N."""
+    """Write each token's offsets. The token for a run of N spans only the run's last N."""
     for record in range(len(bounds) - 1):
-        own, position = text[bounds[record] : bounds[record + 1]], 0
+        letters, position = text[bounds[record] : bounds[record + 1]], 0
         for token in range(id_bounds[record], id_bounds[record + 1]):
             number = ids[np.uint64(token)]
             if number == gap:  # or an unknown letter, which may have the same id
                 run = 0
-                while position + run < len(own) and own[position + run] == N:
+                while position + run < len(letters) and letters[position + run] == N:
                     run += 1
                 position += run - 1 if run >= shortest_gap else 0
             offsets[np.uint64(token), 0] = position

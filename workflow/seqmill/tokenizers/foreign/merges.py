@@ -1,4 +1,4 @@
-"""A file's merges, with its own ids, as an encoder of words."""
+"""Encoding words with the merges and ids of any `tokenizer.json`."""
 
 from operator import itemgetter
 
@@ -12,7 +12,10 @@ from seqmill.tokenizers.spec import Spec
 
 
 class Merges:
-    """`id_of` has the id for each byte of a word, and anything for a byte that never comes."""
+    """Applies a file's BPE merges to words.
+
+    `id_of` maps each byte to its id. Its value for a byte that never occurs does not matter.
+    """
 
     def __init__(self, spec: Spec, id_of: Array, id_type: "np.dtype[np.unsignedinteger]") -> None:
         model, self._id_type = spec["model"], id_type
@@ -21,20 +24,22 @@ class Merges:
                 raise Unsupported(f"its model sets `{key}`")
         pairs = model["merges"]  # as lists, since `tokenizers` has written the file anew
         columns = (map(itemgetter(0), pairs), map(itemgetter(1), pairs), map("".join, pairs))
-        ids = (np.fromiter(map(model["vocab"].get, own), np.int64) for own in columns)
+        ids = (np.fromiter(map(model["vocab"].get, column), np.int64) for column in columns)
         self.table = np.column_stack([*ids])  # the halves' ids, and the whole's
 
         # The fast encoder numbers letters first, and then each merge's token in turn.
         wholes = self.table[:, 2]
         letters = np.setdiff1d(np.append(id_of, self.table[:, :2]), wholes)
         self._file_ids = np.append(letters, wholes).astype(id_type)
-        own_ids = np.zeros(int(self._file_ids.max()) + 1, np.int64)
-        own_ids[self._file_ids] = numbers = np.arange(len(self._file_ids))
-        halves = own_ids[self.table[:, :2]]
+        engine_ids = np.zeros(int(self._file_ids.max()) + 1, np.int64)
+        engine_ids[self._file_ids] = numbers = np.arange(len(self._file_ids))
+        halves = engine_ids[self.table[:, :2]]
         is_in_order = (halves.max(axis=1, initial=0) < numbers[len(letters) :]).all()
         self._encoder: Encoder | RankEncoder
-        if is_in_order and (own_ids[self._file_ids] == numbers).all():
-            self._encoder = Encoder(halves, own_ids[id_of], alphabet_size=len(letters), first_id=0)
+        if is_in_order and (engine_ids[self._file_ids] == numbers).all():
+            self._encoder = Encoder(
+                halves, engine_ids[id_of], alphabet_size=len(letters), first_id=0
+            )
         else:
             self._encoder = RankEncoder(self.table, id_of)
 

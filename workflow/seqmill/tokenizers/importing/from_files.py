@@ -1,4 +1,4 @@
-"""From a path to a tokenizer, whichever kind of file it holds."""
+"""Importing a tokenizer from a path, whichever kind of file it holds."""
 
 import json
 from collections.abc import Iterator
@@ -85,8 +85,10 @@ def _from_spec(written: Spec, config: Config, path: Path) -> TrainedTokenizer:
     if isinstance(spec["model"]["vocab"], dict) and spec["model"]["vocab"]:
         types = (entry.load() for name, entry in TOKENIZERS.items() if name != "pretrained")
         recognised: Iterator[TrainedTokenizer | None] = (module.recognise(spec) for module in types)
-        if own := next(filter(None, recognised), None):
-            as_written = own.spec if own.spec != written else written
-            return replace(own, spec=as_written, roles=roles, config=config_to_save(config, spec))
+        if native := next(filter(None, recognised), None):
+            as_written = native.spec if native.spec != written else written
+            return replace(
+                native, spec=as_written, roles=roles, config=config_to_save(config, spec)
+            )
     trained = for_raw_sequences(TrainedTokenizer("pretrained", "text", spec, roles))
     return replace(trained, config=config_to_save(config, trained.spec, trained.spec is not spec))

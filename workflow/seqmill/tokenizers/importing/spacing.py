@@ -1,4 +1,4 @@
-"""Tokenizers that expect DNA or protein cut up beforehand, with a space after each token.
+"""Adapting tokenizers that expect DNA or protein already cut up, with spaces between tokens.
 
 Given a raw sequence, they would read all of it as one unknown word. Their vocabulary tells how the
 sequence is to be cut.
@@ -24,7 +24,7 @@ _PROBES = ("ACGTTGCA", "ACGUUGCA", "MKVLAAGW")
 
 
 def for_raw_sequences(trained: TrainedTokenizer) -> TrainedTokenizer:
-    """Give a tokenizer that takes raw sequences, and has this one's ids for spaced ones."""
+    """Adapt a tokenizer to give a raw sequence the ids that it gives the spaced one."""
     model = trained.load()
     if spec := _as_kmers(model):
         adjacent = "N" in spec["model"]["vocab"]
@@ -39,7 +39,7 @@ def for_raw_sequences(trained: TrainedTokenizer) -> TrainedTokenizer:
 
 
 def _as_kmers(model: Model) -> Spec | None:
-    """Give a file of the type `kmer` with the model's ids, if it is a table of all k-mers."""
+    """Give a spec of the type `kmer` with the model's ids, if its vocabulary is all k-mers."""
     if model.spec["model"]["type"] not in ("WordLevel", "WordPiece") or "unk" not in model.roles:
         return None
     ids = {token: number for number, token in enumerate(model.tokens)}
@@ -53,12 +53,12 @@ def _as_kmers(model: Model) -> Spec | None:
             return None
     elif not _cuts_side_by_side(model, k):
         return None
-    own = kmer.train({"k": k, "overlapping": words == kmers}).spec
+    kmer_spec = kmer.train({"k": k, "overlapping": words == kmers}).spec
     before, after = ([model.tokens[number] for number in side] for side in model.template)
     return specs.assemble(
         specs.lookup_model(model.tokens, model.tokens[model.roles["unk"]]),
         sorted(model.specials, key=ids.__getitem__),
-        **{key: own[key] for key in ("normalizer", "pre_tokenizer")},
+        **{key: kmer_spec[key] for key in ("normalizer", "pre_tokenizer")},
         decoder=model.spec["decoder"],
         template=(before, after),
     )
@@ -71,11 +71,11 @@ def _cuts_side_by_side(model: Model, k: int) -> bool:
 
 
 def _by_letter(model: Model) -> Spec | None:
-    """Give the file with a cut between all characters, if only spaced letters are known to it."""
+    """Give a spec that cuts between all characters, if the model knows only spaced letters."""
     spec = model.spec | {"pre_tokenizer": specs.by_character(model.spec["pre_tokenizer"])}
     unknown, cutting = model.roles.get("unk"), tokenizers.Tokenizer.from_str(json.dumps(spec))
     for probe in _PROBES:
-        with suppress(Exception):  # it has no unknown token, and `tokenizers` no class of errors
+        with suppress(Exception):  # no unknown token; `tokenizers` has no error class
             spaced = model.reference_ids(" ".join(probe))
             if unknown not in spaced and unknown in model.reference_ids(probe):
                 return (

@@ -22,7 +22,7 @@ def _classes(names: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Family:
-    """Classes that supply the same, and that build the same steps whatever the file has."""
+    """Tokenizer classes with the same defaults, which build the same steps from any file."""
 
     classes: list[str]
     supplied: Config
@@ -66,7 +66,9 @@ OTHER_CLASSES = _classes(
 
 
 def _by_model_type(**model_types: str) -> dict[str, str]:
-    return {one: name for name, listed in model_types.items() for one in listed.split()}
+    return {
+        model_type: name for name, listed in model_types.items() for model_type in listed.split()
+    }
 
 
 # By the `model_type` in `config.json`: the class of a model that names none.
@@ -126,7 +128,10 @@ def class_of(tokenizer_config: Config, model_config: Config) -> str | None:
 
 def known_class(name: str) -> str:
     """Give the class that the key `tokenizer_class` names, in any case and with or without Fast."""
-    known = {one.lower().removesuffix("fast"): one for one in (PLAIN, *FAMILY_OF, *OTHER_CLASSES)}
+    known = {
+        spelling.lower().removesuffix("fast"): spelling
+        for spelling in (PLAIN, *FAMILY_OF, *OTHER_CLASSES)
+    }
     if not (found := known.get(name.lower().removesuffix("fast"))):
         raise SeqmillError(
             f"the `tokenizer_class` '{name}' is not known. {did_you_mean(name, known)}"
@@ -135,7 +140,7 @@ def known_class(name: str) -> str:
 
 
 def class_to_save(name: str | None, spec: Spec, is_recut: bool) -> str | None:
-    """Give the class for a saved folder, or None if it is not known what the model's supplies.
+    """Give the class that a saved folder names, or None if the model's defaults are not known.
 
     `is_recut` says that seqmill changed how the file cuts text, which a class would undo.
     """

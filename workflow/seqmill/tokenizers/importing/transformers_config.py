@@ -104,7 +104,7 @@ def stated_roles(config: Config) -> dict[str, str]:
 
 
 def config_to_save(config: Config, spec: Spec, is_recut: bool = False) -> Config:
-    """Give the keys with which `AutoTokenizer` reads a saved `spec` as it reads the model.
+    """Give the config keys that make `AutoTokenizer` read a saved `spec` as it reads the model.
 
     They have a `tokenizer_class` only where they state all of the model's special tokens.
     """
@@ -123,7 +123,7 @@ def config_to_save(config: Config, spec: Spec, is_recut: bool = False) -> Config
 
 
 def configured(spec: Spec, config: Config) -> Spec:
-    """Give the spec with what the config sets, and with all that `tokenizers` fills in."""
+    """Apply the config to the spec, and fill in the defaults of `tokenizers`."""
     spec = spec | copy.deepcopy({key: spec.get(key) for key in _PARTS})
     if config["tokenizer_class"] != PLAIN:
         _set_options(spec, config)
@@ -146,11 +146,11 @@ def configured(spec: Spec, config: Config) -> Spec:
 def _set_options(spec: Spec, config: Config) -> None:
     for step in steps_of(spec["normalizer"]):
         if step["type"] == "BertNormalizer":
-            step |= {own: config[key] for key, own in _BERT_KEYS.items() if key in config}
+            step |= {option: config[key] for key, option in _BERT_KEYS.items() if key in config}
     if not isinstance(adds_space := config.get("add_prefix_space"), bool):
         return
     for step in (*steps_of(spec["pre_tokenizer"]), *steps_of(spec["post_processor"])):
-        is_pre_tokenizer = any(step is own for own in steps_of(spec["pre_tokenizer"]))
+        is_pre_tokenizer = any(step is other for other in steps_of(spec["pre_tokenizer"]))
         if step["type"] == ("ByteLevel" if is_pre_tokenizer else "RobertaProcessing"):
             step["add_prefix_space"] = adds_space
         elif step["type"] == "Metaspace" and not adds_space:
@@ -161,7 +161,9 @@ def _set_options(spec: Spec, config: Config) -> None:
 def _tokens_to_add(config: Config, library: Any) -> list[Any]:
     """Give the config's added tokens in the order of their ids, and then its new special ones."""
     extra = (config.get(key) or [] for key in _EXTRA_SPECIALS)
-    listed = [token for own in extra for token in (own.values() if isinstance(own, dict) else own)]
+    listed = [
+        token for group in extra for token in (group.values() if isinstance(group, dict) else group)
+    ]
     order = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")  # in which new ones get their ids
     named = [
         *filter(None, map(special_token, [*(config.get(f"{r}_token") for r in order), *listed]))

@@ -1,4 +1,4 @@
-"""A `vocab.txt`, with a token a line: BERT's kind, or ESM's, as Nucleotide Transformer has."""
+"""Reading a `vocab.txt`, one token per line: BERT's, or ESM's and Nucleotide Transformer's."""
 
 import re
 from pathlib import Path
@@ -22,7 +22,7 @@ _TOLD_BY_TOKENS = (None, PLAIN, "DNATokenizer")
 
 
 def read_vocabulary(path: Path, config: Config) -> tuple[Spec, Config]:
-    """Build a `tokenizer.json` from a vocabulary. Also give the config, with the class it has."""
+    """Build a spec from a `vocab.txt`. Also return the config, with its class filled in."""
     lines = read_text(path).rstrip().split("\n")
     ids = {line.strip(): number for number, line in enumerate(lines)}
     if config["tokenizer_class"] in _TOLD_BY_TOKENS:

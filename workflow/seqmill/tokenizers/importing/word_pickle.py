@@ -1,4 +1,4 @@
-"""The pickle of the class `BPE_tokenizer`, which `word_bpe` replaces."""
+"""Importing a pickle of the class `BPE_tokenizer`, which `word_bpe` replaces."""
 
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def read_pickle(path: Path) -> TrainedTokenizer:
             safe_pickle.to_builtins(saved[k]) for k in ("merges", "token2id", "specials")
         )
         vocabulary = {_with_space_as_end(token): int(number) for token, number in ids.items()}
-        # That class takes the text "</w>" for the end of a word. Merges that rest on this go.
+        # That class reads a literal "</w>" as the end of a word. Drop merges that rely on this.
         merges = [
             (_with_space_as_end(left), _with_space_as_end(right))
             for left, right in pairs
