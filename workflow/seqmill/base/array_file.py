@@ -23,9 +23,9 @@ Header = dict[str, Any]
 
 
 class Stamp(NamedTuple):
-    """What tells a file from one that later takes its path.
+    """A file's size and modification time, which tell it from a later file at the same path.
 
-    The inode is left out, since some network file systems number a file anew while it stands.
+    The inode is left out, since some network file systems change it for an unchanged file.
     """
 
     size: int
@@ -125,7 +125,7 @@ class ArrayFile(Arrays):
 
     @contextmanager
     def opened(self) -> Iterator[Arrays]:
-        """Keep the file open for a block, so that its reads are quicker and all of one file."""
+        """Keep the file open for a block, so that its reads are quicker and see the same file."""
         with self._stream() as stream:
             yield _OpenArrayFile(self, stream)
 

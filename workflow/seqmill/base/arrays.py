@@ -110,7 +110,7 @@ def downcast(values: Array) -> Array:
 
 
 def read_only(array: Array) -> Array:
-    """Give a view of one kind for all arrays, since numba compiles a kernel anew for each kind."""
+    """Return a contiguous, read-only view, so that numba compiles a kernel for one array type."""
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view

@@ -30,12 +30,13 @@ class SeqmillWarning(UserWarning):
 
 
 def warn(message: str) -> None:
+    """Issue a `SeqmillWarning`, and record it for the running job's receipt."""
     GIVEN_WARNINGS.add([message])
     warnings.warn(message, SeqmillWarning, stacklevel=2)
 
 
 def describe_os_error(error: OSError) -> str:
-    """Word an `OSError` for the user, with advice if the disk or a quota is full."""
+    """Describe an `OSError` for the user, with advice if the disk or a quota is full."""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"cannot write the results: {error.strerror}. Make room, then run again."
     return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."

@@ -63,6 +63,7 @@ def read_stored(path: Path, newest: int | None, *keys: str) -> dict[str, Any]:
 
 
 def damaged(path: Path) -> SeqmillError:
+    """Return the error for a stored file that is empty or cannot be parsed."""
     state = "damaged" if path.stat().st_size else "empty"
     return SeqmillError(f"{path} is {state}. Delete it and run again, which makes it anew.")
 

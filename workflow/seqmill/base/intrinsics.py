@@ -1,4 +1,4 @@
-"""What numba lacks: prefetching, atomic counters and sleep. Only kernels can call these."""
+"""Prefetching, atomic counters and sleep, which numba lacks. Only kernels can call these."""
 
 from collections.abc import Callable
 from typing import Any, cast

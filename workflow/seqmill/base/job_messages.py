@@ -1,7 +1,7 @@
 """Jobs' warnings and errors, held back until the run ends.
 
-There they come after Snakemake's own lines, once each, wherever the jobs ran. A run that will
-show them says so by making the folder `.seqmill/messages`. Without it, jobs print their own.
+They are then printed after Snakemake's own lines, once each, wherever the jobs ran. A run that will
+print them makes the folder `.seqmill/messages`. Without it, jobs print their own.
 """
 
 import hashlib
@@ -17,7 +17,10 @@ _FILES = "[0-9a-f]" * 16 + ".json"
 
 
 def start_collecting(outdir: Path) -> None:
-    """The warnings of a run that was killed are kept, since its finished jobs will not rerun."""
+    """Make the folder for messages, and clear it of earlier errors.
+
+    The warnings of a run that was killed are kept, since its finished jobs will not rerun.
+    """
     (outdir / FOLDER).mkdir(parents=True, exist_ok=True)
     for path in (outdir / FOLDER).glob(_FILES):
         if b'"Warning' not in path.read_bytes() or b'"Error' in path.read_bytes():
@@ -41,7 +44,7 @@ def has_left_an_error(log: Path) -> bool:
 
 
 def finish_collecting(outdir: Path) -> list[str]:
-    """Give the distinct messages of all jobs, warnings first."""
+    """Return the distinct messages of all jobs, warnings first, and delete their files."""
     messages = set()
     for path in list((outdir / FOLDER).glob(_FILES)):
         messages.update(read_json(path))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-# The places are the values in the job's name, as `result_paths.JOB_WILDCARDS` orders them.
+# The placeholders are the job's wildcards, as `result_paths.JOB_WILDCARDS` orders them.
 TITLES = {
     "settings": "the settings of {0}",
     "count_groups": "the sizes of {0}'s groups",

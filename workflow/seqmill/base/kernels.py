@@ -31,7 +31,7 @@ def kernel(function: Function) -> Function:
 
 
 def hot_loop(function: Function) -> Function:
-    """A helper that only kernels call, and that may not allocate.
+    """Compile a helper that only kernels call, and that may not allocate.
 
     It counts no references to its arrays, which can otherwise take most of a loop's time.
     """
@@ -39,7 +39,7 @@ def hot_loop(function: Function) -> Function:
 
 
 def inline(function: Function) -> Function:
-    """A helper that only kernels call, and that is compiled into them."""
+    """Mark a helper that only kernels call, to be inlined into them."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
@@ -49,10 +49,10 @@ def load_compiler() -> None:
 
 
 class _CacheFiles:
-    """One file for each signature and CPU, in place of numba's numbered files and index.
+    """A kernel's cache: a file per signature and CPU, in place of numba's numbered files.
 
-    Jobs that start together can give two signatures the same number there, and then load
-    each other's code. numba also misses edits to a helper in another module.
+    Jobs that start together can give two signatures the same number there, and then load each
+    other's code. numba also misses edits to a helper in another module.
     """
 
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:

@@ -57,7 +57,7 @@ class Ledger:
             self.remember(named)
 
     def remember(self, entries: Iterable[tuple[str, str]]) -> None:
-        """Take in marks by path from `outdir`, which only `join_journals` stores."""
+        """Add marks, by path from `outdir`, in memory only. `join_journals` stores them later."""
         for name, mark in entries:
             self.marks.setdefault(name, set()).add(mark)
 
@@ -93,7 +93,7 @@ class Ledger:
                 (self.outdir / name).unlink()
 
     def join_journals(self) -> None:
-        """Replace the journals by one, without the files that are gone. Only under the lock."""
+        """Merge the journals into one, leaving out deleted files. The caller must hold the lock."""
         old, kept = self._journals(), []
         for name, marks in self.marks.items():
             with suppress(OSError):
@@ -163,14 +163,14 @@ def written_under(folder: Path) -> list[Path]:
 
 
 def remove_written(path: Path) -> None:
-    """Delete the file, or those under the folder, as far as seqmill wrote them. Only in a job."""
+    """Delete those files at or under the path that are as seqmill wrote them. Only in a job."""
     if (ledger := _ledger_of(path)) and path.exists():
         require_lock_of_this_run(ledger.outdir)
         ledger.remove(path)
 
 
 def in_the_way(paths: list[Path]) -> SeqmillError:
-    """Give the error for files that a run would have to replace."""
+    """Return the error for files that a run needs to replace but may not."""
     it, holds = ("it", "holds") if len(paths) == 1 else ("them", "hold")
     return SeqmillError(
         f"this run needs {comma_list(paths, 50)}, which {holds} something that seqmill did not "

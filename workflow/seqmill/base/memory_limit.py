@@ -26,7 +26,7 @@ def usable_memory(granted_mb: int | None) -> int:
 
 
 def _own_memory() -> tuple[int, int]:
-    """Give the bytes of this process's address space, and those of them that are in memory."""
+    """Return this process's virtual and resident memory, in bytes."""
     pages = OWN_PAGES.read_text().split() if OWN_PAGES.exists() else ["0", "0"]
     return int(pages[0]) * resource.getpagesize(), int(pages[1]) * resource.getpagesize()
 

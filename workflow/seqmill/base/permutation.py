@@ -1,7 +1,7 @@
-"""A seeded order of the numbers below some size, which takes no memory.
+"""A seeded permutation of `range(size)`, computed on demand so that it takes no memory.
 
-It is a Feistel network on the least even number of bits that holds them. A result past the size
-goes through it again. The order is part of the stored formats, and must never change.
+It is a Feistel network on the least even number of bits that holds those numbers. A result past the
+size goes through it again. The order is part of the stored formats, and must never change.
 """
 
 import hashlib
@@ -28,7 +28,7 @@ class Permutation:
         return position
 
     def positions_of(self, items: Array) -> Array:
-        """The inverse of `item_at`, for many items."""
+        """Return the position of each item, which is the inverse of `item_at`."""
         positions, outside = items.astype(np.uint64), np.arange(len(items))
         while len(outside):
             positions[outside] = self._scramble(positions[outside], self._keys[::-1])
@@ -36,7 +36,7 @@ class Permutation:
         return positions.astype(np.int64)
 
     def _scramble(self, value: Any, keys: list[int]) -> Any:
-        """Takes an int or a uint64 array. The same keys in reverse order undo it."""
+        """Apply the Feistel rounds to an int or a uint64 array. Reversed keys undo them."""
         mask = (1 << self._bits) - 1
         left, right = value >> self._bits, value & mask
         for key in keys:

@@ -12,7 +12,7 @@ QUIET_JOBS_VARIABLE = "SEQMILL_PROGRESS_ONLY_TO_LOG"
 
 
 class Progress:
-    """Logs how far a task is, now and then. A short task logs nothing."""
+    """Logs a task's progress every few seconds. A short task logs nothing."""
 
     def __init__(self, unit: str, total: int) -> None:
         self.unit = unit

@@ -21,6 +21,6 @@ class Recorder(Generic[Item]):
             self._recordings.pop()
 
     def add(self, items: Iterable[Item]) -> None:
-        """Outside a recording, this does nothing."""
+        """Add items to the innermost recording. Outside a recording, do nothing."""
         if self._recordings:
             self._recordings[-1].extend(items)

@@ -55,7 +55,7 @@ def last_run(outdir: Path) -> str | None:
 
 
 def require_lock_of_this_run(outdir: Path) -> None:
-    """Stop a job whose run has lost the folder to a later one."""
+    """Raise if a later run than this job's has taken the folder's lock."""
     if RUN_VARIABLE in os.environ and last_run(outdir) not in (None, os.environ[RUN_VARIABLE]):
         raise SeqmillError(f"a later run has taken over {outdir}, so this one has stopped.")
 

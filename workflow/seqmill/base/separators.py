@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from seqmill.base.errors import SeqmillError
 
-SEPARATORS = "\t,;|"  # with a single column the first one is taken, which no sequence holds
+SEPARATORS = "\t,;|"  # a single column gets the tab, which no sequence holds
 SAMPLED_ROWS = 200  # empty ones aside
 SAMPLED_CHARACTERS = 100_000  # of a line
 

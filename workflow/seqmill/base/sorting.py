@@ -1,4 +1,4 @@
-"""Putting more items in order than fit in memory, by dealing them to files by their keys."""
+"""Sorting more items than fit in memory, by distributing them to files by key range."""
 
 import pickle
 import tempfile
@@ -18,26 +18,28 @@ FILES = 128
 
 Batch = TypeVar("Batch")
 Keyed = tuple[Array, Batch]  # a key for each of the batch's items
-Columns = dict[str, Ragged]  # each with an item for each of the same things
+Columns = dict[str, Ragged]  # all with the same number of items
 
 
 class BatchKind(NamedTuple, Generic[Batch]):
+    """How to index, concatenate and measure one type of batch."""
+
     take: Callable[[Batch, Array], Batch]
     join: Callable[[Sequence[Batch]], Batch]
     size: Callable[[Batch], int]  # in bytes
 
 
 COLUMNS = BatchKind[Columns](
-    lambda batch, indexes: {name: own.take(indexes) for name, own in batch.items()},
-    lambda batches: {name: Ragged.join([own[name] for own in batches]) for name in batches[0]},
-    lambda batch: sum(own.values.nbytes + own.bounds.nbytes for own in batch.values()),
+    lambda batch, indexes: {name: column.take(indexes) for name, column in batch.items()},
+    lambda batches: {name: Ragged.join([part[name] for part in batches]) for name in batches[0]},
+    lambda batch: sum(column.values.nbytes + column.bounds.nbytes for column in batch.values()),
 )
 
 
 def in_key_order(
     batches: Iterable[Keyed[Batch]], keys: range, kind: BatchKind[Batch], scratch: Path
 ) -> Iterator[Batch]:
-    """Yield the items by their keys, which are distinct and in that range."""
+    """Yield the items in batches, sorted by their keys, which must be distinct and in `keys`."""
     loads = _loads(batches, kind)
     first, second = next(loads, None), next(loads, None)
     if first is None:
@@ -61,7 +63,7 @@ def _loads(batches: Iterable[Keyed[Batch]], kind: BatchKind[Batch]) -> Iterator[
     """Join small batches into ones of HELD_BYTES or more."""
     held: list[Keyed[Batch]] = []
     size = 0
-    for batch in chain((own for own in batches if len(own[0])), [None]):
+    for batch in chain((keyed for keyed in batches if len(keyed[0])), [None]):
         if batch:
             held.append(batch)
             size += kind.size(batch[1])
@@ -78,11 +80,13 @@ def _deal(
         files = [stack.enter_context(path.open("wb")) for path in paths]
         for keys, batch in loads:
             order = np.argsort(keys)
-            for file, own in zip(
+            for file, indexes in zip(
                 files, np.split(order, np.searchsorted(keys[order], edges[1:-1])), strict=True
             ):
-                if len(own):
-                    pickle.dump((keys[own], kind.take(batch, own)), file, pickle.HIGHEST_PROTOCOL)
+                if len(indexes):
+                    pickle.dump(
+                        (keys[indexes], kind.take(batch, indexes)), file, pickle.HIGHEST_PROTOCOL
+                    )
 
 
 def _read(path: Path) -> Iterator[Keyed[Batch]]:

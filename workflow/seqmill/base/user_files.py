@@ -128,7 +128,7 @@ def _undecodable_line(path: str | Path, encoding: str | None) -> int:
 def _not_text(
     path: str | Path, line: int, error: UnicodeError, encoding: str | None
 ) -> SeqmillError:
-    """Word the error for a file that cannot be decoded, with what to type."""
+    """Return the error for a file that cannot be decoded, with advice on how to fix it."""
     byte = ""
     if isinstance(error, UnicodeDecodeError):
         byte = f" (byte 0x{error.object[error.start]:02x})"

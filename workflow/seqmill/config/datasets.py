@@ -43,7 +43,7 @@ def stated_splits(dataset: Settings) -> list[str]:
 
 
 def drawn_splits(dataset: Settings) -> list[str]:
-    """Return the splits beside `train` whose records seqmill chooses, by `split.fractions`."""
+    """Return the held-out splits whose records seqmill chooses, by `split.fractions`."""
     return sorted(set((dataset["split"] or {}).get("fractions") or []) - {TRAIN})
 
 
@@ -53,7 +53,7 @@ def samples(dataset: Settings) -> list[Settings]:
 
 
 def side_files(dataset: Settings) -> list[str]:
-    """Return the files that are read beside each FASTA of a genome, but for a sample's own."""
+    """Return the annotation, BED and other files that all of a genome's FASTA files share."""
     regions = dataset["regions"] if isinstance(dataset.get("regions"), dict) else {}
     named = [
         *map(dataset.get, ("annotation", "variants", "samples")),
@@ -103,7 +103,7 @@ def split_columns(dataset: Settings) -> dict[str, str]:
 
 
 def held_out(dataset: Settings) -> list[str]:
-    """Return the splits beside `train`."""
+    """Return the splits other than `train`."""
     return sorted(splits(dataset).keys() - {TRAIN})
 
 
@@ -114,7 +114,10 @@ def mixed_with(config: Settings, name: str) -> list[str]:
 
 
 def has_splits_to_compare(config: Settings, name: str) -> bool:
-    """Tell whether a dataset holds a split out, beside another of its own or of its outputs."""
+    """Tell whether a dataset has a held-out split and another split to check it against.
+
+    The other split may belong to a dataset that shares an output with this one.
+    """
     names = (name, *mixed_with(config, name))
     every = {split for other in names for split in splits(config["datasets"][other])}
     return bool(held_out(config["datasets"][name])) and len(every) > 1

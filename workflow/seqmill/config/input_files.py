@@ -1,4 +1,4 @@
-"""From the paths and globs in a config to files."""
+"""Finding the files that a config's paths and globs name, and noticing when they change."""
 
 import glob
 import hashlib
@@ -33,6 +33,7 @@ def matching_files(patterns: list[str]) -> list[str]:
 
 
 def files_of(pattern: str) -> list[str]:
+    """Return the sorted files that one path or glob matches. Raise if there are none."""
     path = os.path.expanduser(pattern)  # noqa: PTH111 (a Path would drop a final slash)
     if Path(path).is_file():  # even if its name looks like a glob
         return [path]
@@ -54,7 +55,7 @@ def file_identity(path: str) -> tuple[int, int]:
 
 
 def refuse_lfs_pointer(path: str | Path) -> None:
-    """A clone without Git LFS has a few lines of text in the place of each large file."""
+    """Raise if a file is a Git LFS pointer, which a clone without LFS has in place of the data."""
     if Path(path).stat().st_size < 1024 and os.access(path, os.R_OK):
         with Path(path).open("rb") as file:
             if re.match(rb"version https://(git-lfs|hawser)\.github\.com/spec/", file.read(60)):
@@ -65,7 +66,10 @@ def refuse_lfs_pointer(path: str | Path) -> None:
 
 
 def signature(path: str) -> str:
-    """Give a text that changes with the file, even where an older file takes its place."""
+    """Return a file's fingerprint: its hash if it is small, else its size and modification time.
+
+    Unlike a test for a newer time, this also notices an older file that takes its place.
+    """
     status = Path(path).stat()
     if status.st_size <= LARGEST_HASHED:
         return hashlib.sha256(Path(path).read_bytes()).hexdigest()[:16]

@@ -1,13 +1,14 @@
-"""What each step is told of a config's label keys."""
+"""Choosing which of a config's label keys go into each step's settings."""
 
 from seqmill.config.datasets import label_column, of_output, sources
 from seqmill.config.registry import Settings, genome_labels
 
 
 def for_extraction(dataset: Settings) -> Settings:
-    """Give the options with which a dataset's labels are read.
+    """Return the options with which a dataset's labels are read.
 
-    HDF5 holds its classes as numbers, so naming them anew need not read it again.
+    HDF5 stores its classes as numbers, so its `label_names` are left out: renaming a class then
+    needs no new extraction.
     """
     has_cells = bool(label_column(dataset))
     return {
@@ -26,7 +27,7 @@ def for_output(config: Settings, output: Settings) -> Settings:
 
 
 def only_packed(config: Settings, output: Settings) -> list[str]:
-    """List a packed output's datasets whose labels the config asks for, and uses only packed."""
+    """List an output's datasets that ask for labels and are in no unpacked output."""
     unpacked = {
         name
         for other in config["outputs"].values()
@@ -38,6 +39,6 @@ def only_packed(config: Settings, output: Settings) -> list[str]:
 
 
 def asks_for_labels(dataset: Settings) -> bool:
-    """Tell whether the config names labels, as against a table that happens to have the column."""
+    """Tell whether the config asks for labels. A table that just has the column does not count."""
     keys = ("label_column", "label_type", "label_names", "label_ignore", "y")
     return any(map(dataset.get, keys)) or bool(genome_labels(dataset))

@@ -1,4 +1,4 @@
-"""From the config that Snakemake gives to the one that the rules use."""
+"""Checking and completing the config that Snakemake gives, into the one that the rules use."""
 
 import os
 from collections.abc import Iterable, Mapping

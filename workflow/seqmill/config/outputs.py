@@ -22,7 +22,7 @@ def splits_of(config: Settings, output: Settings) -> dict[str, list[str]]:
 
 
 def shard_prefix(output: Settings, dataset: str) -> str:
-    """Where `dataset` is a list, a token shard's name starts with its dataset's place in it."""
+    """Return a token shard's prefix: its dataset's index, as `1-`, if `dataset` is a list."""
     listed = output["dataset"]
     return f"{listed.index(dataset)}-" if isinstance(listed, list) else ""
 
@@ -47,7 +47,7 @@ def parquet_name(split: str) -> str:
 
 
 def parquet_links(splits: Collection[str]) -> dict[str, str]:
-    """Give a second path for each split's Parquet file, unless `datasets` guesses them all right.
+    """Return a link's path for each split's Parquet file, if `datasets` would misname a split.
 
     `load_dataset("parquet", data_dir=...)` reads no dataset card, and takes splits' names as they
     are only from paths of this form. The suffix keeps a search for `*.parquet` from finding them.

@@ -21,6 +21,8 @@ LONGEST_PARQUET_ROW = 10_000_000  # tokens; a row is built whole, at 400 bytes f
 
 @dataclass(frozen=True)
 class Entry:
+    """A registry entry, which names the module that implements it and imports it on demand."""
+
     module: str
 
     def load(self) -> ModuleType:
@@ -62,7 +64,10 @@ def source_of(dataset: Settings) -> Source:
 
 
 def counting(tokenizer: Settings) -> tuple[str, Settings]:
-    """Give the name and the keys of a tokenizer's way to count words, which others may share."""
+    """Return a name for how a tokenizer counts words, and the config keys that decide it.
+
+    Tokenizers for which the name is the same share their word counts.
+    """
     keys: Settings = {
         key: tokenizer[key] for key in ("type", "pattern", "normalize") if key in tokenizer
     }
@@ -79,7 +84,10 @@ def lacks_an_end_token(tokenizer: Settings) -> bool:
 
 
 def _wrapping_length(tokenizer: Settings) -> int:
-    """With special tokens of the user's own, the encode step checks the room."""
+    """Return how many special tokens wrap a BPE row.
+
+    With custom `special_tokens` this is 0, and the encode step checks that a row has room.
+    """
     return 2 if tokenizer["special_tokens"] is None else 0
 
 

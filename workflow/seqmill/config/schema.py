@@ -55,8 +55,8 @@ def expanded(schema: Schema) -> Schema:
     merged: Schema = {}
     for part in (*parents, schema):
         properties = merged.get("properties", {})
-        for key, own in part.get("properties", {}).items():
-            properties = properties | {key: properties.get(key, {}) | own}
+        for key, rules in part.get("properties", {}).items():
+            properties = properties | {key: properties.get(key, {}) | rules}
         merged |= part | ({"properties": properties} if properties else {})
     return {key: value for key, value in merged.items() if key not in ("$ref", "allOf")}
 
@@ -131,11 +131,11 @@ def _coerce_type(value: Any, types: list[str]) -> Any:
 
 
 def _violation_message(value: Any, schema: Schema, types: list[str]) -> str | None:
-    """Word the first rule that the value itself breaks, if any. Its items are not checked."""
+    """Return a message for the first rule that the value breaks. Its items are not checked."""
     if isinstance(value, float) and math.isnan(value):  # it would pass every limit
         return "must not be NaN."
-    own = ("type", "enum", "minimum", "maximum", "exclusiveMinimum", "pattern", "minItems")
-    rules = {key: schema[key] for key in (*own, "minProperties", "minLength") if key in schema}
+    checked = ("type", "enum", "minimum", "maximum", "exclusiveMinimum", "pattern", "minItems")
+    rules = {key: schema[key] for key in (*checked, "minProperties", "minLength") if key in schema}
     error = next(Draft202012Validator(rules).iter_errors(value), None)
     if error is None:
         return None
@@ -188,15 +188,15 @@ def _resolve_keys(value: Schema, schema: Schema, where: str, problems: list[str]
         _unknown_key(where, key, list(properties)) for key in value if key not in properties
     ]
     resolved = {}
-    for key, own in properties.items():
+    for key, key_schema in properties.items():
         inner = f"{where}.{key}" if where else key
         if value.get(key) is not None:
-            resolved[key] = resolve(value[key], own, inner, problems)
+            resolved[key] = resolve(value[key], key_schema, inner, problems)
         elif key in schema.get("required", []):
             problems.append(f"{where or 'config'}: `{key}` is missing.")
             resolved[key] = None
         else:
-            resolved[key] = copy.deepcopy(expanded(own).get("default"))
+            resolved[key] = copy.deepcopy(expanded(key_schema).get("default"))
     return resolved
 
 

@@ -15,7 +15,7 @@ ROLES = {
 
 
 def roles_of(tokens: Collection[str], stated: dict[str, str]) -> dict[str, str]:
-    """Give each role its stated token, or else the one of these that has a usual name for it."""
+    """Map each role to its stated token, or else to one of `tokens` with a usual name for it."""
     chosen = {
         role: stated.get(role) or next((name for name in usual if name in tokens), None)
         for role, usual in ROLES.items()

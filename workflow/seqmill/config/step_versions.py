@@ -1,4 +1,4 @@
-"""The version of each step. A run makes again whatever an earlier version of a step has made.
+"""The version of each step. A run rebuilds whatever an earlier version of a step has made.
 
 Raise a number when the step gives other bytes for the same input and settings, and only then.
 `tests/unit/test_step_versions.py` fails until you do.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _PLAIN = re.compile(r"[A-Za-z0-9_][\w./+-]*", re.ASCII)
-# YAML would take these for something else than text, and give back another spelling.
+# YAML would take these for another type than text, and respell them.
 _OTHER_TYPE = re.compile(r"(?i)null|yes|no|on|off|[\d_.+-]*\d[\w.+-]*")
 
 

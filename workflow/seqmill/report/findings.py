@@ -1,4 +1,4 @@
-"""Finding what is worth a look, which the report lists first. Plain facts have their sections."""
+"""Finding the problems in the results, which the report lists before its other sections."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from seqmill.data.reading import WORTH_A_LOOK, describe_reading
 from seqmill.data.statistics import LONG_ROW
 from seqmill.report.results import Extraction, Output, Training
 
-# Shares up to which these are plain facts.
+# Shares up to which these are not listed as problems.
 MOST_UNKNOWN = 0.01  # of tokens, for known letters that the tokenizer lacks
 MOST_BLANK = 0.25  # of tokens that are unknown for any reason
 MOST_EMPTY = 0.5  # of rows, which are left out; the padding of SpliceAI's windows gives a third

@@ -79,7 +79,7 @@ def compression(training: Training) -> str:
 
 @mpl.rc_context(STYLE)
 def found_shares(split: str, figures: Figures) -> str:
-    """Draw a histogram of how much of each held-out record `train` has, with the threshold."""
+    """Draw a histogram of held-out records' shares found in `train`, with the threshold."""
     axes = _axes(f"Leakage in {split}", "% of a record's letters found in train", "records")
     width = 100 / len(figures["histogram"])
     starts = np.arange(len(figures["histogram"])) * width

@@ -107,9 +107,10 @@ def read_extraction(
     other_steps: list[str],
     outputs: list[Output],
 ) -> Extraction:
-    """`jobs` has the number of extraction jobs for each key of the dataset's `path`.
+    """Gather a dataset's reading counts, warnings and number of records.
 
-    `other_steps` have run once for the dataset, and may have warnings too.
+    `jobs` has the number of extraction jobs for each key of the dataset's `path`. `other_steps`
+    have run once for the dataset, and may have warnings too.
     """
     paths = ResultPaths(str(outdir))
     listed = [indexes.read_index(Path(paths.record_index(dataset, split))) for split in splits]
@@ -122,8 +123,8 @@ def read_extraction(
     receipts += [paths.receipt(step, dataset=dataset) for step in other_steps]
     receipts += [paths.receipt("index_records", dataset=dataset, split=split) for split in splits]
     # These jobs give the warnings about what the labels mean.
-    own = (output.name for output in outputs if dataset in output.datasets)
-    receipts += [paths.receipt("index_tokens", name=name, split=splits[0]) for name in own]
+    users = (output.name for output in outputs if dataset in output.datasets)
+    receipts += [paths.receipt("index_tokens", name=name, split=splits[0]) for name in users]
     warnings = [warning for receipt in receipts for warning in read_warnings(Path(receipt))]
     records = sum(shard["records"] for index in listed for shard in index["shards"])
     counts = sum(by_source.values(), Counter[str]())

@@ -1,4 +1,4 @@
-"""Give each group of a dataset's records its split."""
+"""Assign each group of a dataset's records to a split."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +16,13 @@ from seqmill.extraction.groups.group_file import GroupFile, strings_of
 from seqmill.extraction.groups.keys import KeyCounts, KeySplits, digests
 from seqmill.extraction.sequence_digests import NO_DIGEST
 
-TOLERANCE = 0.1  # of a split's share, that its size may be off without a warning
-WORST_MISS = 0.5  # of a split's share, that it may fall short by to keep equal sequences together
+TOLERANCE = 0.1  # how far a split may miss its share, relative to it, without a warning
+WORST_MISS = 0.5  # how far it may fall short, to keep equal sequences together
 
 
 class Dealt(NamedTuple):
+    """An assignment of groups to splits."""
+
     group: Array  # of each entry
     sizes: Array  # of each group, in records that `fractions` divides
     split: Array  # of each group
@@ -59,10 +61,10 @@ def run(settings: Settings, counts: list[Path], splits: Path) -> None:
 
 
 def _deal_with_copies_together(group: Array, entries: KeyCounts, shares: Array) -> Dealt:
-    """Deal the groups, with those that share a sequence as one.
+    """Assign the groups to splits, treating groups that share a sequence as one.
 
-    One common sequence can chain most groups together. They then stay apart, and the step
-    `leakage` drops its copies from the held-out splits.
+    One common sequence can chain most groups together. They then stay apart, and the step `leakage`
+    drops its copies from the held-out splits.
     """
     joined = _joined(group, np.where(entries.is_stated, NO_DIGEST, entries.sequences))
     together = _deal(joined, entries, shares)
@@ -79,7 +81,7 @@ def _deal(group: Array, entries: KeyCounts, shares: Array) -> Dealt:
 
 
 def _largest_miss(dealt: Dealt, shares: Array) -> float:
-    """Give the largest part of its share that a split falls short by."""
+    """Return the worst shortfall of any split, as a fraction of the share that it asks for."""
     got = np.bincount(dealt.split, dealt.sizes, len(shares)) / max(dealt.sizes.sum(), 1)
     return float((1 - got / shares).max())
 
@@ -89,7 +91,7 @@ def _count(group: Array) -> int:
 
 
 def _joined(group: Array, links: Array) -> Array:
-    """Give one number to the groups whose entries have an equal link. An empty link is none."""
+    """Merge the groups whose entries share a link, and renumber them. Empty links join nothing."""
     linked = links != b""
     if not linked.any():
         return group

@@ -62,9 +62,9 @@ def _clean_staged(outdir: Path, dataset: str, staged: list[str]) -> None:
 
 
 def _clean_exports(folder: Path, output: Settings) -> None:
-    """Remove the exports of dropped splits, and those no longer asked for whose rows changed."""
+    """Remove the exports of dropped splits, and unwanted exports that are older than their rows."""
     splits, exports = output["splits"], output["export"]
-    # nanoGPT's own files go as those of the split that they are made from.
+    # nanoGPT's extra files are removed with the split that they are made from.
     stand_ins = {NANOGPT_META: TRAIN, NANOGPT_VAL: output["val_split"]}
     indexed = {
         path.parent.name: path.stat().st_mtime

@@ -25,7 +25,7 @@ _DTYPES = {"float": "float32", "double": "float64"}  # where Arrow's name is not
 
 
 def run(settings: Settings, exported: list[Path], card: Path) -> None:
-    """`exported` has the receipt of each split's Parquet file."""
+    """Write the dataset card. `exported` lists the receipt of each split's Parquet file."""
     checksums = {file: sha for receipt in exported for file, sha in read_receipt(receipt).items()}
     files = {s: card.with_name(s + EXPORTS["parquet"].suffix) for s in settings["splits"]}
     # `datasets` cannot load a split with no rows.

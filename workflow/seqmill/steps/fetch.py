@@ -1,4 +1,4 @@
-"""Download a pretrained model's tokenizer, from the commit that an earlier run has recorded."""
+"""Download a pretrained model's tokenizer, at the commit that an earlier run recorded, if any."""
 
 from pathlib import Path
 

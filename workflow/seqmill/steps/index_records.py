@@ -1,4 +1,4 @@
-"""Check what the extraction of a split gave as a whole, and list its shards."""
+"""Check a split as a whole once all its extraction jobs are done, and write its shard index."""
 
 from collections import Counter
 from pathlib import Path

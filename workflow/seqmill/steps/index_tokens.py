@@ -1,4 +1,4 @@
-"""List a split's token shards, once they are all there. With `pack`, make them first."""
+"""Write the index of a split's token shards. With `pack`, first pack them into new shards."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,9 +21,11 @@ from seqmill.encoding.packing import Packer
 def run(
     settings: Settings, records: list[Path], labels: list[Path], tokenizer: Path, index: Path
 ) -> None:
-    """`records` has the split's index in each of the output's datasets that has the split."""
+    """Write the index. `records` lists the split's record index in each dataset that has it."""
     sources = {path.parents[1].name: indexes.read_index(path) for path in records}
-    own = read_stored(tokenizer.with_name("tokenizer_config.json"), None, "seqmill")["seqmill"]
+    described = read_stored(tokenizer.with_name("tokenizer_config.json"), None, "seqmill")[
+        "seqmill"
+    ]
     layout = ResultPaths(str(settings["outdir"]))
     folder = Path(
         layout.token_shard(settings["name"], index.parent.name, unpacked=settings["pack"])
@@ -39,7 +41,7 @@ def run(
     entries: dict[str, Any] = {}
     if settings["pack"]:
         _refuse_unused_labels(settings, paths, labels_agree)
-        shards = list(_pack(settings, every, own["roles"], labels_agree, index))
+        shards = list(_pack(settings, every, described["roles"], labels_agree, index))
     else:
         counts = (shard["records"] for source in sources.values() for shard in source["shards"])
         shards = [_entry(p, open_shard(p), n) for p, n in zip(every, counts, strict=True)]
@@ -52,8 +54,8 @@ def run(
     indexes.write_index(
         index,
         {
-            "vocab_size": own["vocab_size"],
-            "roles": own["roles"],
+            "vocab_size": described["vocab_size"],
+            "roles": described["roles"],
             "alphabet": settings["alphabet"],
             "special_ids": sorted(token["id"] for token in added_tokens if token["special"]),
             "label_names": label_names,
@@ -81,7 +83,9 @@ def _label_names(
         for name, source in sources.items()
     }
     kinds = {
-        name: (names[name], _label_shapes(open_shard(own[0]))) for name, own in paths.items() if own
+        name: (names[name], _label_shapes(open_shard(files[0])))
+        for name, files in paths.items()
+        if files
     }
     first, *others = kinds or names
     if differing := [name for name in others if kinds and kinds[name] != kinds[first]]:

@@ -29,13 +29,13 @@ LOG_ONLY = logging.DEBUG
 
 def main(arguments: list[str]) -> int:
     """Run the job that a rule's command line describes, and give the exit status."""
-    common, own = _parse_common(arguments)
+    common, step_options = _parse_common(arguments)
     log: Path = common.log
     _start_logging(log)
     started = time.monotonic()
 
     def action() -> None:
-        files = _parse_own(_step_function(common.receipt), own)
+        files = _parse_own(_step_function(common.receipt), step_options)
         run_job(read_stored(common.settings, None), common.receipt, **files)
 
     with warnings.catch_warnings(record=True) as caught:
@@ -94,7 +94,7 @@ def _step_function(receipt: Path) -> Any:
 
 
 def _attempt(action: Callable[[], None], log: Path) -> str | None:
-    """Give the message for the user if the action fails, and else None."""
+    """Run the action. Return a message for the user if it fails, and else None."""
     try:
         action()
     except SeqmillError as error:
@@ -117,7 +117,7 @@ def _parse_common(arguments: list[str]) -> tuple[argparse.Namespace, list[str]]:
 
 
 def _parse_own(run: Callable[..., None], options: list[str]) -> dict[str, Any]:
-    """A step's own options are the parameters of its `run`, after the settings."""
+    """Parse a step's options, which are the parameters of its `run` after the settings."""
     parser = argparse.ArgumentParser()
     for name, parameter in list(inspect.signature(run).parameters.items())[1:]:
         if parameter.annotation == list[Path]:
@@ -128,7 +128,7 @@ def _parse_own(run: Callable[..., None], options: list[str]) -> dict[str, Any]:
 
 
 class _LogFile(logging.FileHandler):
-    """Starts its file with a heading, by which a later run tells the log from a user's file."""
+    """A log that starts with a heading, so that later runs can tell it from a user's file."""
 
     def format(self, record: logging.LogRecord) -> str:
         heading = "" if self.stream and self.stream.tell() else f"{LOG_HEADING}\n"

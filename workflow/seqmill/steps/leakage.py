@@ -57,7 +57,10 @@ def run(settings: Settings, figures: Path) -> None:
 def _kmer_shares(
     splits: list[ExtractedSplit], train: list[Path], settings: Settings
 ) -> dict[ExtractedSplit, Array]:
-    """Give each record's share of letters in k-mers of `train`, or that of a sample of records."""
+    """Return, for each record, the fraction of its letters in k-mers that `train` has too.
+
+    A split from which no record can be dropped is only sampled.
+    """
     has_mask, alphabet = settings["soft_mask"], settings["alphabet"]
     pieces = {
         split: whole_shards(split.paths, has_mask)

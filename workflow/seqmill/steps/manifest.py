@@ -1,4 +1,4 @@
-"""Write `manifest.json`, once everything else is there and is as its job wrote it."""
+"""Write `manifest.json` last, after checking that each result is as its job wrote it."""
 
 import json
 from pathlib import Path
@@ -47,10 +47,12 @@ def _as_written(outdir: Path, found: dict[str, str]) -> dict[str, str]:
     edited, damaged = {}, []
     # Snakemake has touched these since their jobs ended. This spares the next run hashing them.
     unchanged = ((outdir / name, checksum) for name, checksum in found.items())
-    note_checksums({f: c for f, c in unchanged if any(c == own for _, own in written.get(f, ()))})
+    note_checksums(
+        {f: c for f, c in unchanged if any(c == noted for _, noted in written.get(f, ()))}
+    )
     for name, checksum in found.items():
         file = outdir / name
-        if file in written and all(checksum != own for _, own in written[file]):
+        if file in written and all(checksum != noted for _, noted in written[file]):
             time, original = max(written[file])
             if file.suffix != ".h5" and file.stat().st_mtime > time + CLOCK_TOLERANCE:
                 edited[name] = original

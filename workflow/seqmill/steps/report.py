@@ -36,11 +36,13 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         extracted.setdefault(name, []).append(split)
     jobs, other_steps = settings["extraction_jobs"], settings["other_steps"]
     extractions = {
-        name: results.read_extraction(outdir, name, own, jobs[name], other_steps[name], outputs)
-        for name, own in extracted.items()
+        name: results.read_extraction(outdir, name, splits, jobs[name], other_steps[name], outputs)
+        for name, splits in extracted.items()
     }
     leakages: dict[str, dict[str, Figures]] = {name: {} for name in duplicates}
-    for name, split, figures in (found for own in outputs for found in leakages_in(own.stats)):
+    for name, split, figures in (
+        found for output in outputs for found in leakages_in(output.stats)
+    ):
         leakages[name][split] = figures
     unmeasured = [name for name in settings["unmeasured"] if name in duplicates]
     trainings = [
@@ -48,7 +50,9 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         for name, tokenizer in settings["bpe"]
     ]
 
-    drawn = {f"tokenizers/{own.name}/compression": compression(own) for own in trainings}
+    drawn = {
+        f"tokenizers/{training.name}/compression": compression(training) for training in trainings
+    }
     for output in outputs:
         if output.stats["total"]["rows"]:
             drawn[f"outputs/{output.name}/row_lengths"] = row_lengths(output)

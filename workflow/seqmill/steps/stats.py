@@ -24,7 +24,7 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     total = Totals()
     for tally in tallies.values():
         total.add(tally)
-    # Splits that `split` cuts from one path share that path's account of its reading.
+    # Splits that `split` cuts from one path share that path's `reading` counts.
     readings = {
         source: Counter[str](counts)
         for index in listed.values()
@@ -40,11 +40,11 @@ def run(settings: Settings, splits: list[Path], stats: Path) -> None:
     for split, of_split in figures.items():
         _check_split(settings, split, of_split)
     for dataset in settings["measured"]:
-        for split, own in read_leakage(settings["outdir"], dataset)["figures"].items():
+        for split, leakage in read_leakage(settings["outdir"], dataset)["figures"].items():
             if isinstance(settings["dataset"], list):
-                figures[split].setdefault("leakage_by_dataset", {})[dataset] = own
+                figures[split].setdefault("leakage_by_dataset", {})[dataset] = leakage
             else:
-                figures[split]["leakage"] = own
+                figures[split]["leakage"] = leakage
     write_json(
         stats,
         {
@@ -74,7 +74,7 @@ def _require_known_tokens(settings: Settings, total: Totals) -> None:
 
 
 def _require_some_label(settings: Settings, total: Totals) -> None:
-    """Labels that are all missing come from the wrong column, unless the config expects that."""
+    """Raise if no record has a label, as from a wrong column, unless `label_ignore` is set."""
     keys = LabelKeys(**settings["label_keys"])
     if 0 < total.counts["records_without_label"] == total.counts["records"] and not keys.ignore:
         raise SeqmillError(
@@ -84,7 +84,10 @@ def _require_some_label(settings: Settings, total: Totals) -> None:
 
 
 def _require_classes_from_0(settings: Settings, total: Totals) -> None:
-    """Cells have had this check already, but HDF5's numbers are first seen together here."""
+    """Raise if a negative label among the classes may stand for "no label".
+
+    Table cells have had this check already, but HDF5's labels are first seen together here.
+    """
     try:
         Doubts({}, LabelKeys(**settings["label_keys"])).refuse_negative_mark(total.labels)
     except SeqmillError as error:
@@ -92,7 +95,10 @@ def _require_classes_from_0(settings: Settings, total: Totals) -> None:
 
 
 def _require_whole_records(settings: Settings, total: Totals) -> None:
-    """A record's label need not hold for each piece of it, so the user must choose."""
+    """Raise if `max_length` cuts a labelled record and the user has not set `overflow`.
+
+    A record's label need not hold for each piece of it, so the user must choose.
+    """
     cut = total.counts["labelled_records_in_several_rows"]
     if cut and not settings["overflow_stated"]:
         raise SeqmillError(
@@ -119,7 +125,7 @@ def _require_distinct_rows(settings: Settings, total: Totals, splits: list[Path]
 
 
 def _common_label_names(settings: Settings, listed: dict[str, indexes.Index]) -> list[str] | None:
-    """A split may have no labels, but those that have must agree."""
+    """Return the splits' class names. Raise if labelled splits differ in how many they have."""
     labelled = {
         split: index["label_names"] for split, index in listed.items() if index["label_names"]
     }

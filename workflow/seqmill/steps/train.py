@@ -35,7 +35,7 @@ def run(
 
 
 def _identity(settings: Settings, shards: list[Path]) -> str:
-    """Hash the settings and the shards, by which a stopped training finds its checkpoint."""
+    """Hash the settings and the shards' sizes and times, to match a training to its checkpoint."""
     files = [(stat.st_size, stat.st_mtime_ns) for stat in map(Path.stat, shards)]
     described = json.dumps([settings | {"outdir": None}, files], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()

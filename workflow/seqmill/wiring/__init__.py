@@ -1,1 +1,1 @@
-"""Snakemake's side: what the rules need from Python, and `seqmill run`. It imports no step."""
+"""The Python that the Snakemake rules need, and `seqmill run`. It imports no step."""

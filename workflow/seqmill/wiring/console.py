@@ -39,7 +39,7 @@ def say(*paragraphs: str) -> None:
 
 
 class QuietConsole:
-    """Follows Snakemake's log records. Its own log file still gets them all."""
+    """Prints progress and errors in place of Snakemake's lines, which still go to its log file."""
 
     def __init__(self) -> None:
         self.stopped_by_user = False
@@ -63,7 +63,7 @@ class QuietConsole:
 
     def _note(self, record: logging.LogRecord) -> bool:
         event = str(getattr(record, "event", ""))
-        if event == "workflow_started":  # commands that only look never get here
+        if event == "workflow_started":  # read-only commands never get here
             self._started = True
             for handler in [h for h in logger.handlers if h.name == "DefaultStreamHandler"]:
                 logger.removeHandler(handler)
@@ -109,7 +109,7 @@ class QuietConsole:
             ).strip()
 
     def _show_progress(self, done: int, total: int) -> None:
-        """The total grows once extraction has shown how many shards there are."""
+        """Show how many jobs are done. The total grows once extraction has made the shards."""
         if self._bars:
             self._bars.show_jobs(done, total)
         elif time.monotonic() - self._last_line >= SECONDS_BETWEEN_LINES:
@@ -119,7 +119,7 @@ class QuietConsole:
 
 
 class _Bars(bars.Progress):
-    """A bar for the whole run, and one for each job whose log tells how far it is."""
+    """A progress bar for the whole run, and one for each job that logs its progress."""
 
     def __init__(self, running: dict[int, Path]) -> None:
         self._running = running

@@ -16,7 +16,7 @@ _running: list[tuple[subprocess.Popen[bytes], Path]] = []  # with its socket
 
 
 def start() -> None:
-    """Start it unless it runs. Where no socket can be made, each job starts on its own."""
+    """Start the server unless it is running. If no socket can be made, jobs start without it."""
     if _running:
         return
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
@@ -38,7 +38,7 @@ def send_jobs_to_it() -> None:
 
 
 def stop() -> None:
-    """Wait for it if it has had jobs. Else it may still be importing, and is not worth that."""
+    """Stop the server. An unused one is killed, since it may still be importing libraries."""
     was_used = os.environ.pop(ADDRESS_VARIABLE, None)
     while _running:
         process, address = _running.pop()

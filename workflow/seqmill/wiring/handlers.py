@@ -1,4 +1,4 @@
-"""What a run does once it holds the lock and before its first job, and after its last."""
+"""Snakemake's `onstart`, `onsuccess` and `onerror` handlers, which run with the lock held."""
 
 import os
 import sys

@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 
 def stops_on_error(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Print a user's error and exit, where Snakemake would add a traceback to it."""
+    """Make a function print a user's error and exit, since Snakemake would add a traceback."""
 
     @wraps(function)
     def stopping(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
@@ -58,7 +58,7 @@ class Inputs:
         return list(map(self._paths.stats, self._config["outputs"]))
 
     def result_receipts(self, wildcards: Wildcards) -> list[str]:
-        """Give the receipts that are written anew whenever a tokenizer or an output's rows are."""
+        """Give the receipts that are rewritten whenever a tokenizer or an output's rows change."""
         trained = (self._paths.receipt("train", tokenizer=t) for t in self._config["tokenizers"])
         return [*trained, *(self._paths.receipt("stats", name=o) for o in self._config["outputs"])]
 
@@ -77,7 +77,7 @@ class Inputs:
         return [self._paths.receipt("export", **job) for job in self._parquet_jobs(wildcards)]
 
     def exports_named_by_labels(self, wildcards: Wildcards) -> list[str]:
-        """Give the exports whose suffix is known only once the records are."""
+        """Give the exports whose suffix depends on whether the records turn out to have labels."""
         return self._exports(named_by_data=True)
 
     def files_read_by(self, step: str) -> Callable[[Wildcards], list[str]]:
@@ -103,7 +103,7 @@ class Inputs:
         return self._extraction_receipts(wildcards.dataset, settings["extraction_jobs"])
 
     def compared_extractions(self, wildcards: Wildcards) -> list[str]:
-        """Give those of a dataset, and of each dataset that shares an output with it."""
+        """Give the extraction receipts of a dataset and of those that share an output with it."""
         mix = self._table[entry_name("leakage", wildcards)]["datasets"]
         return [
             receipt
@@ -140,7 +140,7 @@ class Inputs:
         return [self._paths.receipt("fetch", tokenizer=wildcards.tokenizer)] if from_hub else []
 
     def label_indexes(self, wildcards: Wildcards) -> list[str]:
-        """Give the indexes of all splits, where labels get their values from them together."""
+        """Give the record indexes of all splits with label cells, which share their classes."""
         return [
             self._paths.record_index(name, split)
             for name in datasets.of_output(self._output(wildcards))
@@ -166,9 +166,11 @@ class Inputs:
     def token_shards(self, wildcards: Wildcards) -> list[str]:
         name, split, output = wildcards.name, wildcards.split, self._output(wildcards)
         return [
-            self._paths.token_shard(name, split, shard_prefix(output, own) + shard, output["pack"])
-            for own in self._output_splits(wildcards)[split]
-            for shard in self._shards(own, split)
+            self._paths.token_shard(
+                name, split, shard_prefix(output, dataset) + shard, output["pack"]
+            )
+            for dataset in self._output_splits(wildcards)[split]
+            for shard in self._shards(dataset, split)
         ]
 
     def token_indexes(self, wildcards: Wildcards) -> list[str]:
@@ -237,6 +239,6 @@ class Inputs:
         return [Path(shard["file"]).stem for shard in self._index(dataset, split)["shards"]]
 
     def _index(self, dataset: str, split: str) -> indexes.Index:
-        """Read a split's index. Until it is made, this has Snakemake ask again later."""
+        """Read a split's index. If its checkpoint has not run yet, Snakemake asks again later."""
         job = self._checkpoints.index_records.get(dataset=dataset, split=split)
         return read_index(Path(job.output[0]))

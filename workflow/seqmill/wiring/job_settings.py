@@ -1,7 +1,7 @@
-"""What each job is told. The rule `settings` writes each entry to a file in `settings/`.
+"""Building each job's settings. The rule `settings` writes each entry to a file in `settings/`.
 
-A job runs again when its file changes. So an entry holds only what its results depend on: keys
-of the config, signatures of input files, and the step's version.
+A job runs again when its file changes. So an entry holds only what its results depend on: keys of
+the config, signatures of input files, and the step's version.
 """
 
 import hashlib
@@ -56,7 +56,7 @@ def as_text(settings: Settings) -> str:
 
 
 class JobSettings:
-    """Builds the `table` of a config. It looks at the input files, but opens no large one."""
+    """Builds the `table` of all jobs' settings from a config, opening no large input file."""
 
     def __init__(self, config: Settings, paths: ResultPaths) -> None:
         self.table: SettingsByJob = {}
@@ -156,10 +156,14 @@ class JobSettings:
         else:
             groups = _group_small_files(files, shard_size)
             jobs = [self._reading(group, beside) for group in groups]
-        for job, own in enumerate(jobs):
-            self._add(("extract", name, source, str(job)), reader.module, job=job, **shared, **own)
+        for job, reading in enumerate(jobs):
+            self._add(
+                ("extract", name, source, str(job)), reader.module, job=job, **shared, **reading
+            )
             if datasets.groups(dataset):
-                self._add(("count_groups", name, str(job)), reader.module, job=job, **shared, **own)
+                self._add(
+                    ("count_groups", name, str(job)), reader.module, job=job, **shared, **reading
+                )
         return len(jobs)
 
     def _add_tokenizer(self, name: str, tokenizer: Settings) -> None:
@@ -180,20 +184,20 @@ class JobSettings:
         config, limits = self._config, ("max_unknown_tokens", "max_label_conflicts")
         rows = _without(output, "export", "shuffle", "overflow_stated", *limits)
         labels = label_keys.for_output(config, output)
-        own = {dataset: config["datasets"][dataset] for dataset in datasets.of_output(output)}
-        first = next(iter(own.values()))
+        used = {dataset: config["datasets"][dataset] for dataset in datasets.of_output(output)}
+        first = next(iter(used.values()))
         whole_records = {"max_length": None, "add_special_tokens": False} if output["pack"] else {}
         self._add(
             ("encode", name),
             *_modules(config["tokenizers"][output["tokenizer"]]),
-            datasets={key: _for_encoding(dataset) for key, dataset in own.items()},
+            datasets={key: _for_encoding(dataset) for key, dataset in used.items()},
             names_dataset=isinstance(output["dataset"], list),
             label_keys=labels,
             **rows | whole_records,
         )
         classes = {
             key: dataset.get("label_names") or (dataset.get("labels") or {}).get("classes")
-            for key, dataset in own.items()
+            for key, dataset in used.items()
         }
         arranging = {key: output[key] for key in ("dataset", "pack", "shuffle", "max_length")}
         self._add(
@@ -209,7 +213,7 @@ class JobSettings:
             ("stats", name),
             name=name,
             splits=sorted(outputs.splits_of(config, output)),
-            measured=[key for key in own if f"leakage,{key}" in self.table],
+            measured=[key for key in used if f"leakage,{key}" in self.table],
             label_keys=labels,
             overflow_stated=output.get("overflow_stated"),
             **{key: output[key] for key in limits},
@@ -235,7 +239,7 @@ class JobSettings:
             extracted=datasets.extracted(config),
             extraction_jobs=self._extraction_jobs,
             other_steps={name: self._other_steps(name) for name in config["datasets"]},
-            unmeasured=[name for name, own in config["datasets"].items() if _is_unmeasured(own)],
+            unmeasured=[name for name, d in config["datasets"].items() if _is_unmeasured(d)],
         )
         self._add(
             ("cleanup",),
@@ -261,8 +265,8 @@ class JobSettings:
         return ["assign_groups"] * bool(datasets.groups(dataset)) + ["leakage"] * drops
 
     def _reading(self, files: list[Settings], beside: list[str]) -> Settings:
-        own = (file["where"]["annotation"] for file in files if "where" in file)
-        read = [*(file["path"] for file in files), *filter(None, own), *beside]
+        annotations = (file["where"]["annotation"] for file in files if "where" in file)
+        read = [*(file["path"] for file in files), *filter(None, annotations), *beside]
         return {"files": files, "inputs": self._signatures(read)}
 
     def _signatures(self, files: Iterable[str]) -> dict[str, str]:
@@ -293,13 +297,13 @@ def _for_encoding(dataset: Settings) -> Settings:
 
 
 def _is_unmeasured(dataset: Settings) -> bool:
-    """Tell whether `fractions` may deal homologous proteins to different splits."""
+    """Tell whether `fractions` may put homologous proteins in different splits."""
     is_split = dataset["alphabet"] == "protein" and bool(datasets.drawn_splits(dataset))
     return is_split and not datasets.groups(dataset)
 
 
 def _input_files(dataset: Settings, source: str) -> list[Settings]:
-    """Give the fields of an `InputFile` for each file of a source. A sample's has its row."""
+    """Give the fields of an `InputFile` for each file of a source, with any sample sheet row."""
     if not (samples := datasets.samples(dataset)):
         return _describe(matching_files(datasets.sources(dataset)[source]))
     files = _describe([sample["path"] for sample in samples])

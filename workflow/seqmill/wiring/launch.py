@@ -50,7 +50,7 @@ def launch(config: Path, options: list[str]) -> bool:
 
 
 def _fill_in_defaults(parser: Any, parsed: Any) -> None:
-    """Change only what neither the command line nor any profile sets."""
+    """Apply seqmill's defaults to the options that neither the command line nor a profile sets."""
     sources = parser.get_source_to_settings_dict()
     typed = [word for _, words in sources.get("command_line", {}).values() for word in words]
     given = {word.partition("=")[0] for word in typed}

@@ -1,6 +1,6 @@
 """Every path in `outdir` that a config's jobs may write to.
 
-How many shards a split has shows only as it is read, so any name of a shard counts as needed.
+A split's number of shards is known only once it is read, so every shard name counts as needed.
 """
 
 import os
@@ -52,7 +52,7 @@ def taken_paths(outdir: Path, table: SettingsByJob) -> list[str]:
 
 
 def needed_paths(table: SettingsByJob) -> Iterator[str]:
-    """Yield the paths from `outdir`. Their last part may hold the wildcards above."""
+    """Yield the needed paths, relative to `outdir`. Their file names may hold `_WILDCARDS`."""
     config = table["manifest"]["config"]
     yield from (_PATHS.report(), _PATHS.manifest(), str(lock_path(Path())))
     yield f"{_PATHS.plots()}/.snakemake_timestamp"

@@ -1,4 +1,4 @@
-"""Paths that Snakemake cannot spell: it takes {this} for a wildcard and <this> for a variable."""
+"""Handling paths that Snakemake misreads: it takes {this} for a wildcard, <this> for a variable."""
 
 import hashlib
 import re
@@ -10,7 +10,7 @@ def snakemake_can_spell(path: str) -> bool:
 
 
 def spelling_for_snakemake(outdir: str) -> str:
-    """Give the folder's own path, or else that of a link to it, which `make_link` makes."""
+    """Return `outdir`, or, if Snakemake would misread it, the link that `make_link` makes to it."""
     if snakemake_can_spell(outdir):
         return outdir
     return f".snakemake/outdir-{hashlib.sha256(bytes(Path(outdir).absolute())).hexdigest()[:12]}"

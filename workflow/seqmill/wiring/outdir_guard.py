@@ -1,4 +1,4 @@
-"""What a run settles about `outdir` before any job: it has the lock, and no file is in its way."""
+"""Locking `outdir` before any job runs, and checking that no user's file would be overwritten."""
 
 import hashlib
 import os
@@ -18,7 +18,10 @@ from seqmill.wiring.needed_paths import taken_paths
 
 
 class OutdirGuard:
-    """Snakemake deletes a job's outputs before it starts, so no job can check them in time."""
+    """Protects the files in `outdir` that seqmill did not write, or that were edited since.
+
+    Snakemake deletes a job's outputs before it starts, so no job can check them in time.
+    """
 
     def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
         self._table = table
@@ -34,9 +37,10 @@ class OutdirGuard:
         return self._workflow.executor_plugin is not None and not self._workflow.dryrun
 
     def check(self) -> None:
-        """Call this as Snakemake starts on its graph, since another run could outdate that.
+        """Lock `outdir`, and raise if a user's file is in the way.
 
-        Commands that only look take no lock and write nothing.
+        Call this as Snakemake starts to build its DAG, which another run could otherwise outdate.
+        Read-only commands take no lock and write nothing.
         """
         workflow = self._workflow
         if not workflow.is_main_process:
@@ -55,7 +59,7 @@ class OutdirGuard:
             raise in_the_way(self._edited)  # nothing will call `spare_edited_results`
 
     def spare_edited_results(self) -> None:
-        """Stop if a result that the user has changed may be made again. The graph must be built."""
+        """Raise if the run may overwrite a result that the user edited. The DAG must be built."""
         if not self._edited or self._workflow.touch:
             return
         dag, current = self._workflow.dag, set()
@@ -82,7 +86,7 @@ class OutdirGuard:
                     ledger.remove(self._outdir / file.relative_to(self._paths.outdir))
 
     def _survey(self) -> Ledger:
-        """Give the ledger with all that is known to be seqmill's. Stop at a stranger's file."""
+        """Return the ledger and note edited results. Raise if a user's file is at a needed path."""
         outdir, ledger = self._outdir, Ledger(self._outdir)
         taken = taken_paths(outdir, self._table)
         _recognise_earlier_results(ledger, taken)
@@ -118,7 +122,7 @@ class OutdirGuard:
 
 
 def _recognise_earlier_results(ledger: Ledger, taken: list[str]) -> None:
-    """Add the results that the ledger lacks, as those of an earlier release, to its marks."""
+    """Add to the ledger's marks the results that it lacks, such as an earlier release's."""
     outdir, is_new = ledger.outdir, not ledger.marks
     # Beside results that the ledger has, a file that only looks like one is the user's copy.
     known_folders = {posixpath.dirname(name) for name in ledger.marks} - {""}

@@ -1,7 +1,7 @@
-"""Telling Snakemake which jobs are outdated in a way that files' times do not show.
+"""Telling Snakemake which jobs are outdated in a way that modification times do not show.
 
-Snakemake's own record of params lies in the working folder, under each path as it was spelt, so
-it misses results that were moved or are run on from elsewhere. Receipts travel with the results.
+Snakemake keeps its record of params in the working folder, under each path as it was spelt. So it
+misses results that were moved, or a run from another folder. Receipts travel with the results.
 """
 
 import os
@@ -34,7 +34,7 @@ class Reruns:
 
     @stops_on_error
     def check_settings(self, wildcards: Wildcards) -> list[str]:
-        """An input function that gives no file, but renews a settings file that is not current."""
+        """Renew a settings file that is outdated. This is an input function that gives no file."""
         name, text = self._paths.settings(wildcards.entry), as_text(self._table[wildcards.entry])
         path = Path(name)
         if not self._checking or (path.exists() and path.read_bytes() == text.encode()):
@@ -67,7 +67,7 @@ class Reruns:
 
     @cached_property
     def _checking(self) -> bool:
-        """Whether to look for outdated jobs. The first look comes after the guard's."""
+        """Whether to look for outdated jobs. The first access runs the guard's check."""
         self._guard.check()
         if not self._workflow.is_main_process:
             return False  # a job on a node runs as it was told to
@@ -76,7 +76,7 @@ class Reruns:
 
     @cached_property
     def _triggers(self) -> set[Change]:
-        """The changes that `--rerun-triggers` lets count."""
+        """The kinds of change that rerun a job, as `--rerun-triggers` allows."""
         allowed = {trigger.name.lower() for trigger in self._workflow.dag_settings.rerun_triggers}
         return {Change.FILES} | {change for change in Change if change.value in allowed}
 

@@ -55,7 +55,7 @@ class Request:
         return math.ceil(megabytes * 2.0 ** (attempt - 1))
 
     def runtime(self, wildcards: Wildcards, input: Files, attempt: int) -> int:
-        """In minutes, at 1 MB a second: several times what a slow node on shared disks needs."""
+        """Return the minutes at 1 MB/s: several times what a slow node on shared disks needs."""
         minutes = BASE_MINUTES + self._demand(wildcards, input).processed / 60e6
         return math.ceil(minutes * 2.0 ** (attempt - 1))
 
@@ -103,7 +103,7 @@ class Resources:
         return Demand(10 * size, size)
 
     def _leakage(self, wildcards: Wildcards, input: Files) -> Demand:
-        """It holds an index, a hash of each held-out record, and a few copies of one shard."""
+        """Estimate for a k-mer index, a hash per held-out record, and a few copies of one shard."""
         settings = self._table[entry_name("leakage", wildcards)]
         mix, dataset = settings["datasets"], settings["datasets"][wildcards.dataset]
         prefixes = tuple(f"extract,{name}," for name in mix)
@@ -117,7 +117,7 @@ class Resources:
         return Demand(BYTES_PER_KMER * min(symbols, indexed) + symbols / 50 + 6 * shard, symbols)
 
     def _train(self, wildcards: Wildcards, input: Files) -> Demand:
-        """This is the request. `steps/train.py` lowers it to the limits in force."""
+        """Estimate what training asks for. `steps/train.py` lowers it to the limits in force."""
         tokenizer = self._config["tokenizers"][wildcards.tokenizer]
         shards = _listed(input.records)
         if not shards or isinstance(input.shards, str):  # a dry run, before the checkpoint
@@ -154,7 +154,7 @@ class Resources:
         size = Path(input.records).stat().st_size
         held = TOKENIZERS[type_name].memory_per_byte * size
         if self._config["datasets"][of_output(output)[0]]["alphabet"] == "glycan":
-            held += 30 * size * (type_name != "wurcs_bpe")  # features, for a token a character
+            held += 30 * size * (type_name != "wurcs_bpe")  # features, at one token per character
         if type_name == "pretrained":
             held += 250 * min(size, 5_000_000)  # what `tokenizers` takes for the longest record
         return Demand(held, size)
@@ -181,14 +181,14 @@ class Resources:
         return Demand(10 * largest, largest)
 
     def _manifest(self, wildcards: Wildcards, input: Files) -> Demand:
-        """Hashing is ten times as fast as the other steps, but reads every copy of the data."""
+        """Estimate for hashing every copy of the data, at ten times the other steps' speed."""
         outputs = self._config["outputs"].values()
         copies = 2 + sum(1 + 3 * len(output["export"]) for output in outputs)
         return Demand(0, copies * sum(shard["symbols"] for shard in _listed(input.records)) / 10)
 
 
 def _genome_demand(dataset: Settings, job: Settings, symbols: int, of_plain_fasta: int) -> Demand:
-    """A genome's job also holds a chromosome, tracks, and what it keeps of the other files."""
+    """Add to a plain FASTA job's demand a chromosome, the tracks, and the other files' tables."""
     labels = dataset["labels"] or {}
     classes = len(labels["classes"]) if labels.get("multi") else bool(labels)
     # A shard's tracks are bounded, but not those of a whole chromosome.

@@ -63,7 +63,7 @@ class Run:
         return json.dumps(versions(self._in_conda))
 
     def settings_template(self) -> Any:
-        """Flagged so that neither its time nor the install's place reruns anything."""
+        """Return the settings template, flagged so that its time and location cause no rerun."""
         name = "workflow/templates/settings.jinja"
         return ancient(sourcecache_entry(str(ROOT / name), name))
 
@@ -93,7 +93,7 @@ class Run:
 
     def output_names(self, packed: bool) -> str:
         return _any_of(
-            name for name, own in self.config["outputs"].items() if own["pack"] == packed
+            name for name, output in self.config["outputs"].items() if output["pack"] == packed
         )
 
     def export_names(self, companion: str | None) -> str:
@@ -105,7 +105,10 @@ class Run:
 
 
 def _frozen_by_main_process(workflow: Any) -> SettingsByJob | None:
-    """Snakemake reads the workflow again on each node, by when the config may have been edited."""
+    """Read the settings that the main process saved for jobs on other nodes, if any.
+
+    Snakemake reads the workflow again on each node, by when the config may have been edited.
+    """
     path = workflow.modifier.is_main_snakefile() and os.environ.get(FROZEN_TABLE_VARIABLE)
     return read_json(Path(path)) if path else None
 
@@ -113,8 +116,8 @@ def _frozen_by_main_process(workflow: Any) -> SettingsByJob | None:
 def _load(given: Mapping[str, Any], workflow: Any) -> Settings:
     if workflow.modifier.path_modifier.prefix:
         raise SeqmillError("seqmill as a module takes no `prefix`. Set `outdir` in its config.")
-    own = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
-    return load_config(given, map(Path, own))
+    config_files = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
+    return load_config(given, map(Path, config_files))
 
 
 def _any_of(names: Iterable[str]) -> str:

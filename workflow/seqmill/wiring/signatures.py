@@ -1,7 +1,7 @@
 """Recognising seqmill's files where the ledger lacks them.
 
-Logs, settings and receipts are never in it. Nor is anything in a folder of an earlier release, or
-in one that was copied without its hidden files.
+Logs, settings and receipts are never in the ledger. Nor is anything in a folder from an earlier
+release, or in one that was copied without its hidden files.
 """
 
 import json
@@ -99,7 +99,7 @@ def noted_checksums(outdir: Path) -> Iterator[tuple[str, str]]:
 
 
 def checksums_in_manifest(outdir: Path) -> list[tuple[str, str]]:
-    """Give the same from the manifest, but not for the user's files, which it lists too."""
+    """Return the path and SHA-256 of each result in the manifest, leaving out the user's files."""
     try:
         stored = read_stored(outdir / manifest.NAME, manifest.VERSION, "config", "results")
     except (OSError, SeqmillError):
@@ -117,7 +117,7 @@ def checksums_in_manifest(outdir: Path) -> list[tuple[str, str]]:
 
 
 def belongs_in_ledger(name: str) -> bool:
-    """Tell a result from the files that describe a run, which only their content vouches for."""
+    """Tell whether a path is a result, and not a log, receipt or other bookkeeping file."""
     return not _BOOKKEEPING.fullmatch(name)
 
 

@@ -1,4 +1,4 @@
-"""Every change that seqmill makes to Snakemake's objects, for which it has no public means.
+"""Every change that seqmill makes to Snakemake's internals, for want of a public API.
 
 Any minor release of Snakemake may break these, so `pyproject.toml` caps its version.
 `tests/workflow/test_snakemake_private.py` shows for each that it still has its effect.

@@ -47,8 +47,8 @@ def _read_statistics(path: Path) -> Settings:
 
 
 def _tokenizer(config_path: Path) -> str:
-    own = read_stored(config_path, None, "seqmill")["seqmill"]
-    return f"  {config_path.parent}: {own['type']}, vocab_size {own['vocab_size']}"
+    described = read_stored(config_path, None, "seqmill")["seqmill"]
+    return f"  {config_path.parent}: {described['type']}, vocab_size {described['vocab_size']}"
 
 
 def _copies(config: Settings, output: Settings) -> list[str]:

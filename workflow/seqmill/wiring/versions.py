@@ -11,15 +11,16 @@ from seqmill.base.bundle import ROOT
 
 
 def pinned() -> dict[str, str]:
-    """Every package that a conda environment names."""
+    """Return the pinned version of every package that a conda environment names."""
     specs = (yaml.safe_load(path.read_bytes()) for path in sorted((ROOT / "envs").glob("*.yaml")))
     entries = (entry for spec in specs for entry in spec["dependencies"] if entry != "pip")
     listed = (entry["pip"] if isinstance(entry, dict) else [entry] for entry in entries)
-    pins = (re.split("=+", pin) for own in listed for pin in own)
+    pins = (re.split("=+", pin) for group in listed for pin in group)
     return dict(sorted((name.removesuffix("-base").replace("_", "-"), v) for name, v in pins))
 
 
 def versions(in_conda: bool) -> dict[str, str | None]:
+    """Return the versions of seqmill, Snakemake and the libraries, which are pinned under conda."""
     libraries: dict[str, str | None] = dict(pinned())
     if not in_conda:
         libraries = {name: _installed(name) for name in libraries}

@@ -1,6 +1,6 @@
-"""The mistakes that show only between keys, and the defaults that follow from other keys.
+"""Checks that involve several config keys, and defaults that depend on other keys.
 
-A value that the schema has refused is None here, and draws no second complaint.
+A value that the schema has refused is None here, and is not reported twice.
 """
 
 import os

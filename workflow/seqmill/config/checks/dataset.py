@@ -67,7 +67,7 @@ def _check_encoding(dataset: Settings) -> Iterator[str]:
 
 
 def _check_paths(dataset: Settings) -> Iterator[str]:
-    patterns = [pattern for own in sources(dataset).values() for pattern in own or []]
+    patterns = [pattern for paths in sources(dataset).values() for pattern in paths or []]
     beside = (*name_files(dataset), *side_files(dataset), groups(dataset).get("file"))
     for pattern in (*patterns, *map(glob.escape, filter(None, beside))):
         try:

@@ -18,7 +18,7 @@ MOST_CLASSES = 10_000
 
 
 def check_genome(dataset: Settings, written: Settings) -> Iterator[str]:
-    """Yield a message for each problem in those keys, and complete the entry in place."""
+    """Yield a message for each problem in a dataset's genome keys, and complete it in place."""
     given = {key for key in (*GENOME_KEYS, "where", "aliases") if written.get(key) and dataset[key]}
     given |= {"strands"} if dataset["strands"] == "both" else set()
     if given and dataset["alphabet"] == "protein":
@@ -51,13 +51,16 @@ def _expand_home(dataset: Settings) -> None:
         (dataset, ["annotation", "variants", "samples"]),
         (regions, ["bed"]),
         (dataset["aliases"] if alias_file(dataset) else {}, ["file"]),
-        *((own or {}, own or {}) for own in (labels.get("bed"), dataset["tracks"])),
+        *((files or {}, files or {}) for files in (labels.get("bed"), dataset["tracks"])),
     ):
         paths.update({k: os.path.expanduser(paths[k]) for k in keys if paths.get(k)})  # noqa: PTH111
 
 
 def _complete_labels(dataset: Settings, written: Settings | str) -> Iterator[str]:
-    """Make `labels` a mapping with `classes`, since jobs get their settings with sorted keys."""
+    """Make `labels` a mapping, and list its classes in order under `classes`.
+
+    The list keeps their order, since jobs get their settings with sorted keys.
+    """
     if isinstance(written, str):
         defaults = schema.resolve({}, schema.definition("fasta")["properties"]["labels"], "", [])
         dataset["labels"] = defaults | {"classes": SPLICE_CLASSES}
@@ -136,7 +139,7 @@ def _check_annotation(dataset: Settings, written: Settings) -> Iterator[str]:
 def _check_tracks(dataset: Settings) -> Iterator[str]:
     taken = set(FIELDS) | {"base_labels_bounds", "base_soft_mask_bounds"}
     for name in dataset["tracks"] or {}:
-        own = {name, f"base_{name}", f"base_{name}_bounds"}
-        if clashes := own & taken:
+        row_keys = {name, f"base_{name}", f"base_{name}_bounds"}
+        if clashes := row_keys & taken:
             yield f"the track '{name}' clashes with the key `{min(clashes)}` of rows. Rename it."
-        taken |= own
+        taken |= row_keys

@@ -31,7 +31,8 @@ def check_output_labels(
 ) -> Iterator[str]:
     """Yield a message for each label key on which an output's datasets differ.
 
-    It also notes in `output` whether the user chose `overflow`, as labels on several rows need.
+    It also notes in `output` whether the user set `overflow`, which is required before a labelled
+    record is cut into several rows.
     """
     output["overflow_stated"] = written.get("overflow") is not None
     with_cells = list(filter(label_column, datasets.values()))

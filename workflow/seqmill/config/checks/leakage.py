@@ -8,26 +8,29 @@ from seqmill.config.registry import LETTERED, Settings
 
 
 def check_groups(dataset: Settings, written: Settings) -> Iterator[str]:
-    """`written` is the dataset's `split`, as the user gave it."""
-    if not (own := groups(dataset)):
+    """Yield the problems in `split.groups`. `written` is `split` as the user gave it."""
+    if not (grouping := groups(dataset)):
         return
     if written.get("fractions") is None:
         yield "`split.groups` needs `split.fractions`."
     if sum(written["groups"].get(key) is not None for key in ("column", "file")) != 1:
         yield "`split.groups` takes either `column` or `file`."
-    if own["column"]:
-        own["column"] = own["column"].strip().lower()
+    if grouping["column"]:
+        grouping["column"] = grouping["column"].strip().lower()
         if dataset["format"] in ("text", "hdf5"):
             yield (
                 f"the format {dataset['format']} has no columns or header fields. Give its groups "
                 "as `split.groups: {file: PATH}`."
             )
-    if own["file"]:
-        own["file"] = os.path.expanduser(own["file"])  # noqa: PTH111 (a Path would respell it)
+    if grouping["file"]:
+        grouping["file"] = os.path.expanduser(grouping["file"])  # noqa: PTH111 (a Path would respell it)
 
 
 def check_leakage(dataset: Settings, written: Settings, config: Settings) -> Iterator[str]:
-    """Also make `leakage` a mapping. What it leaves unset depends on the split, and stays None."""
+    """Yield the problems in `leakage`, and make it a mapping.
+
+    Its unset keys stay None, since their defaults depend on the split.
+    """
     if not isinstance(dataset["leakage"], dict):
         dataset["leakage"] = {"action": dataset["leakage"], "threshold": None}
     if dataset["leakage"]["threshold"] and dataset["alphabet"] not in (*LETTERED, None):

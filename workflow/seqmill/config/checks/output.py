@@ -18,7 +18,10 @@ PADDED_BYTES_PER_TOKEN = 6  # in the pickle's five padded arrays
 def check_output(output: Settings, written: Settings, config: Settings) -> Iterator[str]:
     """Yield a message for each problem in an output's entry, and complete the entry in place."""
     names = of_output(output)
-    for key, name in (*(("dataset", own) for own in names), ("tokenizer", output["tokenizer"])):
+    for key, name in (
+        *(("dataset", listed) for listed in names),
+        ("tokenizer", output["tokenizer"]),
+    ):
         if name is not None and name not in (known := config[f"{key}s"]):
             yield f"the {key} '{name}' is not known. {did_you_mean(name, known)}"
     datasets = {name: config["datasets"][name] for name in names if config["datasets"].get(name)}

@@ -80,7 +80,7 @@ def check_files_in_one_split(dataset: Settings) -> Iterator[str]:
         return
     try:
         files = {split: matching_files(paths or []) for split, paths in sources(dataset).items()}
-    except SeqmillError:  # the check of the paths words it
+    except SeqmillError:  # `_check_paths` reports it
         return
     # A file stays with the split that has the fewest, since a glob has likely swept it up.
     owners: dict[tuple[int, int], tuple[str, str]] = {}

@@ -31,8 +31,8 @@ def check_tokenizer(tokenizer: Settings, written: Settings, config: Settings) ->
 def check_its_datasets(name: str, config: Settings) -> Iterator[str]:
     """Yield a message if a tokenizer's datasets read letters in different ways.
 
-    The saved tokenizer reads raw text in one way, so that `Tokenizer.tokenize` gives the rows. A
-    pretrained one takes that way from its outputs' datasets, here.
+    A saved tokenizer reads raw text in only one way, so that `Tokenizer.tokenize` reproduces the
+    rows. A pretrained one gets its `alphabet` and `rare_residues` here, from its outputs' datasets.
     """
     tokenizer = config["tokenizers"][name]
     users = (o for o in config["outputs"].values() if o and o["tokenizer"] == name)
@@ -81,7 +81,7 @@ def _check_special_tokens(tokenizer: Settings) -> Iterator[str]:
     if given is None:
         return
     if isinstance(given, dict):
-        named = {key.strip().lower(): own for key, own in given.items() if own}
+        named = {key.strip().lower(): value for key, value in given.items() if value}
         roles = {role: token for role, token in named.items() if role != "others"}
         if lists := [role for role, token in roles.items() if isinstance(token, list)]:
             yield (
@@ -89,8 +89,8 @@ def _check_special_tokens(tokenizer: Settings) -> Iterator[str]:
                 "quotes, as in '[PAD]'."
             )
             return
-        every = ([own] if isinstance(own, str) else own for own in named.values())
-        given = list(dict.fromkeys(token for own in every for token in own))
+        every = ([value] if isinstance(value, str) else value for value in named.values())
+        given = list(dict.fromkeys(token for value in every for token in value))
     elif len(set(given)) < len(given):
         yield "`special_tokens` has a token twice."
     tokenizer |= {"special_tokens": given, "special_roles": roles}
@@ -170,7 +170,7 @@ def _check_train_on(tokenizer: Settings, written: Settings, datasets: Settings) 
 def alphabet_mismatch_message(
     type_name: str, suits: tuple[str, ...], name: str, dataset: Settings
 ) -> str:
-    """Word the problem that dataset `name` has none of the alphabets that a tokenizer `suits`."""
+    """Return the message for a dataset whose alphabet is not among a tokenizer's `suits`."""
     return (
         f"this {type_name} tokenizer is for {' or '.join(suits)}, but the dataset '{name}' "
         f"is {dataset['alphabet']}."
