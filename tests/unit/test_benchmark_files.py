@@ -91,7 +91,7 @@ def test_a_file_is_kmers_throughout_or_not_at_all(tmp_path):
 )
 @pytest.mark.slow
 def test_the_dnabert_export_reads_back(tmp_path_factory, sequences, k, labelled):
-    warnings.filterwarnings("ignore", ".*by chance")
+    sequences = [*sequences, random_dna(60)]  # so that the file's words cannot overlap by chance
     folder = tmp_path_factory.mktemp("dnabert")
     content = "sequence,label\n" + "".join(f"{s},{'1' * labelled}\n" for s in sequences)
     output, suffix = {"export": "dnabert", "drop_empty": False}, ".tsv" if labelled else ".txt"
