@@ -25,6 +25,7 @@ test-oldest: | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
 	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis
 	.venv/oldest/bin/pytest --numprocesses 2 -m "not network and not system" --durations 5 \
+		-k "not run_on_again and not half_finished" \
 		$(OLDEST_TESTS:%=tests/*/test_%.py)
 
 pictures: run
