@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV_VERSION := 0.13.15
 OLDEST_TESTS := bpe_encode bpe_train config docs fasta hdf5 released tables text
 
-.PHONY: run test test-slow test-system test-oldest setup lint lock pictures bench
+.PHONY: run test test-slow test-system test-oldest setup lint lock schema pictures bench
 
 run: setup
 	$(BIN)/seqmill run config/config.yaml --cores $(CORES)
@@ -30,6 +30,9 @@ test-oldest: | $(BIN)/uv
 
 pictures: run
 	$(BIN)/python scripts/draw_pictures.py
+
+schema: setup
+	$(BIN)/python scripts/write_schema.py
 
 setup: .venv/installed
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dna
 from measuring import Bench, Job, Measurement
-from seqmill.tokenizers.bpe_training import FEWEST_GUESSED
+from seqmill.tokenizers.training.within_memory import FEWEST_GUESSED
 
 ROOT = Path(__file__).absolute().parents[1]
 STEPS = ("extract", "train", "encode")

@@ -20,8 +20,8 @@ import pyarrow.parquet as pq
 
 from genome_files import bigwig, tabbed, written
 from helpers import fasta, random_dna, residue_table, source, xlsx
-from seqmill.config.step_versions import STEP_VERSIONS
-from seqmill.data.receipts import read_receipt
+from seqmill.jobs.job import STEPS
+from seqmill.store.receipts import read_receipt
 from shared_data import REPOSITORY
 from step_calls import Steps
 
@@ -143,13 +143,9 @@ class DigestedSteps(Steps):
         super().__init__(*arguments)
         self.checksums = defaultdict(dict)
 
-    def call(self, entry, **files):
-        super().call(entry, **files)
-        step, _, name = entry.partition(",")
-        receipt = self.results / "receipts" / step / f"{name}.json"
-        self.checksums[step] |= {str(file): sha for file, sha in read_receipt(receipt).items()}
-        if step == "index_tokens":  # the report reads each split's under its name in the workflow
-            receipt.rename(receipt.with_stem(f"{name},{files['index'].parent.name}"))
+    def run(self, job):
+        super().run(job)
+        self.checksums[job.step] |= {str(f): sha for f, sha in read_receipt(job.receipt).items()}
 
 
 def digests_of(case, folder):
@@ -159,11 +155,10 @@ def digests_of(case, folder):
         steps.extract()
         steps.train()
         steps.encode()
-        for name in steps.config["outputs"]["o"]["export"]:
-            steps.export(name)
+        steps.call("export", "dataset_card")
         if case is genes:
             page = Path(steps.paths.report())
-            steps.call("report", report=page, plots=Path(steps.paths.plots()))
+            steps.call("report")
             # The last digits of a plot's coordinates may depend on the processor.
             steps.checksums["report"] = {"page": re.sub(r"base64,[\w+/=]+", "", page.read_text())}
     return {
@@ -174,7 +169,7 @@ def digests_of(case, folder):
 
 def stamped(digests):
     """Give each step's digest as it is stored: after the step's present version."""
-    return {step: f"{STEP_VERSIONS[step]}:{digest}" for step, digest in digests.items()}
+    return {step: f"{STEPS[step].version}:{digest}" for step, digest in digests.items()}
 
 
 def changed_under_one_version(stored, digests):
@@ -182,7 +177,7 @@ def changed_under_one_version(stored, digests):
     return [
         step
         for step, stamp in stamped(digests).items()
-        if stored.get(step, "").startswith(f"{STEP_VERSIONS[step]}:") and stored[step] != stamp
+        if stored.get(step, "").startswith(f"{STEPS[step].version}:") and stored[step] != stamp
     ]
 
 

@@ -9,7 +9,7 @@ from xopen import xopen
 from measuring import Bench
 from report import Row, Table
 from runs import ROOT, Run
-from seqmill.tokenizers.patterns import GPT2
+from seqmill.tokenizers.pretokenize.patterns import GPT2
 from sides import files
 
 NEEDS = ["text"]

@@ -6,51 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from seqmill.config.load import load_config
-from seqmill.config.registry import counting
-from seqmill.data import indexes
-from seqmill.data.result_paths import ResultPaths
-from seqmill.data.token_shards import open_shard
-from seqmill.steps.job import run_job
-from seqmill.wiring.job_settings import JobSettings
+from seqmill.jobs.job import shard_names
+from seqmill.jobs.plan import Plan
+from seqmill.runner.job import run_job
+from seqmill.store import indexes
+from seqmill.store.result_paths import ResultPaths
+from seqmill.store.token_shards import open_shard
 from sides import files
 
+STAGES = {
+    "extract": ("extract", "index_records"),
+    "train": ("count", "train"),
+    "encode": ("encode", "index_tokens", "stats"),
+}
 
-class Stages:
-    """Each method calls the steps of one stage as functions, for the split `train`."""
 
-    def __init__(self, config: dict[str, Any], threads: int) -> None:
-        self._config, self._threads = load_config(config), threads
-        self._paths = ResultPaths(config["outdir"])
-        self._table = JobSettings(self._config, self._paths).table
-        (self._name,) = config["outputs"]
-        self._records = Path(self._paths.record_index(self._name, "train"))
-        self._tokenizer = Path(self._paths.tokenizer(self._name))
-        self._tokens = Path(self._paths.token_index(self._name, "train"))
-
-    def extract(self) -> None:
-        self._call("extract")
-        self._call("index_records", index=self._records)
-
-    def train(self) -> None:
-        kind = counting(self._config["tokenizers"][self._name])[0]
-        for shard in indexes.shard_paths(self._records):
-            words = Path(self._paths.words(kind, self._name, "train", shard.stem))
-            self._call("count", records=shard, words=words)
-        resources = {"threads": self._threads, "mem_mb": 10**6}
-        self._call("train", records=[self._records], tokenizer=self._tokenizer, **resources)
-
-    def encode(self) -> None:
-        shared = {"labels": [self._records], "tokenizer": self._tokenizer}
-        for shard in indexes.shard_paths(self._records):
-            self._call("encode", records=shard, shard=self._tokens.with_name(shard.name), **shared)
-        self._call("index_tokens", records=[self._records], index=self._tokens, **shared)
-        self._call("stats", splits=[self._tokens], stats=Path(self._paths.stats(self._name)))
-
-    def _call(self, step: str, **arguments: Any) -> None:
-        for entry, settings in self._table.items():
-            if entry.startswith(f"{step},"):
-                receipt = Path(self._paths.outdir, "receipts", entry.replace(",", "/", 1) + ".json")
-                run_job(settings, receipt, **arguments)
+def _shards(plan: Plan) -> list[str]:
+    (name,) = plan.config.datasets
+    return shard_names(indexes.read_index(Path(plan.paths.record_index(name, "train"))))
 
 
 @cache
@@ -67,9 +40,12 @@ def _compilations() -> list[object]:
 def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any]:
     # Extraction does without numba, whose import would add to its memory.
     compilations = [] if steps == ["extract"] else _compilations()
-    stages = Stages(config, threads)
-    for step in steps:
-        getattr(stages, step)()
+    plan = Plan.of_config(load_config(config))
+    for step in (step for stage in steps for step in STAGES[stage]):
+        for job in (job for job in plan.jobs.values() if job.step == step):
+            values = {"threads": str(threads), "mem_mb": "1000000"}
+            for shard in _shards(plan) if "shard" in job.late_fields() else [""]:
+                run_job(job.started(values | {"shard": shard}))
     return {"compiled": bool(compilations)}
 
 

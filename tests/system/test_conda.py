@@ -6,7 +6,9 @@ import pytest
 import yaml
 
 from helpers import plain, rows_of, run, snakemake, stats_of
-from seqmill.config.registry import EXPORTS, GENOME, SOURCES, TOKENIZERS
+from seqmill.config.keys.dataset import SOURCES
+from seqmill.config.keys.exports import EXPORTS
+from seqmill.config.keys.tokenizers import TOKENIZERS
 from shared_data import REPOSITORY
 
 pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
@@ -20,8 +22,10 @@ STEPS = {
     "report": ["report", "cleanup", "manifest"],
 }
 LATE_IMPORTS = {
-    "tables": ["seqmill.sources.table.xlsx", "pyarrow.parquet", "backports.zstd"],
-    "extract": ["backports.zstd", "scipy.io"],
+    "tokenize": ["xopen"],
+    "tables": ["xopen", "seqmill.sources.table.xlsx", "pyarrow.parquet", "backports.zstd"],
+    "genome": ["xopen", "seqmill.genome.reader"],
+    "extract": ["xopen", "backports.zstd", "scipy.io"],
 }
 
 # As run_step.py does, and then where every module came from.
@@ -54,7 +58,7 @@ def test_the_example_gives_the_same_tokenizers_and_rows(in_conda, example):
 
 def test_every_step_has_an_environment():
     modules = {path.stem for path in (REPOSITORY / "workflow/seqmill/steps").glob("[a-z]*.py")}
-    assert modules - {"job", "fork_server"} == {step for steps in STEPS.values() for step in steps}
+    assert modules == {step for steps in STEPS.values() for step in steps}
     assert set(STEPS) == {path.stem for path in (REPOSITORY / "envs").iterdir()}
 
 
@@ -65,10 +69,10 @@ def test_an_environment_imports_its_steps_with_nothing_from_the_host(in_conda, n
     (prefix,) = (
         spec.with_suffix("") for spec in specs if yaml.safe_load(spec.read_text()) == wanted
     )
-    every = (*SOURCES.values(), GENOME, *EXPORTS.values())
+    every = (*SOURCES.values(), *EXPORTS.values())
     entries = [entry for entry in every if entry.environment == name]
     entries += TOKENIZERS.values() if name == "tokenize" else []
-    modules = ["seqmill.steps.job", *(f"seqmill.steps.{step}" for step in STEPS[name])]
+    modules = ["seqmill.runner.job", *(f"seqmill.steps.{step}" for step in STEPS[name])]
     modules += [*(entry.module for entry in entries), *LATE_IMPORTS.get(name, [])]
 
     package = REPOSITORY / "workflow/seqmill"

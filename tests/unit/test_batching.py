@@ -7,7 +7,7 @@ import pytest
 
 import seqmill
 from helpers import fasta, labelled, random_dna, rows_of, source
-from seqmill.base.array_file import _OpenArrayFile
+from seqmill.store.array_file import _OpenArrayFile
 from shared_data import REPOSITORY
 from step_calls import run_steps
 

@@ -96,7 +96,7 @@ def test_the_dnabert_export_reads_back(tmp_path_factory, sequences, k, labelled)
     content = "sequence,label\n" + "".join(f"{s},{'1' * labelled}\n" for s in sequences)
     output, suffix = {"export": "dnabert", "drop_empty": False}, ".tsv" if labelled else ".txt"
     dataset = source(folder, "in", content, "table", "dna")
-    results = run_steps(folder, dataset, {"type": "kmer", "k": k}, output, suffix)
+    results = run_steps(folder, dataset, {"type": "kmer", "k": k}, output)
     exported = results / f"outputs/o/dnabert/train{suffix}"
     back = {"format": "table" if labelled else "text", "alphabet": "dna", "path": str(exported)}
     again = run_steps(folder / "again", back, CHAR, {"drop_empty": False})

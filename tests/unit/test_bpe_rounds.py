@@ -19,7 +19,7 @@ from seqmill.bpe.rounds import train as rounds
 from seqmill.bpe.rounds.stream import Stream, Text
 from seqmill.bpe.sizing import RoundSizing
 from seqmill.bpe.train import Goal
-from seqmill.tokenizers import bpe_training
+from seqmill.tokenizers.training import within_memory as bpe_training
 from step_calls import Steps
 from test_bpe_train import fast, random_case, reference, spellings_of
 

@@ -5,9 +5,10 @@ import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+import write_schema
 from helpers import fasta
 from seqmill import SeqmillError
-from seqmill.config import registry, schema
+from seqmill.base.typed_json import to_plain
 from seqmill.config.load import load_config
 from shared_data import REPOSITORY
 
@@ -92,43 +93,34 @@ def test_mistakes_are_reported_together():
 
 @pytest.mark.parametrize("spelling", ["1e6", "1_000_000", "1000000", 1e6, "1.0E+6"])
 def test_numbers_as_people_type_them(spelling):
-    size = load_config(edited({"shard_size": spelling}))["shard_size"]
+    size = load_config(edited({"shard_size": spelling})).shard_size
     assert (size, type(size)) == (10**6, int)
 
 
 def test_names_of_digits_are_text():
     edits = {"tokenizers": {6: VALID["tokenizers"]["k6"]}, "outputs/o/tokenizer": 6}
-    config = load_config(edited(edits))
+    config = to_plain(load_config(edited(edits)))
     assert list(config["tokenizers"]) == [config["outputs"]["o"]["tokenizer"]] == ["6"]
 
 
 def test_the_example_loads_only_without_datasets():
-    assert "splice_k6" in load_config({"outdir": "elsewhere"})["outputs"]
-    assert load_config({"datasets": VALID["datasets"]})["outputs"] == {}
+    assert "splice_k6" in load_config({"outdir": "elsewhere"}).outputs
+    assert load_config({"datasets": VALID["datasets"]}).outputs == {}
 
 
-def test_the_schema_is_standard():
-    Draft202012Validator.check_schema(schema.root())
-    validator = Draft202012Validator(schema.root())
+def test_the_schema_is_standard_and_current():
+    assert write_schema.PATH.read_text() == write_schema.text(), "Run `make schema`."
+    schema = yaml.safe_load(write_schema.text())
+    Draft202012Validator.check_schema(schema)
+    validator = Draft202012Validator(schema)
     validator.validate(yaml.safe_load((REPOSITORY / "config/config.yaml").read_text()))
     assert not validator.is_valid(edited({"tokenizers/k6/vocab_size": 9}))
-
-
-def test_the_schema_and_the_tables_agree():
-    def choices(section, key):
-        entries = schema.root()["properties"][section]["additionalProperties"]["oneOf"]
-        return [schema.expanded(entry)["properties"][key]["enum"][0] for entry in entries]
-
-    assert choices("datasets", "format") == list(registry.SOURCES)
-    assert choices("tokenizers", "type") == list(registry.TOKENIZERS)
-    exports = schema.definition("output")["properties"]["export"]["items"]["enum"]
-    assert exports == list(registry.EXPORTS)
 
 
 def from_file(folder, text):
     path = folder / "config.yaml"
     path.write_text(text.replace("FILE", json.dumps(__file__)))
-    return load_config(yaml.safe_load(path.read_text()), [path])
+    return to_plain(load_config(yaml.safe_load(path.read_text()), [path]))
 
 
 def test_a_file_is_read_as_typed(tmp_path):

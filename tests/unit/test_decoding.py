@@ -9,15 +9,17 @@ import pytest
 
 from helpers import fasta
 from seqmill import SeqmillError
-from seqmill.base.separators import split_rows
-from seqmill.base.user_files import read_text
+from seqmill.base.user_files.decoding import read_text
+from seqmill.base.user_files.separators import split_rows
+from seqmill.config.keys.fasta import FastaKeys
+from seqmill.config.keys.split import NameFile
 from seqmill.config.sample_sheet import read_sample_sheet
 from seqmill.config.yaml_file import read_nodes
-from seqmill.data.records import read_records
-from seqmill.extraction.groups.group_file import GroupFile
-from seqmill.extraction.record_names import listed_names
-from seqmill.sources.genome.side_files import _read_aliases
-from seqmill.tokenizers.importing.from_files import import_tokenizer
+from seqmill.genome.side_files import _read_aliases
+from seqmill.splits.groups.group_file import GroupFile
+from seqmill.splits.record_names import listed_names
+from seqmill.store.records import read_records
+from seqmill.tokenizers.pretrained.from_files import import_tokenizer
 from step_calls import run_steps
 
 VOCABULARY = "[PAD]\n[UNK]\né\n[CLS]\n[SEP]\n"
@@ -47,9 +49,9 @@ FILES = {
     "in.txt": ("a\nb\né\n", dataset("text", "text")),
     "name.fa": (">a\nAC\n>é\nGT\n", dataset("fasta", "dna")),
     "note.fa": (">a\nAC\n>b note=é\nGT\n", dataset("fasta", "dna")),
-    "names.txt": ("a\nb\né\n", lambda path: listed_names({"file": str(path)})),
+    "names.txt": ("a\nb\né\n", lambda path: listed_names(NameFile(file=str(path)))),
     "groups.tsv": ("g\ta\ng\tb\ng\té\n", lambda path: GroupFile(str(path))),
-    "aliases.tsv": ("1\tc\n2\td\né\te\n", lambda p: _read_aliases({"aliases": {"file": str(p)}})),
+    "aliases.tsv": ("1\tc\n2\td\né\te\n", lambda path: aliases_in(path)),
     "sheet.csv": ("name,path\n\né,sheet.csv\n", lambda path: read_sample_sheet(str(path))),
     "in.bed": ("#\n\nc\t1\t4\té\n", genome(lambda path: {"regions": {"bed": path}})),
     "in.gff": (
@@ -120,12 +122,16 @@ def test_the_command_in_the_message_converts_the_file(tmp_path):
 
 def test_joined_lists_of_names_lose_each_byte_order_mark(tmp_path):
     (tmp_path / "names").write_bytes("a\r\n".encode("utf-8-sig") + "b\r".encode("utf-8-sig"))
-    assert listed_names({"file": str(tmp_path / "names")}) == ["a", "b"]
+    assert listed_names(NameFile(file=str(tmp_path / "names"))) == ["a", "b"]
+
+
+def aliases_in(path):
+    return _read_aliases(FastaKeys(format="fasta", alphabet="dna", aliases={"file": str(path)}))
 
 
 def test_aliases_may_mix_their_separators(tmp_path):
     (tmp_path / "aliases").write_text('# "old new\n1\tc1\n2 c2\n\n"3","c3"\n4;\tc4;\n')
-    aliases = _read_aliases({"aliases": {"file": str(tmp_path / "aliases")}})
+    aliases = aliases_in(tmp_path / "aliases")
     assert aliases == {"1": "c1", "2": "c2", "3": "c3", "4": "c4"}
 
 
@@ -136,7 +142,7 @@ def test_groups_and_sheets_take_any_separator(tmp_path, mark):
     assert GroupFile(str(path)).groups.to_strings() == ["g", "h"]
     title = "# name and path are needed\n" * 2 if mark != " " else ""
     path.write_text(f'{title}name{mark}path{mark}note\na{mark}file{mark}"x,\ny"\nb{mark}file\n')
-    rows = [(row["name"], row["fields"]["note"]) for row in read_sample_sheet(str(path))]
+    rows = [(row.name, row.fields["note"]) for row in read_sample_sheet(str(path))]
     assert rows == [("a", "x,\ny"), ("b", "")]
 
 

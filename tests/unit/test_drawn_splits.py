@@ -10,9 +10,9 @@ import dna
 from genome_files import reverse_complement
 from helpers import LETTERS, fasta, random_dna, seqmill_run, source, stats_of
 from seqmill import SeqmillError
-from seqmill.data import indexes
-from seqmill.data.leakage import read_duplicates, read_leakage
-from seqmill.data.records import read_column
+from seqmill.store import indexes
+from seqmill.store.figures.leakage import read_duplicates, read_leakage
+from seqmill.store.records import read_column
 from shared_data import shared_file
 from step_calls import Steps, run_steps
 

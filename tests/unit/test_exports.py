@@ -54,11 +54,11 @@ def test_dnabert_takes_rows_longer_than_its_buffer(tmp_path):
 
 def test_dnabert_writes_a_tsv_for_labelled_records(tmp_path):
     dataset = source(tmp_path, "in.csv", "sequence,label\nACGT,yes\nA,no\nGGG,no\n", "table", "dna")
-    results = run_steps(tmp_path, dataset, K3, {"export": "dnabert"}, suffix=".tsv")
+    results = run_steps(tmp_path, dataset, K3, {"export": "dnabert"})
     assert exported(results, "dnabert/train.tsv") == "sequence\tlabel\nACG CGT\t1\nGGG\t0\n"
     vectors = hdf5(tmp_path, x=np.array(["ACGT"], "S"), y=np.ones((1, 5))) | {"x": "x", "y": "y"}
     with pytest.raises(SeqmillError, match="one label a record"):
-        run_steps(tmp_path, vectors, K3, {"export": "dnabert"}, suffix=".tsv")
+        run_steps(tmp_path, vectors, K3, {"export": "dnabert"})
 
 
 def parquet_cases(folder):

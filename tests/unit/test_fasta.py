@@ -11,8 +11,8 @@ from xopen import xopen
 
 from helpers import LETTERS, fasta, random_dna, rows_of, stats_of
 from seqmill import SeqmillError
-from seqmill.data.records import read_records
 from seqmill.sources.fasta import parser
+from seqmill.store.records import read_records
 from step_calls import run_steps
 
 CLEAN = b">one\nACGTAC\nGTNNAC\n>two\nTTGACA\n"

@@ -8,7 +8,7 @@ from huggingface_hub import errors
 
 from helpers import source
 from seqmill import SeqmillError, Tokenizer
-from seqmill.tokenizers import hub
+from seqmill.tokenizers.pretrained import hub
 from step_calls import Steps
 
 SPECIALS = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n"

@@ -19,9 +19,9 @@ from helpers import random_dna
 from seqmill import Tokenizer
 from seqmill.base.arrays import Ragged
 from seqmill.bpe.by_rank import RankEncoder
-from seqmill.tokenizers import patterns
-from seqmill.tokenizers.any_file import AnyFile
 from seqmill.tokenizers.foreign import Unsupported
+from seqmill.tokenizers.foreign.any_file import AnyFile
+from seqmill.tokenizers.pretokenize import patterns
 from seqmill.tokenizers.spec import steps_of
 from shared_data import REPOSITORY, shared_file
 

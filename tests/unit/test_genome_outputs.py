@@ -87,7 +87,7 @@ def test_conll_has_a_genomes_labels(tmp_path):
     labels = {"bed": {"x": written(tmp_path, "x.bed", "chr1\t2\t5\n")}}
     genome_results(tmp_path, {"chr1": "ACGTAC"}, BLOCKS, {"export": ["conll"]}, labels=labels)
     assert (tmp_path / "results/outputs/o/conll/train.txt").read_text() == "ACG 0\nTAC 1\n\n"
-    with pytest.raises(SeqmillError, match="takes one class a token"):
+    with pytest.raises(SeqmillError, match="takes one class per token"):
         keys = {"labels": labels | {"multi": True}}
         genome_results(tmp_path, {"chr1": "ACGTAC"}, BLOCKS, {"export": ["conll"]}, **keys)
 

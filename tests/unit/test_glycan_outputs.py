@@ -11,8 +11,8 @@ import tokenizers
 
 from helpers import rows_of, source, spec_of, stats_of
 from seqmill import SeqmillError
-from seqmill.base import safe_pickle
-from seqmill.data.token_shards import RowTable, indexed_shards
+from seqmill.base.user_files import safe_pickle
+from seqmill.store.token_shards import RowTable, indexed_shards
 from shared_data import shared_file
 from step_calls import run_steps
 

@@ -23,7 +23,7 @@ from helpers import (
     stats_of,
 )
 from seqmill import SeqmillError
-from seqmill.extraction.groups import balance
+from seqmill.splits.groups import balance
 from step_calls import run_steps
 
 # 100 records, in 30 groups of 1 to 6

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from helpers import fasta, random_dna
 from seqmill import SeqmillError
-from seqmill.data import indexes
+from seqmill.config.keys.fasta import FastaKeys
 from seqmill.sources import growth
+from seqmill.store import indexes
 from step_calls import run_steps
 
 
@@ -68,7 +69,7 @@ def test_the_limit_is_for_the_whole_file_and_the_records_that_are_kept(tmp_path,
     ids=["every isoform", "Borzoi on variants", "every base of a bacterium", "a plasmid"],
 )
 def test_real_recipes_are_within_the_limit(genome, lengths, keys):
-    options = dict.fromkeys(("window", "stride", "strands", "variants")) | {"flank": 0} | keys
+    options = FastaKeys(format="fasta", alphabet="dna", **keys)
     assert growth.letters_in_windows(np.array(lengths), options) <= growth.allowed_letters(genome)
 
 
@@ -88,5 +89,5 @@ def test_the_estimate_is_what_gets_stored(
     dataset = fasta(
         folder, {f"r{n}": random_dna(size, n) for n, size in enumerate(lengths)}, **keys
     )
-    estimate = growth.letters_in_windows(np.array(lengths), keys | {"variants": None})
+    estimate = growth.letters_in_windows(np.array(lengths), FastaKeys(**dataset))
     assert estimate == letters_stored(run_steps(folder, dataset))

@@ -17,7 +17,7 @@ import yaml
 
 from helpers import LETTERS, fasta, hdf5, rows_of, source, stats_of, xlsx
 from seqmill import SeqmillError
-from seqmill.data.labels.matching import yaml_list
+from seqmill.labels.matching import yaml_list
 from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*have no label")

@@ -25,8 +25,8 @@ from helpers import (
 )
 from seqmill import SeqmillError
 from seqmill.base.arrays import Ragged
-from seqmill.data.leakage import BASELINES, K
-from seqmill.extraction.leakage import shares
+from seqmill.splits.leakage import shares
+from seqmill.store.figures.leakage import BASELINES, K
 from shared_data import shared_file
 from step_calls import run_steps
 

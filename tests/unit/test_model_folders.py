@@ -274,7 +274,8 @@ class Refusing(BaseHTTPRequestHandler):
 def test_each_refusal_of_the_hub_has_its_own_message(tmp_path, status, cause):
     fetch = (
         "import time; time.sleep = lambda seconds: None\n"  # the client waits between its retries
-        "import pathlib, seqmill.tokenizers.hub as hub; hub.fetch('a/b', None, pathlib.Path())"
+        "import pathlib, seqmill.tokenizers.pretrained.hub as hub\n"
+        "hub.fetch('a/b', None, pathlib.Path())"
     )
     with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
         server.status, address = status, f"127.0.0.1:{server.server_port}"

@@ -8,9 +8,9 @@ import pytest
 
 from helpers import fasta, random_dna
 from seqmill import SeqmillError
-from seqmill.config.step_versions import STEP_VERSIONS
-from seqmill.data import indexes
-from seqmill.wiring.outdated import Change, changes_since
+from seqmill.jobs.job import STEPS
+from seqmill.outdir.outdated import Change, changes_since
+from seqmill.store import indexes
 from step_calls import Steps
 
 
@@ -30,17 +30,16 @@ def project(tmp_path):
     steps.extract()
     steps.train()
     steps.encode()
-    steps.call("export,o,dnabert", index=steps.tokens["test"], export=steps.results / "test.txt")
+    steps.export("dnabert")
     return entries
 
 
 def outdated(folder, entries):
     """The jobs that are outdated in themselves. Snakemake adds those that follow from them."""
     steps, found = Steps(folder, **entries), {}
-    for receipt in steps.results.glob("receipts/*/*.json"):
-        entry = f"{receipt.parent.name},{receipt.stem}"
-        if changes := changes_since(receipt, steps.table[entry]):
-            (found[entry],) = changes
+    for job in steps.jobs(*STEPS):
+        if job.receipt.exists() and (changes := changes_since(job)):
+            (found[job.key],) = changes
     return found
 
 
@@ -64,7 +63,7 @@ def test_an_unchanged_config_outdates_nothing(tmp_path, project):
 def test_a_key_outdates_only_the_steps_that_read_it(tmp_path, project, section, keys, steps):
     project[section] |= keys
     found = outdated(tmp_path, project)
-    assert {entry.partition(",")[0] for entry in found} == steps
+    assert {entry.partition("/")[0] for entry in found} == steps
     assert set(found.values()) <= {Change.SETTINGS}
 
 
@@ -72,12 +71,12 @@ def test_an_input_outdates_its_own_job_by_its_content_and_not_by_its_time(tmp_pa
     os.utime(tmp_path / "train.fa")
     fasta(tmp_path, {"test": random_dna(500, 99)}, "test.fa")
     os.utime(tmp_path / "test.fa", (0, 0))
-    assert outdated(tmp_path, project) == {"extract,d,test,0": Change.SETTINGS}
+    assert outdated(tmp_path, project) == {"extract/d,test,0": Change.SETTINGS}
 
 
 def test_a_steps_version_outdates_only_that_step(tmp_path, project, monkeypatch):
-    monkeypatch.setitem(STEP_VERSIONS, "export", STEP_VERSIONS["export"] + 1)
-    assert outdated(tmp_path, project) == {"export,o,dnabert": Change.STEP_VERSION}
+    monkeypatch.setattr(STEPS["stats"], "version", STEPS["stats"].version + 1)
+    assert outdated(tmp_path, project) == {"stats/o": Change.STEP_VERSION}
 
 
 def test_a_receipt_from_before_steps_had_versions_is_outdated(tmp_path, project):
@@ -85,14 +84,14 @@ def test_a_receipt_from_before_steps_had_versions_is_outdated(tmp_path, project)
     stored = json.loads(receipt.read_text())
     del stored["step_version"], stored["settings_digest"]
     receipt.write_text(json.dumps(stored))
-    assert changes_since(receipt, steps.table["train,t"]) == {Change.SETTINGS, Change.STEP_VERSION}
+    assert changes_since(steps.plan.jobs["train/t"]) == {Change.SETTINGS, Change.STEP_VERSION}
 
 
 def test_a_lost_file_or_a_half_replaced_split_outdates_its_job(tmp_path, project):
     (tmp_path / "results/records/d/test/00000-00000.h5").unlink()
     (tmp_path / "results/tokenizers/t/training.json").unlink()
     indexes.mark_outdated(tmp_path / "results/outputs/o/shards/test")
-    lost = ["extract,d,test,0", "train,t", "index_tokens,o"]
+    lost = ["extract/d,test,0", "train/t", "index_tokens/o,test"]
     assert outdated(tmp_path, project) == dict.fromkeys(lost, Change.FILES)
 
 

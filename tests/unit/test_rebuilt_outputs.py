@@ -12,7 +12,7 @@ import pytest
 import seqmill
 from helpers import fasta, plain, random_dna, source
 from seqmill import SeqmillError
-from seqmill.data import indexes
+from seqmill.store import indexes
 from shared_data import REPOSITORY
 from step_calls import run_steps
 

@@ -12,14 +12,14 @@ import seqmill
 from genome_files import written
 from helpers import LETTERS, fasta, random_dna, rows_of, run, source
 from seqmill.api import reader, show
-from seqmill.base.array_file import ragged_arrays
 from seqmill.base.arrays import Ragged
-from seqmill.data.token_shards import Vocabulary, open_shard
 from seqmill.encoding import token_shard
 from seqmill.rows import selection
 from seqmill.rows.build import build_rows
-from seqmill.rows.fields import FIELDS, Field
 from seqmill.rows.recipes import RECIPES, Recipe, builders_of
+from seqmill.store.array_file import ragged_arrays
+from seqmill.store.fields import FIELDS, Field
+from seqmill.store.token_shards import Vocabulary, open_shard
 from shared_data import REPOSITORY
 from step_calls import run_steps
 

@@ -15,7 +15,7 @@ from transformers.models.auto.tokenization_auto import (
 from helpers import fasta, rows_of, source, stats_of
 from seqmill import SeqmillError, Tokenizer
 from seqmill.config.load import load_config
-from seqmill.tokenizers.importing import transformers_classes as classes
+from seqmill.tokenizers.pretrained import transformers_classes as classes
 from shared_data import REPOSITORY
 from step_calls import run_steps
 from test_foreign_bpe import spec_like
@@ -212,7 +212,7 @@ def test_datasets_that_share_a_tokenizer_must_read_letters_alike(tmp_path):
 
     config = shared_by(tmp_path, esm, keep, keep)
     others = {"b": fasta(tmp_path, {"plain": "MKVLAA"}, "b.fa", alphabet="protein", **keep)}
-    dataset = others["b"] | {"path": config["datasets"]["a"]["path"]}
+    dataset = others["b"] | {"path": config.datasets["a"].path}
     results = run_steps(tmp_path, dataset, esm, {"dataset": ["d", "b"]}, others=others)
     expected = [ESM.index(token) for token in ("<cls>", *"MKUVLB", "<eos>")]
     assert rows_of(results)[0]["input_ids"].tolist() == expected

@@ -10,8 +10,8 @@ from genome_files import tabbed, written
 from helpers import fasta, random_dna, source
 from seqmill import SeqmillError
 from seqmill.config.yaml_line import yaml_line
-from seqmill.data import indexes
-from seqmill.data.records import read_column
+from seqmill.store import indexes
+from seqmill.store.records import read_column
 from step_calls import Steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*too few distinct")

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from helpers import rows_of, source, spec_of
 from seqmill import SeqmillError, Tokenizer
 from seqmill.base.arrays import Ragged
-from seqmill.data.token_shards import indexed_shards
-from seqmill.tokenizers import gpt2_pattern, word_bpe
+from seqmill.store.token_shards import indexed_shards
+from seqmill.tokenizers.pretokenize import gpt2_pattern
+from seqmill.tokenizers.types import word_bpe
 from shared_data import shared_file
 from step_calls import run_steps
 

@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 
 from helpers import fasta, random_dna, rows_of, source, spec_of
 from seqmill import SeqmillError, Tokenizer
-from seqmill.tokenizers import patterns
+from seqmill.tokenizers.pretokenize import patterns
 from step_calls import run_steps
 from test_foreign_bpe import TRICKY, split_by
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from seqmill.base.arrays import Ragged
-from seqmill.data.word_index import WordIndex
-from seqmill.tokenizers.pretokenize import expand
+from seqmill.store.word_index import WordIndex
+from seqmill.tokenizers.pretokenize.words import expand
 
 # Words that differ only late, or only in zeros, on both sides of each size that a key holds.
 WORDS = st.builds(

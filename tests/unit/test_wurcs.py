@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seqmill.base.arrays import Ragged, bounds_of
-from seqmill.wurcs import linkage_types
-from seqmill.wurcs.features import glycan_features
-from seqmill.wurcs.parser import UNITS, WurcsError, parse
-from seqmill.wurcs.topology import topology
+from seqmill.glycans import linkage_types
+from seqmill.glycans.features import glycan_features
+from seqmill.glycans.parser import UNITS, WurcsError, parse
+from seqmill.glycans.topology import topology
 from shared_data import REPOSITORY, shared_file
 
 BETA, ALPHA, OPEN = "[a2122h-1b_1-5]", "[Aad21122h-2a_2-6_5*NCC/3=O]", "[h2122h]"

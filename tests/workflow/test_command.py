@@ -73,7 +73,7 @@ def test_a_stopped_run_says_so_leaves_no_process_and_goes_on(tmp_path, how):
             time.sleep(0.01)
             with suppress(psutil.Error):
                 children = process.children(recursive=True)
-                jobs = [child for child in children if "/logs/encode/" in "".join(child.cmdline())]
+                jobs = [child for child in children if "encode/o," in "".join(child.cmdline())]
         if how == "Ctrl-C":
             os.killpg(process.pid, signal.SIGINT)
         elif how == "SIGTERM":

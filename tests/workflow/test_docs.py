@@ -7,6 +7,7 @@ import pickle
 import re
 import shlex
 import shutil
+from dataclasses import MISSING
 
 import pytest
 import yaml
@@ -14,7 +15,14 @@ import yaml
 from genome_files import bigwig, feature, tabbed, written
 from helpers import fasta, random_dna, residue_table, seqmill_run, snakemake, stats_of
 from seqmill import cli
-from seqmill.config import registry, schema
+from seqmill.config.keys.dataset import SOURCES
+from seqmill.config.keys.exports import EXPORTS
+from seqmill.config.keys.output import OutputKeys
+from seqmill.config.keys.section import Section
+from seqmill.config.keys.split import NameFile
+from seqmill.config.keys.tokenizers import TOKENIZERS
+from seqmill.config.model import Config
+from seqmill.config.resolve import forms_of
 from shared_data import REPOSITORY
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
@@ -150,33 +158,27 @@ def documented():
 
 def defined(section, prefix=""):
     keys = {}
-    for key, own in section["properties"].items():
-        own = schema.expanded(own)
-        default = str(own.get("default", ""))
-        default = default.lower() if own["type"] == "boolean" else default
-        keys[prefix + key] = "required" if key in section.get("required", []) else default
-        if "properties" in own and (
-            own["type"] in ("object", ["object", "boolean"]) or "x-words" in own
-        ):
-            keys |= defined(own, f"{prefix}{key}.")
+    for name, key in section.key_fields().items():
+        default = "" if key.default in (MISSING, None) else str(key.default)
+        default = default.lower() if isinstance(key.default, bool) else default
+        is_required = key.default is MISSING and key.default_factory is MISSING
+        keys[prefix + name] = "required" if is_required else default
+        for inner in (form.hint for form in forms_of(key.type) if form.hint is not NameFile):
+            if isinstance(inner, type) and issubclass(inner, Section):
+                keys |= defined(inner, f"{prefix}{name}.")
     return keys
 
 
 def test_every_key_is_documented_with_its_default():
-    pages, root = documented(), schema.root()
-    assert pages["Top level"] == defined(root)
-    assert pages["Every output"] == defined(schema.definition("output"))
-    for section, key, title in (("datasets", "format", "Format"), ("tokenizers", "type", "Type")):
-        for choice in map(
-            schema.expanded, root["properties"][section]["additionalProperties"]["oneOf"]
-        ):
-            name = choice["properties"][key]["enum"][0]
-            keys = pages[f"Every {section[:-1]}"] | (
-                pages["Every BPE type"] if "bpe" in name else {}
-            )
+    pages = documented()
+    assert pages["Top level"] == defined(Config)
+    assert pages["Every output"] == defined(OutputKeys)
+    for entry, title, choices in ("dataset", "Format", SOURCES), ("tokenizer", "Type", TOKENIZERS):
+        for name, choice in choices.items():
+            keys = pages[f"Every {entry}"] | (pages["Every BPE type"] if "bpe" in name else {})
             keys |= pages["Labels of `table` and `fasta`"] if name in ("table", "fasta") else {}
             keys |= pages["Genomes"] if name == "fasta" else {}
             keys = {k: "" if v == "by type" else v for k, v in keys.items()}
             assert keys | pages[f"{title} `{name}`"] == defined(choice)
     formats = (REPOSITORY / "docs/formats.md").read_text()
-    assert all(f"| `{export}` |" in formats for export in registry.EXPORTS)
+    assert all(f"| `{export}` |" in formats for export in EXPORTS)

@@ -19,7 +19,7 @@ from seqmill.api.verify import differences
 from seqmill.base import run_lock
 from seqmill.base.files import atomic_path, write_text
 from seqmill.base.ledger import Ledger, keeping_ledger, remove_written
-from seqmill.wiring.needed_paths import taken_paths
+from seqmill.outdir.needed_paths import taken_paths
 from shared_data import REPOSITORY
 from step_calls import Steps, run_steps
 
@@ -135,7 +135,7 @@ def test_every_result_is_at_a_path_that_a_run_checks_first(tmp_path, dataset, to
     results = run_steps(tmp_path, *entries)
     written = {name for name in Ledger(results).marks if (results / name).exists()}
     assert len(written) > 10
-    assert written <= set(taken_paths(results, Steps(tmp_path, *entries).table))
+    assert written <= set(taken_paths(results, Steps(tmp_path, *entries).plan))
 
 
 @pytest.mark.slow

@@ -13,8 +13,8 @@ import pytest
 import seqmill
 from helpers import plain, result_bytes, run
 from seqmill.api.verify import differences
-from seqmill.data import indexes
-from seqmill.data.records import read_records
+from seqmill.store import indexes
+from seqmill.store.records import read_records
 from shared_data import REPOSITORY
 from store_released_results import write_inputs
 

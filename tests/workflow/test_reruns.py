@@ -151,8 +151,8 @@ def test_edited_code_reruns_nothing_and_a_steps_new_version_only_that_step(proje
     for name in ("steps/extract.py", "steps/encode.py"):
         with (package / name).open("a") as module:
             module.write("EDITED = True\n")
-    with (package / "config/step_versions.py").open("a") as module:
-        module.write('STEP_VERSIONS["export"] += 1\n')
+    with (package / "jobs/outputs.py").open("a") as module:
+        module.write("Export.version += 1\n")
 
     def from_the_copy(folder, config, *more):
         options = ["-s", "clone/workflow/Snakefile", "--configfile", "config.yaml", "--cores", "2"]

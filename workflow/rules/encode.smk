@@ -1,89 +1,74 @@
 rule encode:
     input:
-        records=inputs.record_shard,
-        labels=inputs.label_indexes,
-        tokenizer=inputs.tokenizer,
-        tokenizer_config=inputs.tokenizer_config,
-        settings=settings_for("encode"),
+        steps.encode.inputs,
     output:
-        shard=paths.token_shard(),
-        receipt=paths.receipt("encode"),
+        paths.token_shard(),
+        receipt=steps.encode.receipt,
     log:
-        paths.log("encode"),
+        steps.encode.log,
     wildcard_constraints:
-        name=mill.output_names(packed=False),
+        output=mill.output_names(packed=False),
     conda:
         mill.environment("tokenize")
     resources:
-        mem_mb=needs.encode.mem_mb,
-        runtime=needs.encode.runtime,
+        mem_mb=steps.encode.mem_mb,
+        runtime=steps.encode.runtime,
     params:
-        command=mill.command,
+        command=steps.encode.command,
     shell:
-        "{params.command} --records {input.records:q}"
-        " --labels {input.labels:q} --tokenizer {input.tokenizer:q} --shard {output.shard:q}"
-        " --log {log:q}"
+        "{params.command}"
 
 
 use rule encode as encode_for_packing with:
     output:
-        shard=paths.token_shard(unpacked=True),
-        receipt=paths.receipt("encode"),
+        paths.token_shard(unpacked=True),
+        receipt=steps.encode.receipt,
     wildcard_constraints:
-        name=mill.output_names(packed=True),
+        output=mill.output_names(packed=True),
 
 
 rule index_tokens:
     input:
-        records=inputs.record_indexes,
-        labels=inputs.label_indexes,
-        tokenizer=inputs.tokenizer,
-        tokenizer_config=inputs.tokenizer_config,
-        shards=inputs.token_shards,
-        settings=settings_for("index_tokens"),
+        steps.index_tokens.inputs,
+        steps.index_tokens.shard_inputs,
     output:
-        listing=paths.token_index(),
-        receipt=paths.receipt("index_tokens"),
+        paths.token_index(),
+        receipt=steps.index_tokens.receipt,
     log:
-        paths.log("index_tokens"),
+        steps.index_tokens.log,
     wildcard_constraints:
-        name=mill.output_names(packed=False),
+        output=mill.output_names(packed=False),
     localrule: True
     conda:
         mill.environment("tokenize")
     params:
-        command=mill.command,
+        command=steps.index_tokens.command,
     shell:
-        "{params.command} --records {input.records:q}"
-        " --labels {input.labels:q} --tokenizer {input.tokenizer:q}"
-        " --index {output.listing:q} --log {log:q}"
+        "{params.command}"
 
 
 # The same step, which now also writes the packed shards. Its receipt lists them.
 use rule index_tokens as pack with:
     wildcard_constraints:
-        name=mill.output_names(packed=True),
+        output=mill.output_names(packed=True),
     localrule: False
     resources:
-        mem_mb=needs.pack.mem_mb,
-        runtime=needs.pack.runtime,
+        mem_mb=steps.index_tokens.mem_mb,
+        runtime=steps.index_tokens.runtime,
 
 
 rule stats:
     input:
-        inputs.leakage,
-        splits=inputs.token_indexes,
-        receipts=inputs.token_index_receipts,
-        settings=settings_for("stats"),
+        steps.stats.inputs,
     output:
-        stats=paths.stats(),
-        receipt=paths.receipt("stats"),
+        paths.stats(),
+        receipt=steps.stats.receipt,
     log:
-        paths.log("stats"),
+        steps.stats.log,
     localrule: True
     conda:
         mill.environment("tokenize")
     params:
-        command=mill.command,
+        command=steps.stats.command,
     shell:
-        "{params.command} --splits {input.splits:q}" " --stats {output.stats:q} --log {log:q}"
+        "{params.command}"

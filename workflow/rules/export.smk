@@ -1,73 +1,60 @@
 rule export:
     input:
-        listing=paths.token_index(),
-        rows=paths.receipt("index_tokens"),
-        settings=settings_for("export"),
+        steps.export.inputs,
     output:
-        export=paths.export(),
-        receipt=paths.receipt("export"),
+        paths.export(),
+        receipt=steps.export.receipt,
     log:
-        paths.log("export"),
+        steps.export.log,
     wildcard_constraints:
-        export=mill.export_names(companion=None),
+        export=mill.export_names(but=("nanogpt", "megatron")),
     conda:
         mill.export_environment
     resources:
-        mem_mb=needs.export.mem_mb,
-        runtime=needs.export.runtime,
+        mem_mb=steps.export.mem_mb,
+        runtime=steps.export.runtime,
     params:
-        command=mill.command,
+        command=steps.export.command,
     shell:
-        "{params.command} --index {input.listing:q} --export {output.export:q} --log {log:q}"
+        "{params.command}"
+
+
+# These formats are two files each. The receipts also list nanoGPT's `val.bin` and `meta.pkl`.
+use rule export as export_nanogpt with:
+    output:
+        paths.export(suffix=".bin"),
+        paths.export(suffix=".json"),
+        receipt=steps.export.receipt.replace("{suffix}", ".bin"),
+    log:
+        steps.export.log.replace("{suffix}", ".bin"),
+    wildcard_constraints:
+        export="nanogpt",
+
+
+use rule export as export_megatron with:
+    output:
+        paths.export(suffix=".bin"),
+        paths.export(suffix=".idx"),
+        receipt=steps.export.receipt.replace("{suffix}", ".bin"),
+    log:
+        steps.export.log.replace("{suffix}", ".bin"),
+    wildcard_constraints:
+        export="megatron",
 
 
 # For unusual splits, the receipt also lists the links under `data/`.
 rule dataset_card:
     input:
-        inputs.parquet_files,
-        exported=inputs.parquet_receipts,
-        settings=settings_for("dataset_card"),
+        steps.dataset_card.inputs,
     output:
-        card=paths.dataset_card(),
-        receipt=paths.receipt("dataset_card"),
+        paths.dataset_card(),
+        receipt=steps.dataset_card.receipt,
     log:
-        paths.log("dataset_card"),
+        steps.dataset_card.log,
     localrule: True
     conda:
         mill.environment("tables")
     params:
-        command=mill.command,
+        command=steps.dataset_card.command,
     shell:
-        "{params.command} --exported {input.exported:q} --card {output.card:q} --log {log:q}"
-
-
-# These formats are two files each. The receipts also list nanoGPT's `val.bin` and `meta.pkl`.
-use rule export as export_nanogpt with:
-    input:
-        inputs.tokenizer,
-        listing=paths.token_index(),
-        rows=paths.receipt("index_tokens"),
-        settings=settings_for("export", suffix=".bin"),
-    output:
-        export=paths.export(suffix=".bin"),
-        companion=paths.export(suffix=".json"),
-        receipt=paths.receipt("export", suffix=".bin"),
-    log:
-        paths.log("export", suffix=".bin"),
-    wildcard_constraints:
-        export=mill.export_names(companion=".json"),
-
-
-use rule export as export_megatron with:
-    input:
-        listing=paths.token_index(),
-        rows=paths.receipt("index_tokens"),
-        settings=settings_for("export", suffix=".bin"),
-    output:
-        export=paths.export(suffix=".bin"),
-        companion=paths.export(suffix=".idx"),
-        receipt=paths.receipt("export", suffix=".bin"),
-    log:
-        paths.log("export", suffix=".bin"),
-    wildcard_constraints:
-        export=mill.export_names(companion=".idx"),
+        "{params.command}"

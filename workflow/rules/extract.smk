@@ -4,40 +4,36 @@
 # How many shards a file gives shows only as it is read, so the receipt stands for them.
 rule extract:
     input:
-        inputs.files_read_by("extract"),
-        inputs.group_splits,
-        settings=settings_for("extract"),
+        steps.extract.inputs,
     output:
-        receipt=paths.receipt("extract"),
+        receipt=steps.extract.receipt,
     log:
-        paths.log("extract"),
+        steps.extract.log,
     priority: 2
     conda:
         mill.source_environment
     resources:
-        mem_mb=needs.extract.mem_mb,
-        runtime=needs.extract.runtime,
+        mem_mb=steps.extract.mem_mb,
+        runtime=steps.extract.runtime,
     params:
-        command=mill.command,
+        command=steps.extract.command,
     shell:
-        "{params.command} --log {log:q}"
+        "{params.command}"
 
 
 checkpoint index_records:
     input:
-        inputs.extractions,
-        inputs.dropped_leaks,
-        settings=settings_for("index_records"),
+        steps.index_records.inputs,
     output:
-        listing=paths.record_index(),
-        receipt=paths.receipt("index_records"),
+        paths.record_index(),
+        receipt=steps.index_records.receipt,
     log:
-        paths.log("index_records"),
+        steps.index_records.log,
     priority: 1
     localrule: True
     conda:
         mill.source_environment
     params:
-        command=mill.command,
+        command=steps.index_records.command,
     shell:
-        "{params.command} --index {output.listing:q} --log {log:q}"
+        "{params.command}"

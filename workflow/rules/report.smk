@@ -1,77 +1,64 @@
 rule report:
     input:
-        inputs.tokenizers,
-        inputs.statistics,
-        inputs.result_receipts,
-        records=inputs.all_record_indexes,
-        settings=settings_for("report"),
+        steps.report.inputs,
     output:
-        page=report(paths.report(), category="Summary"),
-        plots=report(
+        report(paths.report(), category="Summary"),
+        report(
             directory(paths.plots()),
             patterns=["{section}/{owner}/{plot}.svg"],
             category="{section}",
             labels={"name": "{owner}", "plot": "{plot}"},
         ),
-        receipt=paths.receipt("report"),
+        receipt=steps.report.receipt,
     log:
-        paths.log("report"),
+        steps.report.log,
     priority: 1
     conda:
         mill.environment("report")
     resources:
-        mem_mb=needs.report.mem_mb,
-        runtime=needs.report.runtime,
+        mem_mb=steps.report.mem_mb,
+        runtime=steps.report.runtime,
     params:
-        command=mill.command,
+        command=steps.report.command,
     shell:
-        "{params.command} --report {output.page:q}" " --plots {output.plots:q} --log {log:q}"
+        "{params.command}"
 
 
 rule cleanup:
     input:
-        inputs.all_record_indexes,
-        inputs.result_receipts,
-        inputs.exports,
-        inputs.exports_named_by_labels,
-        settings=settings_for("cleanup"),
+        steps.cleanup.inputs,
+        mill.exports,
+        mill.exports_named_by_labels,
     output:
-        receipt=paths.receipt("cleanup"),
+        receipt=steps.cleanup.receipt,
     log:
-        paths.log("cleanup"),
+        steps.cleanup.log,
     localrule: True
     conda:
         mill.environment("report")
     params:
-        command=mill.command,
+        command=steps.cleanup.command,
     shell:
-        "{params.command} --log {log:q}"
+        "{params.command}"
 
 
 rule manifest:
     input:
-        inputs.tokenizers,
-        inputs.statistics,
-        inputs.exports,
-        inputs.exports_named_by_labels,
-        rules.report.output.page,
-        rules.report.output.receipt,
-        rules.cleanup.output.receipt,
-        records=inputs.all_record_indexes,
-        settings=settings_for("manifest"),
+        steps.manifest.inputs,
+        mill.exports,
+        mill.exports_named_by_labels,
     output:
-        manifest=paths.manifest(),
-        receipt=paths.receipt("manifest"),
+        paths.manifest(),
+        receipt=steps.manifest.receipt,
     log:
-        paths.log("manifest"),
+        steps.manifest.log,
     conda:
         mill.environment("report")
     resources:
-        mem_mb=needs.manifest.mem_mb,
-        runtime=needs.manifest.runtime,
+        mem_mb=steps.manifest.mem_mb,
+        runtime=steps.manifest.runtime,
     params:
-        command=mill.command,
+        command=steps.manifest.command,
         versions=mill.versions,
     shell:
-        "{params.command} --versions {params.versions:q}"
-        " --manifest {output.manifest:q} --log {log:q}"
+        "{params.command} versions={params.versions:q}"

@@ -1,63 +1,59 @@
 # Only a dataset with `split.groups` has these first two rules, which come before its extraction.
 rule count_groups:
     input:
-        inputs.files_read_by("count_groups"),
-        settings=settings_for("count_groups"),
+        steps.count_groups.inputs,
     output:
-        counts=paths.group_counts(),
-        receipt=paths.receipt("count_groups"),
+        paths.group_counts(),
+        receipt=steps.count_groups.receipt,
     log:
-        paths.log("count_groups"),
+        steps.count_groups.log,
     priority: 2
     conda:
         mill.source_environment
     resources:
-        mem_mb=needs.count_groups.mem_mb,
-        runtime=needs.count_groups.runtime,
+        mem_mb=steps.count_groups.mem_mb,
+        runtime=steps.count_groups.runtime,
     params:
-        command=mill.command,
+        command=steps.count_groups.command,
     shell:
-        "{params.command} --counts {output.counts:q} --log {log:q}"
+        "{params.command}"
 
 
 rule assign_groups:
     input:
-        inputs.files_read_by("assign_groups"),
-        counts=inputs.group_counts,
-        settings=settings_for("assign_groups"),
+        steps.assign_groups.inputs,
     output:
-        splits=paths.group_splits(),
-        receipt=paths.receipt("assign_groups"),
+        paths.group_splits(),
+        receipt=steps.assign_groups.receipt,
     log:
-        paths.log("assign_groups"),
+        steps.assign_groups.log,
     priority: 2
     conda:
         mill.environment("extract")
     resources:
-        mem_mb=needs.assign_groups.mem_mb,
-        runtime=needs.assign_groups.runtime,
+        mem_mb=steps.assign_groups.mem_mb,
+        runtime=steps.assign_groups.runtime,
     params:
-        command=mill.command,
+        command=steps.assign_groups.command,
     shell:
-        "{params.command} --counts {input.counts:q} --splits {output.splits:q} --log {log:q}"
+        "{params.command}"
 
 
 # It also writes the record shards of the splits that it may drop from. The receipt lists them.
 rule leakage:
     input:
-        inputs.compared_extractions,
-        settings=settings_for("leakage"),
+        steps.leakage.inputs,
     output:
-        figures=paths.leakage(),
-        receipt=paths.receipt("leakage"),
+        paths.leakage(),
+        receipt=steps.leakage.receipt,
     log:
-        paths.log("leakage"),
+        steps.leakage.log,
     conda:
         mill.environment("tokenize")
     resources:
-        mem_mb=needs.leakage.mem_mb,
-        runtime=needs.leakage.runtime,
+        mem_mb=steps.leakage.mem_mb,
+        runtime=steps.leakage.runtime,
     params:
-        command=mill.command,
+        command=steps.leakage.command,
     shell:
-        "{params.command} --figures {output.figures:q} --log {log:q}"
+        "{params.command}"

@@ -1,325 +1,1003 @@
-# Every key of the config, and the one home of its default. config/README.md explains them.
+# `make schema` writes this from seqmill/config/keys/.
 $schema: https://json-schema.org/draft/2020-12/schema
 title: seqmill config
 type: object
 required: [datasets]
 additionalProperties: false
 properties:
-  outdir: {$ref: "#/$defs/text", default: results}
+  outdir: {type: string, minLength: 1, default: results}
   shard_size: {type: integer, minimum: 1, maximum: 1000000000000, default: 32000000}
   datasets:
     type: object
     minProperties: 1
-    propertyNames: {$ref: "#/$defs/name"}
+    propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
     additionalProperties:
       type: object
-      x-chosen-by: format
-      unevaluatedProperties: false
       oneOf:
-        - $ref: "#/$defs/hdf5"
-        - $ref: "#/$defs/fasta"
-        - $ref: "#/$defs/table"
-        - $ref: "#/$defs/documents"
-        - $ref: "#/$defs/pickle"
-  tokenizers:
-    type: object
-    propertyNames: {$ref: "#/$defs/name"}
-    additionalProperties:
-      type: object
-      x-chosen-by: type
-      unevaluatedProperties: false
-      oneOf:
-        - $ref: "#/$defs/kmer"
-        - $ref: "#/$defs/bpe"
-        - $ref: "#/$defs/wurcs_bpe"
-        - $ref: "#/$defs/byte_bpe"
-        - $ref: "#/$defs/word_bpe"
-        - $ref: "#/$defs/char"
-        - $ref: "#/$defs/pretrained"
-  outputs:
-    type: object
-    propertyNames: {$ref: "#/$defs/name"}
-    additionalProperties: {$ref: "#/$defs/output"}
-
-# These take the place of a key's own default, in a dataset of that alphabet and its outputs.
-x-defaults-by-alphabet:
-  glycan: {sequence_column: wurcs, sequence_field: wurcs, max_length: 256, overflow: truncate}
-  text: {sequence_column: text, sequence_field: text}
-
-$defs:
-  name:
-    type: string
-    pattern: '^\w([\w.+-]{0,62}[\w+-])?(?!\n)$'
-    description: >-
-      A name becomes a folder: use up to 64 letters, digits and "_", with ".", "+" or "-" inside.
-  text: {type: string, minLength: 1}
-  list: {type: [array, string], items: {$ref: "#/$defs/text"}}
-  cells: {type: [array, string], items: {type: string}}
-  texts:
-    type: object
-    minProperties: 1
-    propertyNames: {$ref: "#/$defs/text"}
-    additionalProperties: {$ref: "#/$defs/text"}
-  seed: {type: integer, minimum: 0, default: 0}
-  names:
-    type: [array, string, object]
-    items: {$ref: "#/$defs/text"}
-    required: [file]
-    additionalProperties: false
-    properties:
-      file: {$ref: "#/$defs/text"}
-  shares:
-    type: object
-    minProperties: 1
-    propertyNames: {$ref: "#/$defs/name"}
-    additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
-
-  dataset:
-    required: [format, alphabet]
-    properties:
-      format: {type: string}
-      alphabet: {type: string, enum: [dna, protein, glycan, text]}
-      path:
-        type: [string, array, object]
-        minLength: 1
-        minItems: 1
-        minProperties: 1
-        items: {$ref: "#/$defs/text"}
-        propertyNames: {$ref: "#/$defs/name"}
-        additionalProperties: {$ref: "#/$defs/list", minItems: 1}
-      split:
-        type: object
+      - required: [format, alphabet]
         additionalProperties: false
         properties:
-          fractions: {$ref: "#/$defs/shares"}
-          seed: {$ref: "#/$defs/seed"}
-          records:
+          format: {const: fasta}
+          alphabet:
+            type: string
+            enum: [dna, protein, glycan, text]
+          path:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id001 {type: string, minLength: 1}
+                - *id001
+          split:
             type: object
-            minProperties: 1
-            propertyNames: {$ref: "#/$defs/name"}
-            additionalProperties: {$ref: "#/$defs/names", minItems: 1}
+            required: []
+            additionalProperties: false
+            properties:
+              fractions:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+              records:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id002 {type: string, minLength: 1}
+                  - type: object
+                    required: [file]
+                    additionalProperties: false
+                    properties:
+                      file: {type: string, minLength: 1}
+                  - *id002
+              where:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: array
+                      minItems: 1
+                      items: &id003 {type: string}
+                    - *id003
+              column: {type: string}
+              values:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id004 {type: string}
+                  - *id004
+              tail:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              groups:
+                type: object
+                required: []
+                additionalProperties: false
+                properties:
+                  column: {type: string, minLength: 1}
+                  file: {type: string, minLength: 1}
+          leakage:
+            anyOf:
+            - type: string
+              enum: [report, drop, ignore]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                action:
+                  type: string
+                  enum: [report, drop, ignore]
+                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+          rare_residues:
+            type: string
+            enum: [replace, keep]
+            default: replace
+          include:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id005 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id005
+          exclude:
+            anyOf:
+            - type: array
+              items: &id006 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id006
+          on_error:
+            type: string
+            enum: [fail, skip]
+            default: fail
+          label_column: {type: string}
+          label_type:
+            type: string
+            enum: [class, number, multi, per_letter]
+          label_names:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id007 {type: string}
+            - *id007
+          label_ignore:
+            anyOf:
+            - type: array
+              items: &id008 {type: string}
+            - *id008
+          window: {type: integer, minimum: 1, maximum: 1000000000}
+          max_unknown: {type: number, minimum: 0, maximum: 1}
+          flank: {type: integer, minimum: 0, maximum: 100000000, default: 0}
+          soft_mask: {type: boolean, default: false}
+          stride: {type: integer, minimum: 1, maximum: 1000000000000}
+          annotation: {type: string, minLength: 1}
           where:
             type: object
             minProperties: 1
-            propertyNames: {$ref: "#/$defs/name"}
+            propertyNames: {type: string, minLength: 1}
             additionalProperties:
-              type: object
-              minProperties: 1
-              propertyNames: {$ref: "#/$defs/text"}
-              additionalProperties: {$ref: "#/$defs/cells", minItems: 1}
-          column: {type: string}
-          values:
+              anyOf:
+              - type: array
+                minItems: 1
+                items: &id009 {type: string, minLength: 1}
+              - *id009
+          regions:
+            anyOf:
+            - type: string
+              enum: [transcripts, longest_transcripts]
+            - type: object
+              required: [bed]
+              additionalProperties: false
+              properties:
+                bed: {type: string, minLength: 1}
+                width: {type: integer, minimum: 1, maximum: 1000000000}
+          labels:
+            anyOf:
+            - type: string
+              enum: [splice_sites]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                features:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id010 {type: string, minLength: 1}
+                  - *id010
+                bed:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties: {type: string, minLength: 1}
+                stranded: {type: boolean, default: false}
+                multi: {type: boolean, default: false}
+                per:
+                  type: string
+                  enum: [base, record]
+                  default: base
+                min_overlap: {type: number, minimum: 0, maximum: 1, default: 0.5}
+          strands:
+            type: string
+            enum: [one, both]
+            default: one
+          tracks:
             type: object
             minProperties: 1
-            propertyNames: {$ref: "#/$defs/name"}
-            additionalProperties: {type: [array, string], items: {type: string}, minItems: 1}
-          tail: {$ref: "#/$defs/shares"}
-          groups:
+            propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+            additionalProperties: {type: string, minLength: 1}
+          variants: {type: string, minLength: 1}
+          aliases:
             type: object
+            minProperties: 1
+            propertyNames: {type: string, minLength: 1}
+            additionalProperties: {type: string, minLength: 1}
+          samples: {type: string, minLength: 1}
+      - required: [format, alphabet]
+        additionalProperties: false
+        properties:
+          format: {const: hdf5}
+          alphabet:
+            type: string
+            enum: [dna, protein, glycan, text]
+          path:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id011 {type: string, minLength: 1}
+                - *id011
+          split:
+            type: object
+            required: []
             additionalProperties: false
             properties:
-              column: {$ref: "#/$defs/text"}
-              file: {$ref: "#/$defs/text"}
-      leakage:
-        type: [string, object]
-        x-words: [report, drop, ignore]
+              fractions:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+              records:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id012 {type: string, minLength: 1}
+                  - type: object
+                    required: [file]
+                    additionalProperties: false
+                    properties:
+                      file: {type: string, minLength: 1}
+                  - *id012
+              where:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: array
+                      minItems: 1
+                      items: &id013 {type: string}
+                    - *id013
+              column: {type: string}
+              values:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id014 {type: string}
+                  - *id014
+              tail:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              groups:
+                type: object
+                required: []
+                additionalProperties: false
+                properties:
+                  column: {type: string, minLength: 1}
+                  file: {type: string, minLength: 1}
+          leakage:
+            anyOf:
+            - type: string
+              enum: [report, drop, ignore]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                action:
+                  type: string
+                  enum: [report, drop, ignore]
+                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+          rare_residues:
+            type: string
+            enum: [replace, keep]
+            default: replace
+          include:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id015 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id015
+          exclude:
+            anyOf:
+            - type: array
+              items: &id016 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id016
+          on_error:
+            type: string
+            enum: [fail, skip]
+            default: fail
+          label_type:
+            type: string
+            enum: [multi, per_letter]
+          label_names:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id017 {type: string, minLength: 1}
+            - *id017
+          label_ignore:
+            anyOf:
+            - type: array
+              items: &id018 {type: string}
+            - *id018
+          context_label: {type: integer, minimum: -100, default: -100}
+          x: {type: string, minLength: 1}
+          y: {type: string, minLength: 1}
+          channels: {type: string, minLength: 1, default: ACGT}
+          axes:
+            anyOf:
+            - type: array
+              items: &id019
+                type: string
+                enum: [record, position, channel]
+            - *id019
+      - required: [format, alphabet]
         additionalProperties: false
         properties:
-          action: {type: string, enum: [report, drop, ignore]}
-          threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
-      rare_residues: {type: string, enum: [replace, keep], default: replace}
-      include: {$ref: "#/$defs/names", minItems: 1}
-      exclude: {$ref: "#/$defs/names"}
-      on_error: {type: string, enum: [fail, skip], default: fail}
-
-  hdf5:
-    allOf: [$ref: "#/$defs/dataset"]
-    properties:
-      format: {enum: [hdf5]}
-      context_label: {type: integer, minimum: -100, default: -100}
-      label_names: {$ref: "#/$defs/list", minItems: 1}
-      label_ignore: {$ref: "#/$defs/cells"}
-      label_type: {type: string, enum: [multi, per_letter]}
-      x: {$ref: "#/$defs/text"}
-      "y": {$ref: "#/$defs/text"}
-      channels: {$ref: "#/$defs/text", default: ACGT}
-      axes: {type: array, items: {type: string, enum: [record, position, channel]}}
-
-  labelled:
-    allOf: [$ref: "#/$defs/dataset"]
-    properties:
-      label_column: {type: string}
-      label_type: {type: string, enum: [class, number, multi, per_letter]}
-      label_names: {$ref: "#/$defs/cells", minItems: 1}
-      label_ignore: {$ref: "#/$defs/cells"}
-
-  fasta:
-    allOf: [$ref: "#/$defs/labelled"]
-    properties:
-      format: {enum: [fasta]}
-      window: {type: integer, minimum: 1, maximum: 1000000000}
-      stride: {type: integer, minimum: 1, maximum: 1000000000000}
-      max_unknown: {type: number, minimum: 0, maximum: 1}
-      annotation: {$ref: "#/$defs/text"}
-      where:
-        type: object
-        minProperties: 1
-        propertyNames: {$ref: "#/$defs/text"}
-        additionalProperties: {$ref: "#/$defs/list", minItems: 1}
-      regions:
-        type: [string, object]
-        x-words: [transcripts, longest_transcripts]
-        required: [bed]
+          format: {const: table}
+          alphabet:
+            type: string
+            enum: [dna, protein, glycan, text]
+          path:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id020 {type: string, minLength: 1}
+                - *id020
+          split:
+            type: object
+            required: []
+            additionalProperties: false
+            properties:
+              fractions:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+              records:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id021 {type: string, minLength: 1}
+                  - type: object
+                    required: [file]
+                    additionalProperties: false
+                    properties:
+                      file: {type: string, minLength: 1}
+                  - *id021
+              where:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: array
+                      minItems: 1
+                      items: &id022 {type: string}
+                    - *id022
+              column: {type: string}
+              values:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id023 {type: string}
+                  - *id023
+              tail:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              groups:
+                type: object
+                required: []
+                additionalProperties: false
+                properties:
+                  column: {type: string, minLength: 1}
+                  file: {type: string, minLength: 1}
+          leakage:
+            anyOf:
+            - type: string
+              enum: [report, drop, ignore]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                action:
+                  type: string
+                  enum: [report, drop, ignore]
+                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+          rare_residues:
+            type: string
+            enum: [replace, keep]
+            default: replace
+          include:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id024 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id024
+          exclude:
+            anyOf:
+            - type: array
+              items: &id025 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id025
+          on_error:
+            type: string
+            enum: [fail, skip]
+            default: fail
+          label_column: {type: string}
+          label_type:
+            type: string
+            enum: [class, number, multi, per_letter]
+          label_names:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id026 {type: string}
+            - *id026
+          label_ignore:
+            anyOf:
+            - type: array
+              items: &id027 {type: string}
+            - *id027
+          encoding: {type: string, minLength: 1, default: utf-8}
+          sequence_column: {type: string, minLength: 1, default: sequence}
+          id_column: {type: string}
+          columns:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id028 {type: string}
+            - *id028
+          quoted: {type: boolean}
+      - required: [format, alphabet]
         additionalProperties: false
         properties:
-          bed: {$ref: "#/$defs/text"}
-          width: {type: integer, minimum: 1, maximum: 1000000000}
-      labels:
-        type: [string, object]
-        x-words: [splice_sites]
+          format: {const: text}
+          alphabet:
+            type: string
+            enum: [dna, protein, glycan, text]
+          path:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id029 {type: string, minLength: 1}
+                - *id029
+          split:
+            type: object
+            required: []
+            additionalProperties: false
+            properties:
+              fractions:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+              records:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id030 {type: string, minLength: 1}
+                  - type: object
+                    required: [file]
+                    additionalProperties: false
+                    properties:
+                      file: {type: string, minLength: 1}
+                  - *id030
+              where:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: array
+                      minItems: 1
+                      items: &id031 {type: string}
+                    - *id031
+              column: {type: string}
+              values:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id032 {type: string}
+                  - *id032
+              tail:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              groups:
+                type: object
+                required: []
+                additionalProperties: false
+                properties:
+                  column: {type: string, minLength: 1}
+                  file: {type: string, minLength: 1}
+          leakage:
+            anyOf:
+            - type: string
+              enum: [report, drop, ignore]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                action:
+                  type: string
+                  enum: [report, drop, ignore]
+                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+          rare_residues:
+            type: string
+            enum: [replace, keep]
+            default: replace
+          include:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id033 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id033
+          exclude:
+            anyOf:
+            - type: array
+              items: &id034 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id034
+          on_error:
+            type: string
+            enum: [fail, skip]
+            default: fail
+          encoding: {type: string, minLength: 1, default: utf-8}
+          document:
+            type: string
+            enum: [line, paragraph, file]
+            default: line
+          separator: {type: string, minLength: 1}
+      - required: [format, alphabet]
         additionalProperties: false
         properties:
-          features: {$ref: "#/$defs/list", minItems: 1}
-          bed: {$ref: "#/$defs/texts"}
-          stranded: {type: boolean, default: false}
-          multi: {type: boolean, default: false}
-          per: {type: string, enum: [base, record], default: base}
-          min_overlap: {type: number, minimum: 0, maximum: 1, default: 0.5}
-      flank: {type: integer, minimum: 0, maximum: 100000000, default: 0}
-      strands: {type: string, enum: [one, both], default: one}
-      soft_mask: {type: boolean, default: false}
-      tracks: {$ref: "#/$defs/texts", propertyNames: {$ref: "#/$defs/name"}}
-      variants: {$ref: "#/$defs/text"}
-      aliases: {$ref: "#/$defs/texts", x-case-counts: true}
-      samples: {$ref: "#/$defs/text"}
-
-  table:
-    allOf: [$ref: "#/$defs/labelled"]
-    properties:
-      format: {enum: [table]}
-      sequence_column: {$ref: "#/$defs/text", default: sequence}
-      id_column: {type: string}
-      columns: {type: [array, string], items: {type: string}, minItems: 1}
-      quoted: {type: boolean}
-      encoding: {$ref: "#/$defs/text", default: utf-8}
-
-  documents:
-    allOf: [$ref: "#/$defs/dataset"]
-    properties:
-      format: {enum: [text]}
-      document: {type: string, enum: [line, paragraph, file], default: line}
-      separator: {$ref: "#/$defs/text"}
-      encoding: {$ref: "#/$defs/text", default: utf-8}
-
-  pickle:
-    allOf: [$ref: "#/$defs/dataset"]
-    properties:
-      format: {enum: [pickle]}
-      sequence_field: {type: string, default: sequence}
-
-  kmer:
-    required: [type, k]
-    properties:
-      type: {type: string, enum: [kmer]}
-      k: {type: integer, minimum: 1, maximum: 8}
-      overlapping: {type: boolean, default: true}
-
-  special_tokens:
-    type: [array, string, object]
-    items: {$ref: "#/$defs/special_token"}
-    propertyNames: {type: string, enum: [unk, pad, eos, bos, cls, sep, mask, others]}
-    additionalProperties: {type: [string, array], minLength: 2, items: {$ref: "#/$defs/special_token"}}
-  special_token: {type: string, minLength: 2}
-  normalize: {type: string, enum: [nfc, nfkc]}
-
-  merging:
-    required: [type]
-    properties:
-      type: {type: string}
-      train_on: {$ref: "#/$defs/list", minItems: 1}
-      special_tokens: {$ref: "#/$defs/special_tokens"}
-      vocab_size: {type: integer, minimum: 1, maximum: 1000000}
-      num_merges: {type: integer, minimum: 0, maximum: 1000000}
-      min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
-      max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-
-  bpe:
-    allOf: [$ref: "#/$defs/merging"]
-    properties:
-      type: {enum: [bpe]}
-      vocab_size: {default: 4096}
-      sample:
-        type: object
-        required: [fraction]
-        additionalProperties: false
-        properties:
-          fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
-          seed: {$ref: "#/$defs/seed"}
-
-  wurcs_bpe:
-    allOf: [$ref: "#/$defs/merging"]
-    properties:
-      type: {enum: [wurcs_bpe]}
-      num_merges: {default: 500}
-      max_token_length: {default: 20}
-
-  byte_bpe:
-    allOf: [$ref: "#/$defs/merging"]
-    properties:
-      type: {enum: [byte_bpe]}
-      vocab_size: {default: 16000}
-      pattern: {$ref: "#/$defs/text", default: gpt2}
-      normalize: {$ref: "#/$defs/normalize"}
-      min_frequency: {default: 1}
-
-  word_bpe:
-    allOf: [$ref: "#/$defs/merging"]
-    properties:
-      type: {enum: [word_bpe]}
-      num_merges: {default: 1000}
-      normalize: {$ref: "#/$defs/normalize"}
-      min_frequency: {default: 1}
-
-  char:
-    required: [type]
-    properties:
-      type: {type: string, enum: [char]}
-      special_tokens: {$ref: "#/$defs/special_tokens"}
-      train_on: {$ref: "#/$defs/list", minItems: 1}
-
-  pretrained:
-    required: [type]
-    properties:
-      type: {type: string, enum: [pretrained]}
-      path: {$ref: "#/$defs/text"}
-      model: {$ref: "#/$defs/text"}
-      revision: {$ref: "#/$defs/text"}
-      eos_token: {$ref: "#/$defs/text"}
-      tokenizer_class: {$ref: "#/$defs/text"}
-      drop_unknown_letters: {type: boolean, default: false}
-
-  output:
+          format: {const: pickle}
+          alphabet:
+            type: string
+            enum: [dna, protein, glycan, text]
+          path:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id035 {type: string, minLength: 1}
+                - *id035
+          split:
+            type: object
+            required: []
+            additionalProperties: false
+            properties:
+              fractions:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+              records:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id036 {type: string, minLength: 1}
+                  - type: object
+                    required: [file]
+                    additionalProperties: false
+                    properties:
+                      file: {type: string, minLength: 1}
+                  - *id036
+              where:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: array
+                      minItems: 1
+                      items: &id037 {type: string}
+                    - *id037
+              column: {type: string}
+              values:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id038 {type: string}
+                  - *id038
+              tail:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              groups:
+                type: object
+                required: []
+                additionalProperties: false
+                properties:
+                  column: {type: string, minLength: 1}
+                  file: {type: string, minLength: 1}
+          leakage:
+            anyOf:
+            - type: string
+              enum: [report, drop, ignore]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                action:
+                  type: string
+                  enum: [report, drop, ignore]
+                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+          rare_residues:
+            type: string
+            enum: [replace, keep]
+            default: replace
+          include:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id039 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id039
+          exclude:
+            anyOf:
+            - type: array
+              items: &id040 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id040
+          on_error:
+            type: string
+            enum: [fail, skip]
+            default: fail
+          sequence_field: {type: string, default: sequence}
+  tokenizers:
     type: object
-    required: [dataset, tokenizer]
-    additionalProperties: false
-    properties:
-      dataset: {type: [string, array], minLength: 1, minItems: 1, items: {$ref: "#/$defs/text"}}
-      tokenizer: {$ref: "#/$defs/text"}
-      max_length: {type: [integer, "null"], minimum: 1, maximum: 1000000000}
-      overflow: {type: string, enum: [window, truncate], default: window}
-      overlap: {type: integer, minimum: 0, maximum: 1000000000, default: 0}
-      context: {type: integer, minimum: 0, maximum: 1000000000}
-      drop_empty: {type: boolean, default: true}
-      add_special_tokens: {type: boolean, default: true}
-      label_rule: {type: string, enum: [first, center, any, majority]}
-      max_unknown_tokens: {type: number, minimum: 0, maximum: 1, default: 0.9}
-      max_label_conflicts: {type: integer, minimum: 0, default: 0}
-      pack: {type: boolean, default: false}
-      shuffle:
-        type: [object, boolean]
+    propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+    additionalProperties:
+      type: object
+      oneOf:
+      - required: [type, k]
         additionalProperties: false
         properties:
-          seed: {$ref: "#/$defs/seed"}
-      export:
-        type: [array, string]
-        items: {type: string, enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]}
+          type: {const: kmer}
+          k: {type: integer, minimum: 1, maximum: 8}
+          overlapping: {type: boolean, default: true}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id041 {type: string, minLength: 1}
+            - *id041
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id042 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id042
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 4096}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          sample:
+            type: object
+            required: [fraction]
+            additionalProperties: false
+            properties:
+              fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: wurcs_bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id043 {type: string, minLength: 1}
+            - *id043
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id044 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id044
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 500}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000, default: 20}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: byte_bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id045 {type: string, minLength: 1}
+            - *id045
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id046 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id046
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 16000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          normalize:
+            type: string
+            enum: [nfc, nfkc]
+          pattern: {type: string, minLength: 1, default: gpt2}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: word_bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id047 {type: string, minLength: 1}
+            - *id047
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id048 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id048
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 1000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          normalize:
+            type: string
+            enum: [nfc, nfkc]
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: char}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id049 {type: string, minLength: 1}
+            - *id049
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id050 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id050
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: pretrained}
+          path: {type: string, minLength: 1}
+          model: {type: string, minLength: 1}
+          revision: {type: string, minLength: 1}
+          eos_token: {type: string, minLength: 1}
+          tokenizer_class: {type: string, minLength: 1}
+          drop_unknown_letters: {type: boolean, default: false}
+  outputs:
+    type: object
+    propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+    additionalProperties:
+      type: object
+      required: [dataset, tokenizer]
+      additionalProperties: false
+      properties:
+        max_length: {type: integer, minimum: 1, maximum: 1000000000}
+        overflow:
+          type: string
+          enum: [window, truncate]
+          default: window
+        overlap: {type: integer, minimum: 0, maximum: 1000000000, default: 0}
+        context: {type: integer, minimum: 0, maximum: 1000000000}
+        drop_empty: {type: boolean, default: true}
+        add_special_tokens: {type: boolean, default: true}
+        label_rule:
+          type: string
+          enum: [first, center, any, majority]
+        dataset:
+          anyOf:
+          - {type: string, minLength: 1}
+          - type: array
+            minItems: 1
+            items: {type: string, minLength: 1}
+        tokenizer: {type: string, minLength: 1}
+        max_unknown_tokens: {type: number, minimum: 0, maximum: 1, default: 0.9}
+        max_label_conflicts: {type: integer, minimum: 0, default: 0}
+        pack: {type: boolean, default: false}
+        shuffle:
+          anyOf:
+          - {type: boolean}
+          - type: object
+            required: []
+            additionalProperties: false
+            properties:
+              seed: {type: integer, minimum: 0, default: 0}
+        export:
+          anyOf:
+          - type: array
+            items: &id051
+              type: string
+              enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]
+          - *id051

@@ -1,5 +1,6 @@
-"""The script that every rule runs: `python run_step.py --settings FILE --name value ...`.
+"""The script that every rule runs: `python run_step.py OUTDIR KEY name=value ...`.
 
+`KEY` names a job in the settings file, and the values are those of its `at_start` fields.
 It loads the package from its own folder, so that a rule's conda environment sees seqmill and
 none of the other packages that are installed beside it.
 """
@@ -25,15 +26,16 @@ if __name__ == "__main__":
     spec.loader.exec_module(sys.modules["seqmill"])
 
     # Imported one by one, since a job that the fork server runs needs only the first.
-    from seqmill.base.fork_client import run_in_fork_server
+    from seqmill.runner.fork_client import run_in_fork_server
 
     if sys.argv[1] == "--fork-server":
-        from seqmill.steps.fork_server import serve
+        from seqmill.runner.fork_server import serve
 
         serve(int(sys.argv[2]))
+        os._exit(0)  # the run waits for this, and unloading the libraries takes half a second
     elif (status := run_in_fork_server(sys.argv[1:])) is not None:
         sys.exit(status)
     else:
-        from seqmill.steps.job import main
+        from seqmill.runner.job import main
 
         sys.exit(main(sys.argv[1:]))

@@ -8,8 +8,8 @@ import numpy.typing as npt
 
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
-from seqmill.data.records import BASE
-from seqmill.rows.fields import FIELDS, track_fields
+from seqmill.store.fields import FIELDS, track_fields
+from seqmill.store.records import BASE
 
 
 def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from seqmill.api.model_labels import ModelLabels, missing_labels
 from seqmill.api.row_origin import Origin, origin_of
 from seqmill.base.arrays import IGNORE
 from seqmill.base.errors import SeqmillError
-from seqmill.rows.fields import padding_id
 from seqmill.rows.opened_split import OpenedSplit
+from seqmill.store.fields import padding_id
 
 HELD_OUT_SEED = 0
 READ_KEYS = ("input_ids", "position_ids", "label", "labels")  # all that a collator needs of a row

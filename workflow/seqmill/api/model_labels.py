@@ -9,7 +9,7 @@ import numpy as np
 from seqmill.api.batches import collate
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
-from seqmill.data.label_summary import is_missing
+from seqmill.labels.summary import is_missing
 from seqmill.rows.opened_split import OpenedSplit
 
 LARGEST_FLOAT = np.finfo(np.float32).max

@@ -13,10 +13,10 @@ from seqmill.api.model_inputs import READ_KEYS, Collator
 from seqmill.api.row_origin import Origin, with_origin
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
-from seqmill.data import indexes
 from seqmill.rows.build import Row, all_rows
-from seqmill.rows.fields import padding_id
 from seqmill.rows.opened_split import OpenedSplit
+from seqmill.store import indexes
+from seqmill.store.fields import padding_id
 
 if TYPE_CHECKING:
     import pandas

@@ -8,10 +8,10 @@ import numpy as np
 
 from seqmill.api.reader import Rows, preview, token_names
 from seqmill.base.arrays import Array
-from seqmill.data.records import BASE
+from seqmill.glycans import linkage_types
 from seqmill.rows.build import Row
-from seqmill.rows.fields import FIELDS
-from seqmill.wurcs import linkage_types
+from seqmill.store.fields import FIELDS
+from seqmill.store.records import BASE
 
 LONGEST_CELL = 40  # characters
 # Per-token fields that are shown in another form, or not at all.

@@ -12,20 +12,21 @@ import numpy as np
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.config.load import load_output
-from seqmill.data.alphabets import require_text
-from seqmill.data.records import Records
-from seqmill.data.token_shards import Vocabulary
+from seqmill.config.load import load_row_keys
 from seqmill.encoding.token_shard import build_shard
+from seqmill.jobs.outputs import Encoding
 from seqmill.rows.build import Row, build_row
 from seqmill.rows.recipes import builders_of
 from seqmill.rows.selection import SingleRow
-from seqmill.tokenizers import word_bpe
+from seqmill.store.alphabets import require_text
+from seqmill.store.records import Records
+from seqmill.store.token_shards import Vocabulary
 from seqmill.tokenizers.folder import TrainedTokenizer, save_among_other_files
-from seqmill.tokenizers.importing.from_files import import_tokenizer
-from seqmill.tokenizers.importing.word_pickle import END_OF_WORD
-from seqmill.tokenizers.in_memory import train_in_memory, validated_bytes
+from seqmill.tokenizers.pretrained.from_files import import_tokenizer
+from seqmill.tokenizers.pretrained.word_pickle import END_OF_WORD
 from seqmill.tokenizers.spec import merges_of
+from seqmill.tokenizers.training.in_memory import train_in_memory, validated_bytes
+from seqmill.tokenizers.types import word_bpe
 
 BATCH = 64_000_000  # characters that `encode_batch` works on at a time
 
@@ -94,10 +95,10 @@ class Tokenizer:
     def tokenize(self, text: str, max_length: int | None = None) -> Row:
         """Return the row that the workflow gives for this text, truncated to `max_length`."""
         alphabet = self._trained.alphabet
-        output = load_output(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
+        keys = load_row_keys(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
         sequence = Ragged.of_bytes([validated_bytes(text, alphabet, self._trained.kept_residues)])
         shard, _, _ = build_shard(
-            Records.whole(Ragged.of_bytes([b""]), sequence), self._model, output
+            Records.whole(Ragged.of_bytes([b""]), sequence), self._model, Encoding(keys, alphabet)
         )
         if not shard.header["rows"]:
             raise SeqmillError(f"{text[:40]!r} is too short to give a token.")

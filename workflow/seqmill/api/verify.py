@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from seqmill.data.manifest import checksums, read_manifest, result_files
+from seqmill.store.manifest import checksums, read_manifest, result_files
 
 
 def differences(outdir: Path) -> tuple[int, list[str]]:

@@ -2,13 +2,21 @@
 
 import logging
 import time
+from typing import NamedTuple
 
 LOG = logging.getLogger("seqmill")
 LOG_HEADING = "The log of a seqmill job"
 SECONDS_BETWEEN_LINES = 5.0
 LEAST_SHARE_FOR_AN_ESTIMATE = 0.05
-# Set by a run that draws progress bars from the logs, so that jobs print no lines over them.
+# Set by a run that draws progress bars so that jobs print no lines over them.
 QUIET_JOBS_VARIABLE = "SEQMILL_PROGRESS_ONLY_TO_LOG"
+
+
+class Status(NamedTuple):
+    """How far a task is. Each line that `Progress` logs carries this as `status`."""
+
+    share: float
+    time_left: str  # in words, or "" while it is too early to tell
 
 
 class Progress:
@@ -34,8 +42,9 @@ class Progress:
         share = done / self.total
         # A task's start may be all compiling, or a file's first block.
         is_under_way = self._last_done and share >= LEAST_SHARE_FOR_AN_ESTIMATE
-        estimate = f", about {_duration(left)} left" if is_under_way else ""
-        LOG.info(f"{detail}{done:,} of {self.total:,} {self.unit} ({share:.0%}){estimate}")
+        status = Status(share, f"about {_duration(left)} left" if is_under_way else "")
+        line = f"{detail}{done:,} of {self.total:,} {self.unit} ({share:.0%})"
+        LOG.info(", ".join(filter(None, (line, status.time_left))), extra={"status": status})
         self._last_line += elapsed
         self._last_done = done
 

@@ -4,9 +4,11 @@ import glob
 import hashlib
 import os
 import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.typed_json import Typed
 
 LARGEST_HASHED = 1_000_000  # bytes; as for Snakemake's own checksums
 
@@ -21,6 +23,28 @@ CONFIG_FILES = (
 )
 SOURCE_FILE = "source.json"
 EXTRA_FILES = ("training.json", "bpe_vocabulary.json", SOURCE_FILE)
+
+
+@dataclass
+class Sample(Typed):
+    """A row of a sample sheet, for one of the FASTA files that it names."""
+
+    name: str
+    path: str
+    annotation: str | None
+    split: str | None
+    fields: dict[str, str]  # the other columns
+
+
+@dataclass(frozen=True)
+class InputFile(Typed):
+    """A file of a dataset, or some of its rows."""
+
+    path: str
+    name: str  # the path without the folders that all the split's files share; safe to store
+    size: int  # symbols where the source knows them, else bytes
+    sample: Sample | None = None
+    part: object = field(default=None, compare=False)  # which rows, if its source has divided it
 
 
 def matching_files(patterns: list[str]) -> list[str]:

@@ -10,15 +10,15 @@ import yaml
 
 from seqmill.base.bundle import ROOT
 from seqmill.base.errors import SeqmillError
-from seqmill.config import schema
 from seqmill.config.checks import complete_and_check
-from seqmill.config.checks.tokenizer import check_without_datasets
-from seqmill.config.datasets import sources
-from seqmill.config.registry import TOKENIZERS, Settings
+from seqmill.config.keys.output import RowKeys
+from seqmill.config.keys.tokenizers import TokenizerKeys
+from seqmill.config.model import Config
+from seqmill.config.resolve import REFUSED, resolve
 from seqmill.config.yaml_file import as_typed, read_nodes, require_shallow
 
 
-def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Settings:
+def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Config:
     """Give the config with every default filled in, or raise one error with all its mistakes."""
     problems: list[str] = []
     require_shallow(given)
@@ -26,40 +26,37 @@ def load_config(given: Mapping[str, Any], files: Iterable[Path] = ()) -> Setting
         given = as_typed(given, read_nodes(path), path, problems)
     if "datasets" not in given:
         given = _merged(_example(), given)
-    config: Settings = schema.resolve(given, schema.root(), "", problems)
-    problems += complete_and_check(config, given)
+    config: Config = resolve(given, Config, "", problems)
+    if config is not REFUSED:
+        problems += complete_and_check(config)
     _raise_any(problems, "the config")
     return config
 
 
-def load_tokenizer(given: Settings, alphabet: str | None) -> Settings:
+def load_tokenizer(given: Mapping[str, object], alphabet: str | None) -> TokenizerKeys:
     """Check and complete one tokenizer's keys, as `Tokenizer.train` gets them."""
     problems: list[str] = []
     given = {key: str(v) if isinstance(v, os.PathLike) else v for key, v in given.items()}
-    entry = schema.root()["properties"]["tokenizers"]["additionalProperties"]
-    tokenizer: Settings = schema.resolve(given, entry, "Tokenizer.train", problems)
-    if tokenizer is not None:
-        suits = TOKENIZERS[tokenizer["type"]].alphabets
-        tokenizer["alphabet"] = alphabet or suits[-1]
-        if tokenizer["alphabet"] not in suits:
-            problems.append(
-                f"the type {tokenizer['type']} is for {' or '.join(suits)}, not {alphabet}."
-            )
-        problems += check_without_datasets(tokenizer, given)
+    keys: TokenizerKeys = resolve(given, TokenizerKeys, "Tokenizer.train", problems)
+    if keys is not REFUSED:
+        keys.alphabet = alphabet or keys.alphabets[-1]
+        if keys.alphabet not in keys.alphabets:
+            suits = " or ".join(keys.alphabets)
+            problems.append(f"the type {keys.type} is for {suits}, not {alphabet}.")
+        problems += keys.problems()
     _raise_any(problems, "the call")
-    return tokenizer
+    return keys
 
 
 @lru_cache(maxsize=16)
-def load_output(alphabet: str, **keys: Any) -> Settings:
-    """Check and complete one output's keys, outside any config. None stands for the default."""
+def load_row_keys(alphabet: str, **given: object) -> RowKeys:
+    """Check and complete the keys that shape rows, outside any config. None is the default."""
     problems: list[str] = []
-    given = {key: value for key, value in keys.items() if value is not None}
-    unnamed = {"dataset": "-", "tokenizer": "-"}
-    output: Settings = schema.resolve(unnamed | given, schema.definition("output"), "", problems)
+    stated = {key: value for key, value in given.items() if value is not None}
+    keys: RowKeys = resolve(stated, RowKeys, "", problems)
     _raise_any(problems, "the call")
-    schema.default_by_alphabet(output, given, alphabet)
-    return output | {"alphabet": alphabet}
+    keys.fill_in_defaults_of(alphabet)
+    return keys
 
 
 def _raise_any(problems: list[str], where: str) -> None:
@@ -70,19 +67,16 @@ def _raise_any(problems: list[str], where: str) -> None:
         raise SeqmillError(f"{where} has these mistakes:" + "".join(f"\n  - {p}" for p in problems))
 
 
-def _example() -> Settings:
+def _example() -> Any:
     """Give the example's config, with paths that work from the current folder."""
-    example: Settings = yaml.safe_load((ROOT / "config" / "config.yaml").read_bytes())
-    if Path.cwd().resolve() != ROOT:
-        for dataset in example["datasets"].values():
-            dataset["path"] = {
-                split: [str(ROOT / path) for path in paths]
-                for split, paths in sources(dataset).items()
-            }
-        example["datasets"]["genes"]["annotation"] = str(
-            ROOT / example["datasets"]["genes"]["annotation"]
-        )
-    return example
+
+    def relocated(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: relocated(item) for key, item in value.items()}
+        return str(ROOT / value) if str(value).startswith("config/example/") else value
+
+    example = yaml.safe_load((ROOT / "config" / "config.yaml").read_bytes())
+    return example if Path.cwd().resolve() == ROOT else relocated(example)
 
 
 def _merged(base: Any, update: Any) -> Any:

@@ -5,30 +5,26 @@ from itertools import zip_longest
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.separators import SEPARATORS, SampledRow, split_rows, trimmed
-from seqmill.base.user_files import read_lines
-from seqmill.config import schema
-from seqmill.config.datasets import TRAIN
-from seqmill.config.input_files import file_identity, matching_files, refuse_lfs_pointer
-from seqmill.config.registry import Settings
+from seqmill.base.user_files.decoding import read_lines
+from seqmill.base.user_files.separators import SEPARATORS, SampledRow, split_rows, trimmed
+from seqmill.config.input_files import Sample, file_identity, matching_files, refuse_lfs_pointer
+from seqmill.config.keys.section import Name
+from seqmill.config.keys.split import TRAIN
+from seqmill.config.resolve import REFUSED, resolve
 
-OWN_COLUMNS = ("name", "path", "annotation", "split")
+NAMED_COLUMNS = ("name", "path", "annotation", "split")
 LARGEST_SHEET = 100_000_000  # bytes
 
 Cells = list[list[str]]
 
 
-def read_sample_sheet(path: str) -> list[Settings]:
-    """Read a sheet into one entry per FASTA file, with its sample's columns.
-
-    An entry has `name`, `path`, `annotation` and `split`, of which the last two may be None, and
-    the other columns as `fields`.
-    """
+def read_sample_sheet(path: str) -> list[Sample]:
+    """Read a sheet into one entry per FASTA file, with its sample's columns."""
     first_row, (header, *rows) = _from_header_on(path)
     header = [name.lower() for name in header]
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise SeqmillError(f"{path}: two columns are named '{repeated[0]}'.")
-    entries: list[Settings] = []
+    entries: list[Sample] = []
     rows_by_name: dict[str, int] = {}
     for number, cells in enumerate(rows, first_row + 1):
         if not any(cells) or cells[0].startswith("#"):
@@ -86,30 +82,23 @@ def _is_header(cells: list[str]) -> bool:
     return {"name", "path"} <= {cell.strip('#" \t').lower() for cell in cells}
 
 
-def _entries(row: dict[str, str], folder: Path) -> list[Settings]:
+def _entries(row: dict[str, str], folder: Path) -> list[Sample]:
     """Check a sample's row, and give an entry for each file that its `path` matches."""
     for column in ("name", "path", "split"):
         if row.get(column) == "":
             raise SeqmillError(f"`{column}` is empty.")
     split, problems = row.get("split", TRAIN).lower(), list[str]()
-    if schema.resolve(split, schema.definition("name"), "`split`", problems) is None:
+    if resolve(split, Name, "`split`", problems) is REFUSED:
         raise SeqmillError(problems[0])
     annotations = _files(row["annotation"], folder) if row.get("annotation") else [None]
     if len(annotations) > 1:
         raise SeqmillError(f"{row['annotation']} matches several files, but one is needed.")
-    fields = {name: cell for name, cell in row.items() if name not in OWN_COLUMNS}
+    fields = {name: cell for name, cell in row.items() if name not in NAMED_COLUMNS}
     if "sample" in fields:
         fields["sheet.sample"] = fields.pop("sample")
-    return [
-        {
-            "name": row["name"],
-            "path": file,
-            "annotation": annotations[0],
-            "split": split if "split" in row else None,
-            "fields": dict(fields),
-        }
-        for file in _files(row["path"], folder)
-    ]
+    stated = split if "split" in row else None
+    files = _files(row["path"], folder)
+    return [Sample(row["name"], file, annotations[0], stated, dict(fields)) for file in files]
 
 
 def _files(pattern: str, folder: Path) -> list[str]:
@@ -131,9 +120,9 @@ def _files(pattern: str, folder: Path) -> list[str]:
     return found[0]
 
 
-def _require_one_split_a_file(path: str, entries: list[Settings]) -> None:
+def _require_one_split_a_file(path: str, entries: list[Sample]) -> None:
     splits: dict[tuple[int, int], str | None] = {}
     for entry in entries:
-        first = splits.setdefault(file_identity(entry["path"]), entry["split"])
-        if first != entry["split"]:
-            raise SeqmillError(f"{path}: {entry['path']} is in both {first} and {entry['split']}.")
+        first = splits.setdefault(file_identity(entry.path), entry.split)
+        if first != entry.split:
+            raise SeqmillError(f"{path}: {entry.path} is in both {first} and {entry.split}.")

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.user_files import decode
+from seqmill.base.user_files.decoding import decode
 
 MOST_LEVELS = 20
 MOST_VALUES = 5_000_000  # YAML's aliases can blow a small file up

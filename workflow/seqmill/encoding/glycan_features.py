@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from seqmill.base.array_file import ragged_arrays
 from seqmill.base.arrays import Array, Ragged, downcast
-from seqmill.data.tokens import Tokens
-from seqmill.wurcs.features import glycan_features
+from seqmill.glycans.features import glycan_features
+from seqmill.store.array_file import ragged_arrays
+from seqmill.store.tokens import Tokens
 
 
 def feature_arrays(sequence: Ragged, tokens: Tokens) -> dict[str, Array]:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill.base.array_file import ArrayFile, Arrays, ragged_arrays
 from seqmill.base.arrays import IGNORE, Array, Ragged, bounds_of, downcast
 from seqmill.base.permutation import Permutation
 from seqmill.base.progress import Progress
 from seqmill.base.sorting import COLUMNS, Columns, in_key_order
-from seqmill.data.statistics import Totals
-from seqmill.data.token_shards import FORMAT, VERSION, RowTable, first_rows, open_shard
+from seqmill.store.array_file import ArrayFile, Arrays, ragged_arrays
+from seqmill.store.figures.statistics import Totals
+from seqmill.store.token_shards import FORMAT, VERSION, RowTable, first_rows, open_shard
 
 TOKENS_PER_SHARD = 4_000_000  # not `shard_size`, so that the shards' bytes do not depend on it
 _VOCABULARY = (

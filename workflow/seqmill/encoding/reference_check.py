@@ -8,8 +8,8 @@ import tokenizers
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.data.records import Records
-from seqmill.data.tokens import Tokens
+from seqmill.store.records import Records
+from seqmill.store.tokens import Tokens
 from seqmill.tokenizers.model import Model
 
 MOST_RECORDS = 32

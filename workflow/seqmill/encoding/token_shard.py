@@ -6,27 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.array_file import Arrays, ragged_arrays
 from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
-from seqmill.config.registry import Settings
-from seqmill.data.alphabets import ALPHABETS, letters_of
-from seqmill.data.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
-from seqmill.data.records import LABELS, Records, stored_arrays
-from seqmill.data.statistics import MOST_LISTED_CLASSES
-from seqmill.data.token_shards import FORMAT, VERSION, RowTable
-from seqmill.data.tokens import Tokens
+from seqmill.config.keys.output import RowKeys
 from seqmill.encoding.glycan_features import feature_arrays
-from seqmill.encoding.row_windows import cut_rows, only_unknown
-from seqmill.encoding.token_labels import (
-    TokenLabels,
-    count_bases,
-    label_tokens,
-    label_tokens_by_class,
-)
 from seqmill.encoding.unknown_tokens import count_unexplained
-from seqmill.encoding.word_spans import without_spaces
+from seqmill.jobs.outputs import Encoding
+from seqmill.labels.onto_tokens import TokenLabels, count_bases, label_tokens, label_tokens_by_class
+from seqmill.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
+from seqmill.labels.word_spans import without_spaces
+from seqmill.store.alphabets import ALPHABETS, letters_of
+from seqmill.store.array_file import Arrays, ragged_arrays
+from seqmill.store.figures.statistics import MOST_LISTED_CLASSES
+from seqmill.store.records import LABELS, Records, stored_arrays
+from seqmill.store.row_windows import cut_rows, only_unknown
+from seqmill.store.token_shards import FORMAT, VERSION, RowTable
+from seqmill.store.tokens import Tokens
 from seqmill.tokenizers.model import Model
 
 
@@ -46,20 +42,19 @@ def trim_context(records: Records, context: int | None, flank: int) -> tuple[Rec
 
 
 def build_shard(
-    source: Records, model: Model, output: Settings, scheme: LabelScheme | None = None
+    source: Records, model: Model, encoding: Encoding, scheme: LabelScheme | None = None
 ) -> tuple[Arrays, Records, Tokens]:
-    """Tokenize and label a batch of records, and cut it into rows as the `output` settings say.
+    """Tokenize and label a batch of records, and cut it into rows.
 
     Returns the shard, and the records (as the model read them) and tokens that went into it.
     """
-    records, origins = trim_context(source, output["context"], output.get("flank", 0))
-    as_read = _as_the_model_reads(records, model) if output.get("rare_residues") == "keep" else None
+    keys = encoding.rows
+    records, origins = trim_context(source, keys.context, encoding.flank)
+    as_read = _as_the_model_reads(records, model) if encoding.keeps_rare_residues else None
     tokens = model.encode((as_read or records).sequence)
-    template = model.template if output["add_special_tokens"] else ([], [])
+    template = model.template if keys.add_special_tokens else ([], [])
     added = sum(map(len, template))
-    rows = cut_rows(
-        tokens, _capacity(output, added), output["overlap"], output["overflow"] == "truncate"
-    )
+    rows = cut_rows(tokens, _capacity(keys, added), keys.overlap, keys.overflow == "truncate")
     tally: dict[str, Any] = {
         "records": len(records),
         "records_without_tokens": int((tokens.ids.lengths == 0).sum()),
@@ -68,23 +63,23 @@ def build_shard(
     arrays = _record_arrays(
         records, as_read is None and model.spellings is not None
     ) | _token_arrays(tokens, model)
-    if output["alphabet"] == "text":
+    if encoding.alphabet == "text":
         tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
-    if output["alphabet"] == "glycan":
+    if encoding.alphabet == "glycan":
         arrays |= feature_arrays(records.sequence, tokens)
     if origins is not None:
         arrays["origins"] = downcast(origins)
 
-    letters = ALPHABETS.get(output["alphabet"])
-    if output["drop_empty"] and letters:
+    letters = ALPHABETS.get(encoding.alphabet)
+    if keys.drop_empty and letters:
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
-        placed = output.get("genome_labels")
+        placed = encoding.genome_labels
         stretches = placed == "stretches" or (isinstance(scheme, PerLetter) and scheme.named)
         usual = "first" if model.overlapping else "majority" if stretches else "any"
-        rule = output["label_rule"] or usual
+        rule = keys.label_rule or usual
         words = tokens
-        if output["alphabet"] == "text":
+        if encoding.alphabet == "text":
             sites = records.base_labels.values if rule == "any" and not stretches else None
             words = without_spaces(tokens, records.sequence, sites)
         labelled, bases = _label(words, records.base_labels, source.base_labels.values, rows, rule)
@@ -94,7 +89,7 @@ def build_shard(
         unlabelled = np.zeros(len(records), bool) if cells is None else cells.lengths == 0
         if unlabelled.any():
             tally["records_without_label"] = int(unlabelled.sum())
-        if output["drop_empty"]:
+        if keys.drop_empty:
             rows = rows.select(labelled.has_label | unlabelled[rows.record])
         if stretches or placed:
             tally["bases"] = bases
@@ -119,7 +114,7 @@ def build_shard(
         "format_version": VERSION,
         "template": template,
         "roles": model.roles,
-        "anchor": _anchor(model, tokens, output["label_rule"]),
+        "anchor": _anchor(model, tokens, keys.label_rule),
         "rows": len(rows),
         "longest_row": int((rows.stop_token - rows.first_token).max(initial=0)) + added,
         "tally": tally,
@@ -128,8 +123,8 @@ def build_shard(
         header["classes"] = len(scheme.names or [])
     if records.extra_tracks:
         header["tracks"] = [k for k in records.tracks if k != LABELS]
-    if output.get("names_dataset"):
-        header["dataset"] = output["dataset"]
+    if encoding.dataset_in_mix:
+        header["dataset"] = encoding.dataset_in_mix
     return Arrays(header, arrays), as_read or records, tokens
 
 
@@ -153,7 +148,9 @@ def _label(
     return labelled, count_bases(untrimmed, classes).tolist()
 
 
-def _multi_label_tally(records: Records, rows: RowTable, scheme: LabelScheme | None) -> Settings:
+def _multi_label_tally(
+    records: Records, rows: RowTable, scheme: LabelScheme | None
+) -> dict[str, Any]:
     """Count multi-label records: by class those that have rows, and those with no label."""
     has_rows = np.bincount(rows.record, minlength=len(records)) > 0
     if isinstance(scheme, WordSets) and records.label_classes is not None:
@@ -167,7 +164,7 @@ def _multi_label_tally(records: Records, rows: RowTable, scheme: LabelScheme | N
     if not (isinstance(scheme, Numbers) and scheme.length) or records.label is None:
         return {}
     missing = np.isnan(records.label) if scheme.floats else records.label == IGNORE
-    tally: Settings = {"records_without_label": int(missing.all(axis=1).sum())}
+    tally: dict[str, Any] = {"records_without_label": int(missing.all(axis=1).sum())}
     if scheme.binary and scheme.length <= MOST_LISTED_CLASSES:
         tally["records_with_class"] = (records.label[has_rows] == 1).sum(axis=0).tolist()
     return tally
@@ -191,15 +188,15 @@ def _count_specials(sequence: Ragged, model: Model) -> int:
     return int((spans[:, 1] <= ends).sum())
 
 
-def _capacity(output: Settings, added: int) -> int | None:
+def _capacity(keys: RowKeys, added: int) -> int | None:
     """Return how many tokens fit in a row beside `added` special ones, or None for no limit."""
-    if output["max_length"] is None:
+    if keys.max_length is None:
         return None
-    capacity: int = output["max_length"] - added
-    if capacity <= output["overlap"]:
+    capacity = keys.max_length - added
+    if capacity <= keys.overlap:
         raise SeqmillError(
-            f"`max_length` is {output['max_length']}, which leaves no room for new tokens beside "
-            f"{added} special tokens and an `overlap` of {output['overlap']}."
+            f"`max_length` is {keys.max_length}, which leaves no room for new tokens beside "
+            f"{added} special tokens and an `overlap` of {keys.overlap}."
         )
     return capacity
 

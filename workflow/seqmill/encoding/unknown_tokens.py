@@ -4,9 +4,9 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import kernel
-from seqmill.data.alphabets import Alphabet
-from seqmill.data.token_shards import RowTable
-from seqmill.data.tokens import Tokens
+from seqmill.store.alphabets import Alphabet
+from seqmill.store.token_shards import RowTable
+from seqmill.store.tokens import Tokens
 
 LONGEST_SPOILT = 8  # letters of a token that one unknown letter explains, as in a k-mer
 

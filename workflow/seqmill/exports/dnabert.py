@@ -1,32 +1,29 @@
 """The `dnabert` export: one line of tokens per row, as a TSV if each record has a label."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
-from seqmill.config.registry import Settings
 from seqmill.exports.order import items_in_order, numbered_shards
 from seqmill.exports.token_text import row_texts
+from seqmill.jobs.outputs import Export
 
 
-def write(index_path: Path, path: Path, settings: Settings) -> None:
-    with_labels = path.suffix == ".tsv"
-    with atomic_path(path) as scratch, scratch.open("wb") as file:
+def write(job: Export) -> None:
+    with_labels = job.path.suffix == ".tsv"
+    with atomic_path(job.path) as scratch, scratch.open("wb") as file:
         file.write(b"sequence\tlabel\n" if with_labels else b"")
-        lines = items_in_order(index_path, _lines(index_path, with_labels, settings))
+        lines = items_in_order(job, _lines(job, with_labels))
         file.writelines(batch.values.data for batch in lines)
 
 
-def _lines(
-    index_path: Path, with_labels: bool, settings: Settings
-) -> Iterator[tuple[Array, Ragged]]:
-    for first, shard, vocabulary in numbered_shards(index_path):
+def _lines(job: Export, with_labels: bool) -> Iterator[tuple[Array, Ragged]]:
+    for first, shard, vocabulary in numbered_shards(job.index):
         labels = shard.optional("label") if with_labels else None
         if "label_classes" in shard or (labels is not None and labels.ndim > 1):
             raise SeqmillError(
-                f"outputs.{settings['name']}: `dnabert` takes one label a record, and these "
+                f"outputs.{job.output}: `dnabert` takes one label a record, and these "
                 "records have several. Use the `parquet` export."
             )
         if labels is not None:

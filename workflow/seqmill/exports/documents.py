@@ -1,31 +1,30 @@
 """What `nanogpt` and `megatron` share: whole records as one flat stream of ids."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import numpy.typing as npt
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.base.errors import SeqmillError
-from seqmill.config.registry import Settings
-from seqmill.data import indexes
-from seqmill.data.token_shards import first_rows
 from seqmill.exports.order import items_in_order, numbered_shards
+from seqmill.jobs.outputs import Export
+from seqmill.store import indexes
+from seqmill.store.token_shards import first_rows
 
 
-def documents(index_path: Path, dtype: npt.DTypeLike, settings: Settings) -> Iterator[Ragged]:
+def documents(job: Export, dtype: npt.DTypeLike) -> Iterator[Ragged]:
     """Yield a split's records, each with `eos_id` after it, in the order of their first rows.
 
     Packed rows have their end tokens already, and stand for the records.
     """
-    index = indexes.read_index(index_path)
-    eos_id = None if settings["pack"] else index["roles"].get("eos")
+    index = indexes.read_index(job.index)
+    eos_id = None if job.keys.pack else index["roles"].get("eos")
     records = sum(shard["records"] for shard in index["shards"])
-    if "eos" not in index["roles"] and records > 1 and settings["add_special_tokens"]:
+    if "eos" not in index["roles"] and records > 1 and job.keys.add_special_tokens:
         raise SeqmillError(
-            f"outputs.{settings['name']}: `{settings['export']}` joins the records, and the "
-            f"tokenizer '{settings['tokenizer']}' has no end token to put between them. Give it "
+            f"outputs.{job.output}: `{job.export}` joins the records, and the "
+            f"tokenizer '{job.keys.tokenizer}' has no end token to put between them. Give it "
             "one. For a tokenizer that seqmill trains:\n"
             '  special_tokens: {eos: "<|endoftext|>"}\n'
             "A pretrained one takes one of its tokens as `eos_token`. To join the records with "
@@ -34,11 +33,11 @@ def documents(index_path: Path, dtype: npt.DTypeLike, settings: Settings) -> Ite
         )
 
     def batches() -> Iterator[tuple[Array, Ragged]]:
-        for first, shard, _ in numbered_shards(index_path):
+        for first, shard, _ in numbered_shards(job.index):
             has_rows, rows = first_rows(shard)
             yield first + rows, shard.ragged("input_ids").select(has_rows)
 
-    for batch in items_in_order(index_path, batches()):
+    for batch in items_in_order(job, batches()):
         ids = batch.values.astype(dtype, copy=False)
         if eos_id is None:
             yield Ragged(ids, batch.bounds)

@@ -2,15 +2,14 @@
 
 import os
 import struct
-from pathlib import Path
 
 import numpy as np
 
 from seqmill.base.arrays import bounds_of
 from seqmill.base.files import atomic_path
-from seqmill.config.registry import Settings
-from seqmill.data import indexes
 from seqmill.exports.documents import documents
+from seqmill.jobs.outputs import Export
+from seqmill.store import indexes
 
 MAGIC = b"MMIDIDX\0\0"
 HEADER = struct.Struct("<9sQBQQ")
@@ -20,18 +19,18 @@ WIDE_FROM = 65_500  # the vocabulary size at which Megatron's own tools go to 32
 TYPE_CODES = {"uint16": 8, "int32": 4}
 
 
-def write(index_path: Path, path: Path, settings: Settings) -> None:
-    is_wide = indexes.read_index(index_path)["vocab_size"] >= WIDE_FROM
+def write(job: Export) -> None:
+    is_wide = indexes.read_index(job.index)["vocab_size"] >= WIDE_FROM
     dtype = np.dtype("<i4" if is_wide else "<u2")
     with (
-        atomic_path(path) as ids,
+        atomic_path(job.path) as ids,
         ids.open("wb") as data,
-        atomic_path(path.with_suffix(".idx")) as scratch,
+        atomic_path(job.path.with_suffix(".idx")) as scratch,
         scratch.open("w+b") as index,
     ):
         index.seek(HEADER.size)
         total = 0
-        for batch in documents(index_path, dtype, settings):
+        for batch in documents(job, dtype):
             data.write(batch.values.data)
             index.write(batch.lengths.astype("<i4").data)
             total += len(batch)

@@ -14,11 +14,12 @@ from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
 from seqmill.base.sorting import BatchKind
-from seqmill.config.registry import LONGEST_PARQUET_ROW, Settings
-from seqmill.data import indexes
-from seqmill.data.token_shards import RowTable, Vocabulary, open_shard
+from seqmill.config.keys.exports import LONGEST_PARQUET_ROW
 from seqmill.exports.order import in_order, numbered_shards
 from seqmill.exports.row_columns import table_of
+from seqmill.jobs.outputs import Export
+from seqmill.store import indexes
+from seqmill.store.token_shards import RowTable, Vocabulary, open_shard
 
 VERSION = 2
 GROUP_BYTES = 32 << 20  # of rows in memory, for one row group
@@ -37,15 +38,15 @@ TABLES = BatchKind[Any](
 )
 
 
-def write(index_path: Path, path: Path, settings: Settings) -> None:
+def write(job: Export) -> None:
     """Write a split's rows, in the order of reading, as one Parquet file."""
-    shards = indexes.read_index(index_path)["shards"]
+    shards = indexes.read_index(job.index)["shards"]
     if (longest := max((s["longest_row"] for s in shards), default=0)) > LONGEST_PARQUET_ROW:
         raise SeqmillError(
-            f"outputs.{settings['name']}: a row has {longest:,} tokens, and the limit for "
+            f"outputs.{job.output}: a row has {longest:,} tokens, and the limit for "
             f"`parquet` is {LONGEST_PARQUET_ROW:,}. Set `max_length` to cut records into rows."
         )
-    schema = _schema(index_path).with_metadata({"seqmill_format_version": str(VERSION)})
+    schema = _schema(job.index).with_metadata({"seqmill_format_version": str(VERSION)})
     # Dictionaries and statistics of per-token values take longer than they are worth.
     scalars = [field.name for field in schema if not pa.types.is_list(field.type)]
     options: dict[str, Any] = {
@@ -54,10 +55,10 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
     }
     options |= {"column_encoding": _OFFSETS_AS_DIFFERENCES, "write_batch_size": 1 << 16}
     with (
-        atomic_path(path) as scratch,
+        atomic_path(job.path) as scratch,
         pq.ParquetWriter(scratch, schema, compression="zstd", **options) as file,
     ):
-        for group in _row_groups(in_order(index_path, _tables(index_path, schema), TABLES)):
+        for group in _row_groups(in_order(job, _tables(job.index, schema), TABLES)):
             file.write_table(group, len(group))
 
 

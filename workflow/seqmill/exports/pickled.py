@@ -2,7 +2,6 @@
 
 import ast
 import pickle
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,21 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
-from seqmill.config.registry import Settings
-from seqmill.data import indexes
-from seqmill.data.token_shards import Vocabulary, indexed_shards, row_order
+from seqmill.jobs.outputs import Export
 from seqmill.rows.build import Row, all_rows
-from seqmill.rows.fields import FIELDS, padding_id
+from seqmill.store import indexes
+from seqmill.store.fields import FIELDS, padding_id
+from seqmill.store.token_shards import Vocabulary, indexed_shards, row_order
 
 PROTOCOL = 4  # fixed, so that the bytes do not change with Python's default
 TRUE = {"1", "1.0", "true", "t", "yes", "y"}
 
 
-def write(index_path: Path, path: Path, settings: Settings) -> None:
+def write(job: Export) -> None:
     """Pickle a dict with an entry for each row of a split, under its record's id."""
     entries: dict[Any, dict[str, Any]] = {}
     names: list[str] = []
-    for file, vocabulary in indexed_shards(index_path):
+    for file, vocabulary in indexed_shards(job.index):
         shard = file.in_memory()
         names = names or vocabulary.tokens.to_strings()
         records = shard.read("rows")[:, 0].tolist()
@@ -33,17 +32,17 @@ def write(index_path: Path, path: Path, settings: Settings) -> None:
             key = ast.literal_eval(literal.decode()) if literal else row["id"]
             if key in entries:
                 raise SeqmillError(
-                    f"outputs.{settings['name']}: two records have the id {key!r}, and the "
+                    f"outputs.{job.output}: two records have the id {key!r}, and the "
                     "`pickle` export can keep only one under a key. Make the ids unique."
                 )
-            entry = _token_fields(row, names, vocabulary, settings["max_length"])
+            entry = _token_fields(row, names, vocabulary, job.keys.max_length)
             entries[key] = (
                 entry | {"wurcs": vocabulary.record_text(shard, record)} | _metadata_fields(row)
             )
-    if order := row_order(indexes.read_index(index_path)):
+    if order := row_order(indexes.read_index(job.index)):
         items = list(entries.items())
         entries = dict(items[order.item_at(position)] for position in range(len(items)))
-    with atomic_path(path) as scratch, scratch.open("wb") as stream:
+    with atomic_path(job.path) as scratch, scratch.open("wb") as stream:
         pickler = pickle.Pickler(stream, PROTOCOL)
         # No memo, which doubles the memory and ties the bytes to object identity.
         pickler.fast = True

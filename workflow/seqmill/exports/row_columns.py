@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import Array, Ragged, bounds_of
-from seqmill.data.token_shards import Vocabulary
-from seqmill.rows.fields import Field
 from seqmill.rows.recipes import Column, builders_of
 from seqmill.rows.selection import Selection
+from seqmill.store.array_file import Arrays
+from seqmill.store.fields import Field
+from seqmill.store.token_shards import Vocabulary
 
 
 class _ArrowSelection(Selection):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import Array, Ragged, padded_uint64_view, uint64_view
 from seqmill.base.kernels import hot_loop, kernel
-from seqmill.data.token_shards import RowTable, Vocabulary, read_tokens
-from seqmill.data.tokens import TokenArrays
+from seqmill.store.array_file import Arrays
+from seqmill.store.token_shards import RowTable, Vocabulary, read_tokens
+from seqmill.store.tokens import TokenArrays
 
 WORD = 8  # bytes; text is copied a machine word at a time, even where that runs past its end
 UNKNOWN = 2**32 - 1

@@ -6,17 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.config.registry import Settings
-from seqmill.data.alphabets import INVALID, Alphabet, dataset_letters
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.glycans.parser import WurcsError, parse
 from seqmill.sources.base import LARGEST_BATCH, Batch
-from seqmill.wurcs.parser import WurcsError, parse
+from seqmill.store.alphabets import INVALID, Alphabet
 
 
-def normalize_batch(batch: Batch, dataset: Settings) -> Batch:
+def normalize_batch(batch: Batch, dataset: DatasetKeys) -> Batch:
     """Return the batch with its letters normalized, and a fault for each record that is invalid."""
-    if letters := dataset_letters(dataset):
+    if letters := dataset.letters:
         return _with_standard_letters(batch, letters)
-    return _with_parse_faults(batch) if dataset["alphabet"] == "glycan" else batch
+    return _with_parse_faults(batch) if dataset.alphabet == "glycan" else batch
 
 
 def _with_parse_faults(batch: Batch) -> Batch:

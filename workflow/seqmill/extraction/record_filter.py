@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
-from seqmill.config.datasets import drawn_splits, stated_splits
-from seqmill.data.alphabets import dataset_letters
-from seqmill.data.labels.facts import note_labels
-from seqmill.data.records import Records
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.extraction.alphabet_check import count_changes, normalize_batch, unknown_shares
-from seqmill.extraction.held_out_marks import MarkTally
-from seqmill.extraction.splits import Splitter
-from seqmill.sources.base import Batch, InputFile, ReadState, Windows
+from seqmill.labels.facts import note_labels
+from seqmill.sources.base import Batch, ReadState, Windows
+from seqmill.splits.held_out_marks import MarkTally
+from seqmill.splits.splitter import Splitter
+from seqmill.store.records import Records
 
 
 class RecordFilter:
@@ -26,19 +26,19 @@ class RecordFilter:
     def __init__(
         self,
         infile: InputFile,
-        state: ReadState,
+        state: ReadState[DatasetKeys],
         splitter: Splitter,
         marks: MarkTally | None = None,
     ) -> None:
         self.whole_records: Counter[str] = Counter()  # by split, before any cutting into windows
         # For each record of a split that both a field and `fractions` fill, whether a field did.
-        both = set(drawn_splits(state.options)).intersection(stated_splits(state.options))
+        both = set(state.options.split.drawn).intersection(state.options.stated_splits)
         self.is_named: dict[str, list[bool]] = {split: [] for split in sorted(both)}
         self._infile = infile
         self._state = state
         self._splitter = splitter
         self._marks = marks
-        self._letters = dataset_letters(state.options)
+        self._letters = state.options.letters
         self._last_window = (-1, 0)  # the last one kept: its record's number, and its end
 
     def clean(self, raw: Batch) -> tuple[Batch, Array]:
@@ -84,7 +84,7 @@ class RecordFilter:
         def place(index: int) -> str:
             return f"{self._infile.name}, {batch.place(int(numbers[index]))}"
 
-        protein = self._state.options["alphabet"] == "protein"
+        protein = self._state.options.alphabet == "protein"
         cells, letters = cells.select(kept), letters[kept]
         note_labels(self._state.facts, batch.label_type, cells, letters, protein, place)
 
@@ -101,7 +101,7 @@ class RecordFilter:
         empty = sequence.lengths == 0
         self._count("empty_records", kept & empty)
         kept &= ~empty
-        most_unknown = self._state.options.get("max_unknown")
+        most_unknown = self._state.options.max_unknown
         if self._letters and most_unknown is not None:
             over = unknown_shares(sequence, self._letters) > most_unknown
             over = ~_whole_runs(~over, batch)

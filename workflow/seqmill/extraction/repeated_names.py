@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.data.records import read_column
+from seqmill.store.records import read_column
 
 MOST_COMPARED = 4_000_000  # names; beyond that, a sample chosen by hash is compared
 

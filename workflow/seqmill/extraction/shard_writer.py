@@ -9,8 +9,8 @@ import numpy as np
 
 from seqmill.base.arrays import bounds_of
 from seqmill.base.files import atomic_path
-from seqmill.data.receipts import note_checksum
-from seqmill.data.records import Records, write_records
+from seqmill.store.receipts import note_checksum
+from seqmill.store.records import Records, shard_entry, write_records
 
 # Millions of tiny records, or long metadata, would take far more memory than their symbols.
 RECORD_OVERHEAD = 100  # bytes of bounds and rows
@@ -85,13 +85,3 @@ class ShardWriter:
         written, self._written = self._written, None
         if written:
             written.result()
-
-
-def shard_entry(name: str, records: Records) -> dict[str, Any]:
-    """Return a shard's entry in the index: its file name and its counts."""
-    return {
-        "file": name,
-        "records": len(records),
-        "symbols": len(records.sequence.values),
-        "training_symbols": int(np.diff(records.core).sum()),
-    }

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from seqmill.base.errors import count_of
-from seqmill.data.leakage import Duplicates, Figures
-from seqmill.data.reading import WORTH_A_LOOK, describe_reading
-from seqmill.data.statistics import LONG_ROW
 from seqmill.report.results import Extraction, Output, Training
+from seqmill.store.figures.leakage import Duplicates, Figures
+from seqmill.store.figures.reading import WORTH_A_LOOK, describe_reading
+from seqmill.store.figures.statistics import LONG_ROW
 
 # Shares up to which these are not listed as problems.
 MOST_UNKNOWN = 0.01  # of tokens, for known letters that the tokenizer lacks

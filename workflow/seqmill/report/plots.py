@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from seqmill.base.arrays import Array
-from seqmill.data.leakage import NEAR_COPY, Figures
 from seqmill.report.results import Output, Training
+from seqmill.store.figures.leakage import NEAR_COPY, Figures
 
 BLUE, ORANGE, GREY = "#0b6e99", "#c2570c", "#59636e"
 MOST_BARS = 40

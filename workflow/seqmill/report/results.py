@@ -11,12 +11,11 @@ from seqmill.api import show
 from seqmill.api.reader import open_output, preview
 from seqmill.base.arrays import Array
 from seqmill.base.files import read_json
-from seqmill.config.datasets import of_output
-from seqmill.config.registry import Settings
-from seqmill.data import indexes
-from seqmill.data.receipts import read_warnings
-from seqmill.data.result_paths import ResultPaths
-from seqmill.data.statistics import Totals
+from seqmill.config.keys.tokenizers import MergingKeys
+from seqmill.jobs.whole_run import Report
+from seqmill.store import indexes
+from seqmill.store.figures.statistics import Totals
+from seqmill.store.receipts import read_warnings
 
 SAMPLE_TOKENS = 48
 ROWS_SEARCHED = 200  # for one with a site
@@ -46,7 +45,8 @@ class Output:
 
     @property
     def datasets(self) -> list[str]:
-        return of_output(self.stats)
+        named = self.stats["dataset"]
+        return [named] if isinstance(named, str) else list(named)
 
 
 @dataclass(frozen=True)
@@ -99,39 +99,19 @@ class Extraction:
     records: int
 
 
-def read_extraction(
-    outdir: Path,
-    dataset: str,
-    splits: list[str],
-    jobs: dict[str, int],
-    other_steps: list[str],
-    outputs: list[Output],
-) -> Extraction:
-    """Gather a dataset's reading counts, warnings and number of records.
-
-    `jobs` has the number of extraction jobs for each key of the dataset's `path`. `other_steps`
-    have run once for the dataset, and may have warnings too.
-    """
-    paths = ResultPaths(str(outdir))
-    listed = [indexes.read_index(Path(paths.record_index(dataset, split))) for split in splits]
+def read_extraction(job: Report, dataset: str) -> Extraction:
+    """Gather a dataset's reading counts, warnings and number of records."""
+    paths = (job.paths.record_index(dataset, split) for split in job.used_splits[dataset])
+    listed = [indexes.read_index(Path(path)) for path in paths]
     by_source = {index["source"]: Counter[str](index["reading"]) for index in listed}
-    receipts = [
-        paths.receipt("extract", dataset=dataset, source=source, job=str(job))
-        for source in by_source
-        for job in range(jobs[source])
-    ]
-    receipts += [paths.receipt(step, dataset=dataset) for step in other_steps]
-    receipts += [paths.receipt("index_records", dataset=dataset, split=split) for split in splits]
-    # These jobs give the warnings about what the labels mean.
-    users = (output.name for output in outputs if dataset in output.datasets)
-    receipts += [paths.receipt("index_tokens", name=name, split=splits[0]) for name in users]
+    receipts = map(job.paths.receipt, job.jobs_that_warn[dataset])
     warnings = [warning for receipt in receipts for warning in read_warnings(Path(receipt))]
     records = sum(shard["records"] for index in listed for shard in index["shards"])
     counts = sum(by_source.values(), Counter[str]())
     return Extraction(counts, list(dict.fromkeys(warnings)), records)
 
 
-def read_training(folder: Path, settings: Settings) -> Training:
+def read_training(folder: Path, keys: MergingKeys) -> Training:
     """Compute a BPE tokenizer's compression at each vocabulary size, from its `training.json`.
 
     Every smaller vocabulary is a prefix of the merge list, so one run tells them all.
@@ -140,6 +120,6 @@ def read_training(folder: Path, settings: Settings) -> Training:
     size = read_json(folder / "tokenizer_config.json")["seqmill"]["vocab_size"]
     base = size - len(record["replaced"])
     tokens = record["symbols"] - np.cumsum([0, *record["replaced"]])
-    asked = settings["vocab_size"] or base + settings["num_merges"]
+    asked = base + keys.merges_wanted(base)
     sizes = np.arange(base, size + 1)
-    return Training(folder.name, settings["type"], asked, sizes, record["symbols"] / tokens)
+    return Training(folder.name, keys.type, asked, sizes, record["symbols"] / tokens)

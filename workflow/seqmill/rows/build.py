@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.array_file import Arrays
-from seqmill.data.token_shards import Vocabulary
-from seqmill.rows.fields import Field
 from seqmill.rows.recipes import Builders, builders_of
 from seqmill.rows.selection import Selection, SingleRow, parts
+from seqmill.store.array_file import Arrays
+from seqmill.store.fields import Field
+from seqmill.store.token_shards import Vocabulary
 
 Row = dict[str, Any]
 

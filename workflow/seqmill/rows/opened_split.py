@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from seqmill.base.array_file import ArrayFile, Stamp
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
-from seqmill.data import indexes
-from seqmill.data.label_summary import LabelSummary
-from seqmill.data.ordinary_tokens import ordinary_tokens
-from seqmill.data.token_shards import Vocabulary, open_shard, row_order
+from seqmill.labels.summary import LabelSummary
 from seqmill.rows.build import Row, build_row, build_rows, preview_row
+from seqmill.rows.ordinary_tokens import ordinary_tokens
 from seqmill.rows.recipes import Builders, builders_of
 from seqmill.rows.selection import Selection, SingleRow
+from seqmill.store import indexes
+from seqmill.store.array_file import ArrayFile, Stamp
+from seqmill.store.token_shards import Vocabulary, open_shard, row_order
 
 TRAIN = "train"
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import IGNORE, Array, Ragged
-from seqmill.data.records import BASE
-from seqmill.rows.fields import FIELDS, Field, track_fields
 from seqmill.rows.selection import Selection, parts
+from seqmill.store.array_file import Arrays
+from seqmill.store.fields import FIELDS, Field, track_fields
+from seqmill.store.records import BASE
 
 # A field's values for some rows. Numbers are one array, with the rows end to end on its first axis.
 # Text is cut into the rows' UTF-8. Any column may also be a list with each row's value.

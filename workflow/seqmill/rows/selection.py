@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.array_file import Arrays
 from seqmill.base.arrays import Array, Ragged, bounds_of
-from seqmill.data.token_shards import RowTable, Vocabulary
-from seqmill.rows.fields import Field
+from seqmill.store.array_file import Arrays
+from seqmill.store.fields import Field
+from seqmill.store.token_shards import RowTable, Vocabulary
 
 # A number for each row: an array, or in a `SingleRow` a Python number. Arithmetic suits both.
 PerRow = Any

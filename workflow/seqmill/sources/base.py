@@ -2,33 +2,27 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import Progress
-from seqmill.config.registry import Settings
-from seqmill.data.records import Records
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.store.records import Records
 
 LARGEST_BATCH = 1 << 21  # symbols; small enough for its scratch arrays to stay in the cache
 LONGEST_RECORD = 1_000_000_000  # letters; a record is held whole
 LONGEST_TEXT = 200_000_000  # characters in one document or cell
 
+Keys = TypeVar("Keys", bound=DatasetKeys, covariant=True)
+
 
 class BadRecord(SeqmillError):
     """A fault in one record, raised where its file and place are not known."""
-
-
-@dataclass(frozen=True)
-class InputFile:
-    """A file, or some of its rows."""
-
-    path: str
-    name: str  # the path without the folders that all the split's files share; safe to store
-    size: int  # symbols where the source knows them, else bytes
-    where: dict[str, Any] = field(default_factory=dict)  # the source's own notes
 
 
 @dataclass(frozen=True)
@@ -59,14 +53,15 @@ class Batch:
 
 
 @dataclass
-class ReadState:
+class ReadState(Generic[Keys]):
     """One extraction job's settings, with its counts and the records that it skipped."""
 
-    options: Settings
+    options: Keys
     batch_size: int
     progress: Progress
     source: str  # the key of `path` that the files stand under
     several_files: bool  # whether there are several under that key
+    several_sources: bool = False  # whether `path` has other keys, whose files may have labels
     files_at_least: int = 1  # under that key
     counts: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
@@ -76,17 +71,45 @@ class ReadState:
     chromosome_names: dict[str, Any] = field(default_factory=dict)  # see `chromosome_names.py`
     cache: dict[str, Any] = field(default_factory=dict)  # what the job's files share
 
-    def uncounted(self) -> "ReadState":
+    def uncounted(self) -> "ReadState[Keys]":
         """Return a state for reading a file again, whose counts and bad records are ignored."""
-        options = self.options | {"on_error": "skip"}
+        options = replace(self.options, on_error="skip")
         progress = Progress("bytes read again", self.progress.total)
-        return ReadState(options, self.batch_size, progress, self.source, self.several_files)
+        return ReadState(
+            options,
+            self.batch_size,
+            progress,
+            self.source,
+            self.several_files,
+            self.several_sources,
+        )
 
     def reject(self, infile: InputFile, place: str, reason: str) -> None:
         """Stop at a bad record, or list it if the dataset says `on_error: skip`."""
-        if self.options["on_error"] != "skip":
+        if self.options.on_error != "skip":
             raise SeqmillError(f"{infile.path}, {place}: {reason}")
         self.skipped.append(f"{infile.name}, {place}: {reason}")
+
+
+class Source(Protocol):
+    """The module that a `DatasetKeys` class names. Its functions get keys of that class."""
+
+    def read(self, infile: InputFile, state: ReadState[DatasetKeys]) -> Iterator[Batch]:
+        """Yield a file's records, with their letters as they are in the file."""
+
+
+class DivisibleSource(Source, Protocol):
+    """A source whose rows can be read in any order, as its keys' `divisible` says."""
+
+    def divide(
+        self, files: list[InputFile], options: DatasetKeys, shard_size: int
+    ) -> list[list[InputFile]]:
+        """Cut the files into parts of about one shard each, so that several jobs can share one."""
+
+
+def source_of(dataset: DatasetKeys) -> Source:
+    """Import the module that reads a dataset."""
+    return cast(Source, import_module(dataset.reader[0]))
 
 
 def as_text(value: Any) -> str:

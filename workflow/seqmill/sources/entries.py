@@ -11,8 +11,9 @@ import numpy as np
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.data.records import Records
-from seqmill.sources.base import BadRecord, Batch, InputFile, ReadState, as_text
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.sources.base import BadRecord, Batch, ReadState, as_text
 from seqmill.sources.label_cells import (
     LISTS,
     SET_THE_TYPE,
@@ -22,6 +23,7 @@ from seqmill.sources.label_cells import (
 )
 from seqmill.sources.spaced_kmers import SpacedSequences
 from seqmill.sources.split_column import SplitColumn
+from seqmill.store.records import Records
 
 ENTRY_OVERHEAD = 100  # bytes that an entry counts for in a batch, besides its text
 
@@ -45,7 +47,7 @@ def batches(
     entries: Iterable[Entry],
     read_again: Callable[[], Iterable[Entry]],
     infile: InputFile,
-    state: ReadState,
+    state: ReadState[DatasetKeys],
 ) -> Iterator[Batch]:
     """Gather a file's entries into batches of records, of about `state.batch_size` bytes each.
 
@@ -78,12 +80,15 @@ class _Stored(NamedTuple):
 
 class _Converter:
     def __init__(
-        self, read_again: Callable[[], Iterable[Entry]], infile: InputFile, state: ReadState
+        self,
+        read_again: Callable[[], Iterable[Entry]],
+        infile: InputFile,
+        state: ReadState[DatasetKeys],
     ) -> None:
         self.split_column = SplitColumn(state.options)
         self._read_again = read_again
         self._infile = infile
-        self._alphabet = state.options["alphabet"]
+        self._alphabet = state.options.alphabet
         self._labels = LabelCells(state.options)
         self._spacing = SpacedSequences(infile, state, self._all_sequences)
         self._state = state

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
-from seqmill.config.registry import Settings
+from seqmill.config.keys.fasta import BedKeys, FastaKeys
 from seqmill.sources.base import ReadState
 
 MOST_GROWTH = 200
@@ -35,19 +35,19 @@ def window_counts(lengths: Array, window: int, stride: int) -> Array:
     return counts
 
 
-def letters_in_windows(lengths: Array, options: Settings) -> int:
+def letters_in_windows(lengths: Array, options: FastaKeys) -> int:
     """Count the letters of all windows of records of these lengths, with flanks and strands."""
-    window = options["window"] or int(lengths.max(initial=1)) or 1
-    stride = options["stride"] or window
+    window = options.window or int(lengths.max(initial=1)) or 1
+    stride = options.stride or window
     counts = window_counts(lengths, window, stride)[lengths > 0].astype(float)  # may overflow int64
     last = np.minimum(lengths[lengths > 0] - (counts - 1) * stride, window)
-    letters = ((counts - 1) * window + last + counts * 2 * options["flank"]).sum()
-    return (
-        int(letters) * (2 if options["strands"] == "both" else 1) * (1 + bool(options["variants"]))
-    )
+    letters = ((counts - 1) * window + last + counts * 2 * options.flank).sum()
+    return int(letters) * options.records_together
 
 
-def require_within_limit(path: str, letters_read: int, letters: int, state: ReadState) -> None:
+def require_within_limit(
+    path: str, letters_read: int, letters: int, state: ReadState[FastaKeys]
+) -> None:
     """Raise if `letters`, the total of a file's records, is past the limit for that file."""
     options, allowed = state.options, allowed_letters(letters_read, state.files_at_least)
     if letters > allowed:
@@ -57,10 +57,10 @@ def require_within_limit(path: str, letters_read: int, letters: int, state: Read
         )
 
 
-def describe_estimate(letters_read: int, letters: int, options: Settings) -> str:
-    keys = {key: options[key] for key in ("window", "stride", "flank")}
-    if isinstance(options["regions"], dict):
-        keys["regions.width"] = options["regions"]["width"]
+def describe_estimate(letters_read: int, letters: int, options: FastaKeys) -> str:
+    keys = {"window": options.window, "stride": options.stride, "flank": options.flank}
+    if isinstance(options.regions, BedKeys):
+        keys["regions.width"] = options.regions.width
     stated = ", ".join(f"`{key}: {value}`" for key, value in keys.items() if value)
     return (
         f"with {stated or 'these regions'}, its {letters_read:,} letters would become "
@@ -69,10 +69,10 @@ def describe_estimate(letters_read: int, letters: int, options: Settings) -> str
     )
 
 
-def _advice(options: Settings) -> str:
-    if options["stride"] and options["stride"] < options["window"]:
+def _advice(options: FastaKeys) -> str:
+    if options.stride and options.window and options.stride < options.window:
         return (
             "`stride` is the number of letters from one window's start to the next. For windows "
-            f"side by side, set `stride: {options['window']}`."
+            f"side by side, set `stride: {options.window}`."
         )
     return "Make the records or their flanks shorter, or divide the work among several datasets."

@@ -9,11 +9,10 @@ import numpy as np
 
 from seqmill.base.arrays import IGNORE
 from seqmill.base.errors import SeqmillError, comma_list, count_of
-from seqmill.config.datasets import name_lists
-from seqmill.config.registry import Settings
-from seqmill.data.labels import cells as shapes
-from seqmill.data.labels.cells import GROUPED_NUMBER, ITEM_END, NO_LABEL, NUMBER, VECTOR
-from seqmill.data.labels.matching import CellMatcher, LabelKeys
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.labels import cells as shapes
+from seqmill.labels.cells import GROUPED_NUMBER, ITEM_END, NO_LABEL, NUMBER, VECTOR
+from seqmill.labels.matching import CellMatcher, LabelKeys
 from seqmill.sources.base import BadRecord, as_text
 
 CACHED_CELLS = 4096
@@ -28,17 +27,17 @@ class UndecidedLabel(SeqmillError):
 
 
 class LabelCells:
-    """Turns one file's label cells into the text that `seqmill.data.labels.cells` describes."""
+    """Turns one file's label cells into the text that `seqmill.labels.cells` describes."""
 
-    def __init__(self, options: Settings) -> None:
-        self.label_type: str | None = options.get("label_type")
+    def __init__(self, options: DatasetKeys) -> None:
+        self.label_type: str | None = options.label_type
         # Where the first row may yet be left out, the kept ones are compared at encoding instead.
-        self._first_row_counts = options["on_error"] == "fail" and not name_lists(options)
+        self._first_row_counts = options.on_error == "fail" and not options.name_lists
         self._lone_item: str | None = None  # a long cell that was taken for a letter's one item
         self._first_form: tuple[int | None, str] | None = None  # a vector's length, and the cell
         self._first_words: set[str] = set()  # those of that cell, if it is no vector
         self._compact_seen = False
-        self._keys = LabelKeys(options["label_names"], options["label_ignore"])
+        self._keys = LabelKeys(options.label_names, options.label_ignore)
         matcher = CellMatcher(self._keys)
         self._name_of = lru_cache(CACHED_CELLS)(matcher.name_of)
         self._ignores = lru_cache(CACHED_CELLS)(matcher.ignores)

@@ -5,17 +5,18 @@ from collections.abc import Callable, Collection
 from functools import cache
 
 from seqmill.base.errors import SeqmillError
-from seqmill.config.datasets import label_column
-from seqmill.data.labels.matching import LabelKeys
-from seqmill.sources.base import InputFile, ReadState
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.labels.matching import LabelKeys
+from seqmill.sources.base import ReadState
 
 MOST_FIELDS = 1000
 _USUAL_NAMES = {"label", "labels", "target", "class", "y"}
 
 
-def may_lack_labels(state: ReadState) -> bool:
+def may_lack_labels(state: ReadState[DatasetKeys]) -> bool:
     """Tell whether the dataset has other files, which may have the labels that this one lacks."""
-    return bool(state.several_files or state.options["several_paths"])
+    return bool(state.several_files or state.several_sources)
 
 
 class LabelField:
@@ -27,11 +28,11 @@ class LabelField:
     def __init__(
         self,
         infile: InputFile,
-        state: ReadState,
+        state: ReadState[DatasetKeys],
         any_record_has_it: Callable[[], bool],
         not_labels: Collection[str],
     ) -> None:
-        self.name = label_column(state.options)
+        self.name = state.options.label_field
         self.beside_labels: set[str] = set()
         self.without_labels: dict[str, None] = {}  # in the order met
         self._has_unlabelled_records = False
@@ -57,7 +58,7 @@ class LabelField:
         self._has_unlabelled_records = True
         if len(self.without_labels) < MOST_FIELDS:
             self.without_labels |= dict.fromkeys(fields)
-        differs = self._state.options["label_type"] in ("multi", "per_letter")
+        differs = self._state.options.label_type in ("multi", "per_letter")
         return differs and not self.beside_labels and not self._any_record_has_it()
 
     def finish(self) -> None:
@@ -66,7 +67,7 @@ class LabelField:
         others = [field for field in self.without_labels if field not in self._not_labels]
         if not self.name:
             return
-        if options["label_names"] or options["label_ignore"]:
+        if options.label_names or options.label_ignore:
             facts["labels_stated"] = True
         if self.beside_labels:
             self._refuse_other_name([field for field in others if field not in self.beside_labels])
@@ -83,7 +84,7 @@ class LabelField:
 
     def _refuse_other_name(self, extra: list[str]) -> None:
         """Stop if the records with no label seem to have it under another name."""
-        keys = LabelKeys(None, self._state.options["label_ignore"])
+        keys = LabelKeys(None, self._state.options.label_ignore)
         alike = [field for field in extra if field in _USUAL_NAMES]
         alike += difflib.get_close_matches(self.name, extra, cutoff=0.85)
         if alike and "" not in (keys.ignore or []):
@@ -94,8 +95,7 @@ class LabelField:
             )
 
 
-def is_required(state: ReadState) -> bool:
+def is_required(state: ReadState[DatasetKeys]) -> bool:
     """Tell whether the config asks for labels, so that some file must have them."""
-    return any(
-        map(state.options.get, ("label_column", "label_type", "label_names", "label_ignore"))
-    )
+    keys = state.options
+    return any((keys.label_column, keys.label_type, keys.label_names, keys.label_ignore))

@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from seqmill.base import safe_pickle
 from seqmill.base.errors import SeqmillError, comma_list, warn
-from seqmill.base.user_files import open_binary
-from seqmill.data.labels.matching import yaml_list
-from seqmill.rows.fields import STALE_COLUMNS
+from seqmill.base.user_files import safe_pickle
+from seqmill.base.user_files.decoding import open_binary
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import PickleKeys
+from seqmill.labels.matching import yaml_list
 from seqmill.sources import entries, streams
-from seqmill.sources.base import LARGEST_BATCH, Batch, InputFile, ReadState, as_text
+from seqmill.sources.base import LARGEST_BATCH, Batch, ReadState, as_text
 from seqmill.sources.entries import Entry
+from seqmill.store.fields import STALE_COLUMNS
 
 # Keys that can be nothing but a sequence. `ALK` and `GATA` are names of genes.
 _SURE_SEQUENCE = {
@@ -22,7 +24,7 @@ _SURE_SEQUENCE = {
 }
 
 
-def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+def read(infile: InputFile, state: ReadState[PickleKeys]) -> Iterator[Batch]:
     content = safe_pickle.load(_whole(infile), infile.path)
     if not isinstance(content, dict):
         raise SeqmillError(
@@ -30,10 +32,10 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
             f"{{key: {{'wurcs': ...}}}}, but it holds a {type(content).__name__.lstrip('_')}."
         )
 
-    field = state.options["sequence_field"]
+    field = state.options.sequence_field
     _require_field(infile, content, state)
 
-    def read_entries(state: ReadState) -> Iterator[Entry]:
+    def read_entries(state: ReadState[PickleKeys]) -> Iterator[Entry]:
         for number, (key, value) in enumerate(content.items(), 1):
             entry = _entry(number, key, value, state)
             if state.several_files:
@@ -51,21 +53,23 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         )
 
 
-def _require_field(infile: InputFile, content: dict[Any, Any], state: ReadState) -> None:
+def _require_field(
+    infile: InputFile, content: dict[Any, Any], state: ReadState[PickleKeys]
+) -> None:
     """Stop if no entry has the field of sequences, unless the keys are plainly the sequences."""
-    field, found = state.options["sequence_field"], dict[str, None]()
+    field, found = state.options.sequence_field, dict[str, None]()
     for value in content.values():
         if isinstance(value, dict):
             found |= dict.fromkeys(as_text(name).strip().lower() for name in value)
         if not field or field in found or not (value is None or isinstance(value, dict)):
             return
-    left_to_the_parser = state.options["alphabet"] == "glycan" and not found
+    left_to_the_parser = state.options.alphabet == "glycan" and not found
     if not (left_to_the_parser or all(_is_a_sequence(key, state) for key in content)):
         raise SeqmillError(f"{infile.path}: no entry has the field '{field}'. {_advice(found)}")
 
 
-def _is_a_sequence(key: Any, state: ReadState) -> bool:
-    pattern = _SURE_SEQUENCE.get(state.options["alphabet"])
+def _is_a_sequence(key: Any, state: ReadState[PickleKeys]) -> bool:
+    pattern = _SURE_SEQUENCE.get(state.options.alphabet)
     return bool(pattern and isinstance(key, str) and pattern.fullmatch(key.strip()))
 
 
@@ -100,8 +104,8 @@ def _whole(infile: InputFile) -> io.BytesIO:
         return io.BytesIO(content.read())
 
 
-def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
-    field = state.options["sequence_field"]
+def _entry(number: int, key: Any, value: Any, state: ReadState[PickleKeys]) -> Entry:
+    field = state.options.sequence_field
     entry = Entry(f"entry {number:,}", "", None, key="")
     try:
         key = safe_pickle.to_builtins(key)
@@ -122,7 +126,7 @@ def _entry(number: int, key: Any, value: Any, state: ReadState) -> Entry:
         entry.sequence = values.pop(found[0])
     else:
         entry.sequence, entry.trained_on = key, False
-        if state.options["alphabet"] == "glycan" or _is_a_sequence(key, state):  # WURCS is parsed
+        if state.options.alphabet == "glycan" or _is_a_sequence(key, state):  # WURCS is parsed
             entry.place += f", whose key is read since it has no `{field}`"
             state.counts["keys_as_sequences"] += 1
         else:

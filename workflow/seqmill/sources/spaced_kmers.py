@@ -8,7 +8,9 @@ from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from seqmill.base.errors import SeqmillError, warn
-from seqmill.sources.base import BadRecord, InputFile, ReadState
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.sources.base import BadRecord, ReadState
 
 SAMPLED_SEQUENCES = 200
 LEAST_CONVINCING_LETTERS = 12  # that distinct k-mers share; chance gives that once in 16 million
@@ -23,7 +25,10 @@ class SpacedSequences:
     """
 
     def __init__(
-        self, infile: InputFile, state: ReadState, all_sequences: Callable[[], Iterable[str]]
+        self,
+        infile: InputFile,
+        state: ReadState[DatasetKeys],
+        all_sequences: Callable[[], Iterable[str]],
     ) -> None:
         self._path = infile.path
         self._state = state

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from seqmill.base.errors import comma_list
-from seqmill.config.datasets import TRAIN, groups
-from seqmill.config.registry import Settings
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.config.keys.split import TRAIN
 from seqmill.config.yaml_line import yaml_line
 from seqmill.sources.base import BadRecord, as_text
 
@@ -31,15 +31,15 @@ def matching_cells(values: list[str]) -> set[str]:
 class SplitColumn:
     """Applies `split.column`, `split.where` and `split.groups.column` to records' fields."""
 
-    def __init__(self, dataset: Settings) -> None:
-        split = dataset["split"] or {}
-        self._column: str | None = split.get("column")
-        self.group_name: str | None = groups(dataset).get("column")
-        self._values: dict[str, list[str]] = split["values"] if self._column else {}
+    def __init__(self, dataset: DatasetKeys) -> None:
+        split = dataset.split
+        self._column = split.column
+        self.group_name = split.group_column
+        self._values = split.values
         self._split_of = {_key(v): name for name, values in self._values.items() for v in values}
         self._where = {
             name: [(field, matching_cells(values)) for field, values in fields.items()]
-            for name, fields in (split.get("where") or {}).items()
+            for name, fields in split.where.items()
         }
         self.decides_splits = bool(self._column or self._where)
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import Progress
-from seqmill.base.user_files import BYTE_ORDER_MARK, open_binary, open_text
-from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
+from seqmill.base.user_files.decoding import BYTE_ORDER_MARK, open_binary, open_text
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
+from seqmill.sources.base import LONGEST_TEXT, ReadState
 
 
 def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[bytes]:
@@ -21,10 +23,10 @@ def blocks(infile: InputFile, size: int, progress: Progress | None) -> Iterator[
                 progress.update(before + file.tell(), detail)
 
 
-def lines(infile: InputFile, state: ReadState) -> Iterator[str]:
+def lines(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[str]:
     """Yield a file's lines, decoded with the dataset's `encoding`, and report progress."""
     before = state.progress.done
-    with open_text(infile.path, state.options["encoding"]) as (text, file):
+    with open_text(infile.path, state.options.encoding) as (text, file):
         for number, line in enumerate(iter(lambda: text.readline(LONGEST_TEXT + 2), ""), 1):
             if len(line) > LONGEST_TEXT + 1:
                 raise SeqmillError(

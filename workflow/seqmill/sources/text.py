@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.base.user_files import BYTE_ORDER_MARK, open_text
-from seqmill.config.datasets import TRAIN
-from seqmill.config.registry import Settings
-from seqmill.data.records import Records
-from seqmill.sources.base import LARGEST_BATCH, LONGEST_TEXT, BadRecord, Batch, InputFile, ReadState
+from seqmill.base.user_files.decoding import BYTE_ORDER_MARK, open_text
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TextKeys
+from seqmill.config.keys.split import TRAIN
+from seqmill.sources.base import LARGEST_BATCH, LONGEST_TEXT, BadRecord, Batch, ReadState
 from seqmill.sources.entries import strip_sequence
 from seqmill.sources.spaced_kmers import SpacedSequences
+from seqmill.store.records import Records
 
 _HEADERS = {"sequence", "sequences", "wurcs"}
 
@@ -25,12 +26,12 @@ class _Documents(NamedTuple):
     starts: list[int]  # in characters, where `split.tail` needs them
 
 
-def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+def read(infile: InputFile, state: ReadState[TextKeys]) -> Iterator[Batch]:
     def all_texts() -> Iterator[str]:
         return (text for batch in _documents(infile, state.uncounted()) for text in batch.texts)
 
-    alphabet, spacing = state.options["alphabet"], SpacedSequences(infile, state, all_texts)
-    tail = _Tail(infile, state) if (state.options["split"] or {}).get("tail") else None
+    alphabet, spacing = state.options.alphabet, SpacedSequences(infile, state, all_texts)
+    tail = _Tail(infile, state) if state.options.split.tail else None
     for documents in _documents(infile, state):
         splits, faults = None, {}
         if tail:
@@ -44,11 +45,11 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         yield _batch(infile.name, documents, faults, splits)
 
 
-def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
+def _documents(infile: InputFile, state: ReadState[TextKeys]) -> Iterator[_Documents]:
     """Yield a file's documents in batches, without the comments or header of a sequence list."""
     options = state.options
-    paragraphs = options["separator"] is None and options["document"] == "paragraph"
-    commented = options["alphabet"] != "text" and options["document"] == "line"
+    paragraphs = options.separator is None and options.document == "paragraph"
+    commented = options.alphabet != "text" and options.document == "line"
     # Blank lines around the text make a break of any that it starts or ends with.
     frame = "\n\n" if paragraphs else ""
     line, position = 1 - len(frame), -len(frame)
@@ -59,7 +60,7 @@ def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
         columns: list[list[Any]] = [pieces[::2], lines[::2], starts[::2]]
         if paragraphs and not all(columns[0]):
             columns = [list(compress(column, columns[0])) for column in columns]
-        elif commented and options["separator"] is None:
+        elif commented and options.separator is None:
             wanted = [not text.startswith(("#", ";")) for text in columns[0]]
             for index, text in enumerate(columns[0]):  # a table of one column has this header
                 wanted[index] &= len(text) > 20 or text.strip().lower() not in _HEADERS
@@ -72,11 +73,11 @@ def _documents(infile: InputFile, state: ReadState) -> Iterator[_Documents]:
 class _Tail:
     """Applies `split.tail`, which gives the last shares of a file's characters to other splits."""
 
-    def __init__(self, infile: InputFile, state: ReadState) -> None:
-        with open_text(infile.path, state.options["encoding"]) as (text, _):
+    def __init__(self, infile: InputFile, state: ReadState[TextKeys]) -> None:
+        with open_text(infile.path, state.options.encoding) as (text, _):
             length = len(text.read(1).removeprefix(BYTE_ORDER_MARK))
             length += sum(map(len, iter(lambda: text.read(LARGEST_BATCH), "")))
-        shares = {n: s for n, s in sorted(state.options["split"]["tail"].items()) if n != TRAIN}
+        shares = {n: s for n, s in sorted(state.options.split.tail.items()) if n != TRAIN}
         self._splits = [TRAIN, *shares]
         left = list(accumulate(reversed(shares.values())))
         self._starts = [int(length * (1 - share)) for share in reversed(left)]
@@ -92,24 +93,24 @@ class _Tail:
         return _Documents(texts, lines, starts), self._splits
 
 
-def _boundary(options: Settings) -> re.Pattern[str] | None:
+def _boundary(options: TextKeys) -> re.Pattern[str] | None:
     """Give the pattern that matches between two documents, or None if a file is one document."""
-    separator = options["separator"]
+    separator = options.separator
     if separator is not None:
         separator = re.sub("\r\n?", "\n", separator)  # as the text is read
         if "\n" in separator:
             return re.compile(f"({re.escape(separator)})")
         return re.compile(f"(\n?{re.escape(separator)}\n?)")
     patterns = {"line": "(\n)", "paragraph": "(\n(?:[ \t]*+\n)++)"}
-    return re.compile(patterns[options["document"]]) if options["document"] in patterns else None
+    return re.compile(patterns[options.document]) if options.document in patterns else None
 
 
 def _split(
-    infile: InputFile, state: ReadState, boundary: re.Pattern[str] | None, frame: str
+    infile: InputFile, state: ReadState[TextKeys], boundary: re.Pattern[str] | None, frame: str
 ) -> Iterator[list[str]]:
     """Yield the file's text as lists in which documents and their boundaries alternate."""
     before = state.progress.done
-    with open_text(infile.path, state.options["encoding"]) as (text, file):
+    with open_text(infile.path, state.options.encoding) as (text, file):
         held, open_length = frame + text.read(1).removeprefix(BYTE_ORDER_MARK), 0
         # Reads grow with a long document, so that searching it again stays linear.
         while block := text.read(

@@ -1,7 +1,4 @@
-"""One module for each step of the workflow, and `job` and `fork_server`, which run them.
-
-A step's `run` takes the job's settings, then the files that its rule names.
-"""
+"""One module for each step. Its `run` takes a job of its class in `seqmill.jobs`."""
 
 import gc
 

@@ -9,12 +9,12 @@ from scipy.sparse.csgraph import connected_components
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import count_of, warn
-from seqmill.config.datasets import TRAIN
-from seqmill.config.registry import Settings
-from seqmill.extraction.groups.balance import deal
-from seqmill.extraction.groups.group_file import GroupFile, strings_of
-from seqmill.extraction.groups.keys import KeyCounts, KeySplits, digests
-from seqmill.extraction.sequence_digests import NO_DIGEST
+from seqmill.config.keys.split import TRAIN
+from seqmill.jobs.records import AssignGroups
+from seqmill.splits.groups.balance import deal
+from seqmill.splits.groups.group_file import GroupFile, strings_of
+from seqmill.splits.groups.keys import KeyCounts, KeySplits, digests
+from seqmill.splits.sequence_digests import NO_DIGEST
 
 TOLERANCE = 0.1  # how far a split may miss its share, relative to it, without a warning
 WORST_MISS = 0.5  # how far it may fall short, to keep equal sequences together
@@ -28,14 +28,15 @@ class Dealt(NamedTuple):
     split: Array  # of each group
 
 
-def run(settings: Settings, counts: list[Path], splits: Path) -> None:
-    where, entries = f"datasets.{settings['name']}", KeyCounts.join([*map(KeyCounts.read, counts)])
+def run(job: AssignGroups) -> None:
+    where = f"datasets.{job.dataset}"
+    entries = KeyCounts.join([KeyCounts.read(Path(counts)) for counts in job.counts])
     names = entries.keys  # of each entry's group
-    if settings["file"]:
-        file = GroupFile(settings["file"])
+    if job.group_file:
+        file = GroupFile(job.group_file)
         names = file.groups.take(file.rows_of(entries.keys))
     # Numbered by a seeded hash, so that the order of the input does not matter.
-    hashes = digests(f"{settings['seed']}:{name}" for name in strings_of(names))
+    hashes = digests(f"{job.seed}:{name}" for name in strings_of(names))
     group = np.unique(hashes, return_inverse=True)[1]
     count, group = _count(group), _joined(group, entries.loci)
     if _count(group) < count:
@@ -44,7 +45,7 @@ def run(settings: Settings, counts: list[Path], splits: Path) -> None:
             f"became {_count(group):,}."
         )
 
-    shares = {name: share for name, share in sorted(settings["fractions"].items()) if name != TRAIN}
+    shares = {name: share for name, share in sorted(job.fractions.items()) if name != TRAIN}
     shares[TRAIN] = 1 - sum(shares.values())
     group, sizes, split = _deal_with_copies_together(group, entries, np.array([*shares.values()]))
     if sizes.any():
@@ -57,7 +58,9 @@ def run(settings: Settings, counts: list[Path], splits: Path) -> None:
             "within what `fractions` divides."
         )
     keys, firsts = np.unique(digests(strings_of(entries.keys)), return_index=True)
-    KeySplits([*shares], keys, split[group[firsts]].astype(np.uint16)).write(splits)
+    KeySplits([*shares], keys, split[group[firsts]].astype(np.uint16)).write(
+        Path(job.paths.group_splits(job.dataset))
+    )
 
 
 def _deal_with_copies_together(group: Array, entries: KeyCounts, shares: Array) -> Dealt:

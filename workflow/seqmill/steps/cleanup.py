@@ -4,48 +4,45 @@ Whole datasets, tokenizers and outputs that the config no longer has are left al
 file that seqmill did not write, or that was changed since.
 """
 
-import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from seqmill.base.ledger import is_written, remove_written, written_under
-from seqmill.config.datasets import TRAIN
-from seqmill.config.outputs import NANOGPT_META, NANOGPT_VAL, shard_prefix
-from seqmill.config.registry import EXPORTS, Settings
-from seqmill.data import indexes
-from seqmill.data.leakage import DROPPED_LIST
-from seqmill.data.receipts import extracted_parts, is_receipt, read_receipt
-from seqmill.data.result_paths import ResultPaths
-
-_EXPORTED_FILE = re.compile(r"(?P<split>.+?)(-\d{5}\.parquet|\.(txt|tsv|bin|idx|json|pkl))")
+from seqmill.config.keys.exports import EXPORTS
+from seqmill.config.keys.output import OutputKeys
+from seqmill.jobs.whole_run import Cleanup
+from seqmill.store import indexes
+from seqmill.store.figures.leakage import DROPPED_LIST
+from seqmill.store.parts import part_files
+from seqmill.store.receipts import is_receipt, read_receipt
 
 
-def run(settings: Settings) -> None:
-    outdir = settings["outdir"]
-    scratch = Path(ResultPaths(str(outdir)).scratch())
+def run(job: Cleanup) -> None:
+    outdir, config, scratch = job.outdir, job.config, Path(job.paths.scratch())
     remove_written(scratch)
     with suppress(OSError):
         scratch.rmdir()
-    for name, splits in settings["splits"].items():
+    for name, dataset in config.datasets.items():
         for folder in (outdir / "records" / name, *outdir.glob(f"words/*/{name}")):
-            _remove_other_splits(folder, splits)
-    for name, split in settings["extracted"]:
-        _clean_records(outdir, name, split, settings["extraction_jobs"][name].get(split, 0))
-    for name in {name for name, _ in settings["extracted"]}:
-        _clean_staged(outdir, name, settings["staged"][name])
-    for name, output in settings["outputs"].items():
-        _clean_exports(outdir / "outputs" / name, output)
-        _clean_token_shards(outdir / "outputs" / name / "shards", output["splits"])
-        _clean_unpacked(outdir, name, output)
+            _remove_other_splits(folder, dataset.splits)
+    for name, used in job.used_splits.items():
+        for split in used:
+            _clean_records(job, name, split)
+        _clean_staged(outdir, name, config.datasets[name].staged_splits)
+    for name, output in config.outputs.items():
+        splits = config.splits_of(output)
+        _clean_exports(outdir / "outputs" / name, output.export, splits)
+        _clean_token_shards(outdir / "outputs" / name / "shards", splits)
+        _clean_unpacked(outdir, name, output, splits if output.pack else {})
 
 
-def _clean_records(outdir: Path, dataset: str, split: str, extraction_jobs: int) -> None:
-    folder = outdir / "records" / dataset / split
+def _clean_records(job: Cleanup, dataset: str, split: str) -> None:
+    folder = Path(job.paths.records(dataset, split))
     shards = indexes.shard_paths(folder / indexes.NAME)
-    for copy in (folder, *outdir.glob(f"words/*/{dataset}/{split}")):
+    for copy in (folder, *job.outdir.glob(f"words/*/{dataset}/{split}")):
         _remove_others(copy.glob("*.h5"), shards)
-    parts = extracted_parts(outdir, dataset, split, extraction_jobs)
+    parts = part_files(job.paths, dataset, split, job.extraction_jobs[dataset].get(split, 0))
     _remove_others(folder.glob("parts/*.json"), parts)
 
 
@@ -61,25 +58,21 @@ def _clean_staged(outdir: Path, dataset: str, staged: list[str]) -> None:
         remove_written(shard)
 
 
-def _clean_exports(folder: Path, output: Settings) -> None:
+def _clean_exports(folder: Path, exports: list[str], splits: Collection[str]) -> None:
     """Remove the exports of dropped splits, and unwanted exports that are older than their rows."""
-    splits, exports = output["splits"], output["export"]
-    # nanoGPT's extra files are removed with the split that they are made from.
-    stand_ins = {NANOGPT_META: TRAIN, NANOGPT_VAL: output["val_split"]}
     indexed = {
         path.parent.name: path.stat().st_mtime
         for path in written_under(folder / "shards")
         if path.name == indexes.NAME
     }
-    for export in EXPORTS:
+    for export, format in EXPORTS.items():
         written = written_under(folder / export)
         # The dataset card and its links describe all the Parquet files, and so go with any of them.
         card = [path for path in written if export == "parquet" and path.suffix != ".parquet"]
+        made_from = {split + suffix: split for split in splits for suffix in format.suffixes}
+        made_from |= format.extra_files(splits)
         for path in set(written).difference(card):
-            named = _EXPORTED_FILE.fullmatch(path.name)
-            split = named["split"] if named else ""
-            if export == "nanogpt" and path.name in stand_ins:
-                split = stand_ins[path.name]
+            split = made_from.get(path.name, "")
             unwanted = export not in exports or _has_a_newer_form(path, export)
             if split not in splits or (unwanted and path.stat().st_mtime < indexed[split]):
                 for stale in (path, *(card if unwanted else ())):
@@ -93,12 +86,13 @@ def _clean_token_shards(folder: Path, splits: Collection[str]) -> None:
         _remove_others((folder / split).glob("*.h5"), listed)
 
 
-def _clean_unpacked(outdir: Path, name: str, output: Settings) -> None:
-    splits = output["splits"] if output["pack"] else {}
+def _clean_unpacked(
+    outdir: Path, name: str, output: OutputKeys, splits: dict[str, list[str]]
+) -> None:
     _remove_other_splits(outdir / "unpacked" / name, splits)
     for split, datasets in splits.items():
         wanted = (
-            Path(shard_prefix(output, dataset) + shard.name)
+            Path(output.shard_prefix(dataset) + shard.name)
             for dataset in datasets
             for shard in indexes.shard_paths(outdir / "records" / dataset / split / indexes.NAME)
         )

@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from seqmill.base.errors import RecordError, SeqmillError
-from seqmill.config.registry import TOKENIZERS, Settings
-from seqmill.data.records import read_records
-from seqmill.data.word_counts import write_words
+from seqmill.jobs.tokenizers import CountWords
+from seqmill.store.records import read_records
+from seqmill.store.word_counts import write_words
+from seqmill.tokenizers.interface import counting_type
 
 
-def run(settings: Settings, records: Path, words: Path) -> None:
-    source = read_records(records)
+def run(job: CountWords) -> None:
+    source = read_records(Path(job.records))
     try:
-        write_words(words, TOKENIZERS[settings["type"]].load().count(source, settings))
+        write_words(Path(job.words), counting_type(job.keys.type).count(source, job.keys))
     except RecordError as error:
         name = source.names[error.record].tobytes().decode()
         raise SeqmillError(f"a `pattern` of your own cannot cut '{name}': {error}") from error

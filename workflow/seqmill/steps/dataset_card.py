@@ -12,9 +12,14 @@ import pyarrow.parquet as pq
 
 from seqmill.base.files import atomic_path, write_json, write_text
 from seqmill.base.ledger import remove_written
-from seqmill.config.outputs import PARQUET_LINKS, PARQUET_LINKS_NOTE, parquet_links, parquet_name
-from seqmill.config.registry import EXPORTS, Settings
-from seqmill.data.receipts import read_receipt
+from seqmill.config.keys.exports import (
+    PARQUET_LINKS,
+    PARQUET_LINKS_NOTE,
+    parquet_links,
+    parquet_name,
+)
+from seqmill.jobs.outputs import DatasetCard
+from seqmill.store.receipts import read_receipt
 
 NOTE = (
     "These are links to the Parquet files one folder up, under the names by which\n"
@@ -24,10 +29,10 @@ NOTE = (
 _DTYPES = {"float": "float32", "double": "float64"}  # where Arrow's name is not that of `datasets`
 
 
-def run(settings: Settings, exported: list[Path], card: Path) -> None:
-    """Write the dataset card. `exported` lists the receipt of each split's Parquet file."""
-    checksums = {file: sha for receipt in exported for file, sha in read_receipt(receipt).items()}
-    files = {s: card.with_name(s + EXPORTS["parquet"].suffix) for s in settings["splits"]}
+def run(job: DatasetCard) -> None:
+    card, receipts = Path(job.paths.dataset_card(job.output)), map(job.parquet_receipt, job.splits)
+    checksums = {file: sha for path in receipts for file, sha in read_receipt(Path(path)).items()}
+    files = {split: Path(job.parquet_file(split)) for split in job.splits}
     # `datasets` cannot load a split with no rows.
     files = {split: file for split, file in files.items() if pq.read_metadata(file).num_rows}
     config = {
@@ -43,7 +48,7 @@ def run(settings: Settings, exported: list[Path], card: Path) -> None:
     features = [{"name": column.name, **_feature(column.type)} for column in columns]
 
     remove_written(card.with_name(PARQUET_LINKS))
-    if links := parquet_links(settings["splits"]):
+    if links := parquet_links(job.splits):
         write_text(card.parent / PARQUET_LINKS_NOTE, NOTE)
         for split, file in files.items():
             _link(file, card.parent / links[split])

@@ -1,9 +1,8 @@
 """Write one split of an output in a trainer's format."""
 
-from pathlib import Path
+from seqmill.exports.interface import exporter_of
+from seqmill.jobs.outputs import Export
 
-from seqmill.config.registry import EXPORTS, Settings
 
-
-def run(settings: Settings, index: Path, export: Path) -> None:
-    EXPORTS[settings["export"]].load().write(index, export, settings)
+def run(job: Export) -> None:
+    exporter_of(job).write(job)

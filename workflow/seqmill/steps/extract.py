@@ -10,48 +10,46 @@ from pathlib import Path
 
 from seqmill.base.files import write_json
 from seqmill.base.progress import Progress
-from seqmill.config.datasets import TRAIN, groups
-from seqmill.config.registry import Settings, source_of
-from seqmill.data import indexes
-from seqmill.data.labels.facts import merged_facts
-from seqmill.data.parts import extracted_folder
-from seqmill.data.result_paths import ResultPaths
-from seqmill.extraction.groups.keys import KeySplits
-from seqmill.extraction.held_out_marks import MarkTally
-from seqmill.extraction.job_input import new_state, own_parts
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.split import TRAIN
+from seqmill.extraction.job_input import new_state, parts_to_read
 from seqmill.extraction.record_filter import RecordFilter
 from seqmill.extraction.shard_writer import ShardWriter
-from seqmill.extraction.splits import Splitter
-from seqmill.sources.base import InputFile
+from seqmill.jobs.records import Extract
+from seqmill.labels.facts import merged_facts
+from seqmill.sources.base import source_of
+from seqmill.splits.groups.keys import KeySplits
+from seqmill.splits.held_out_marks import MarkTally
+from seqmill.splits.splitter import Splitter
+from seqmill.store import indexes
+from seqmill.store.parts import extracted_folder
 
 
-def run(settings: Settings) -> None:
-    parts, progress = own_parts(settings)
+def run(job: Extract) -> None:
+    parts, progress = parts_to_read(job)
     by_group = None
-    if groups(settings["options"]):
-        path = ResultPaths(str(settings["outdir"])).group_splits(settings["dataset"])
-        by_group = KeySplits.read(Path(path))
+    if job.keys.split.groups:
+        by_group = KeySplits.read(Path(job.paths.group_splits(job.dataset)))
     for number, infiles in parts.items():
-        splitter = Splitter(settings["options"], settings["source"], by_group)
-        _extract_part(settings, f"{number:05d}", infiles, splitter, progress)
+        splitter = Splitter(job.keys, job.source, by_group)
+        _extract_part(job, f"{number:05d}", infiles, splitter, progress)
 
 
 def _extract_part(
-    settings: Settings, part: str, infiles: list[InputFile], splitter: Splitter, progress: Progress
+    job: Extract, part: str, infiles: list[InputFile], splitter: Splitter, progress: Progress
 ) -> None:
-    options, shard_size, name = settings["options"], settings["shard_size"], settings["dataset"]
-    state = new_state(settings, splitter, progress)
-    watched = settings["source"] == TRAIN and (options["split"] or {}).get("column") != ""
+    state = new_state(job, splitter, progress)
+    watched = job.source == TRAIN and job.keys.split.column != ""
     marks = MarkTally() if watched else None
     is_named: dict[str, str] = {}
-    source = source_of(options).load()
+    source = source_of(job.keys)
     whole_records: Counter[str] = Counter()
 
     with ExitStack() as pending:
         writers = {
-            split: ShardWriter(folder, part, options["alphabet"], shard_size, pending)
-            for split in settings["splits"]
-            for folder in [extracted_folder(settings["outdir"], name, split, options["staged"])]
+            split: ShardWriter(folder, part, job.keys.alphabet, job.shard_size, pending)
+            for split in job.splits
+            for folder in [extracted_folder(job.outdir, job.dataset, split, job.staged)]
         }
         for infile in infiles:
             record_filter = RecordFilter(infile, state, splitter, marks)
@@ -67,7 +65,7 @@ def _extract_part(
             writer.flush()
 
     write_json(
-        Path(settings["outdir"], "records", name, settings["source"], "parts", f"{part}.json"),
+        Path(job.paths.part(job.dataset, job.source, part)),
         {
             "format_version": indexes.VERSION,
             "shards": {split: writer.shards for split, writer in writers.items()},

@@ -4,49 +4,37 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from seqmill.base.array_file import Arrays, write_arrays
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import read_json, read_stored
-from seqmill.config.outputs import shard_prefix
-from seqmill.config.registry import Settings
-from seqmill.data import indexes
-from seqmill.data.labels.decision import scheme_of_dataset
-from seqmill.data.labels.matching import LabelKeys
-from seqmill.data.labels.scheme import class_names
-from seqmill.data.result_paths import ResultPaths
-from seqmill.data.token_shards import open_shard
 from seqmill.encoding.packing import Packer
+from seqmill.jobs.outputs import IndexTokens
+from seqmill.labels.decision import scheme_of_dataset
+from seqmill.labels.scheme import class_names
+from seqmill.store import indexes
+from seqmill.store.array_file import Arrays, write_arrays
+from seqmill.store.token_shards import open_shard
 
 
-def run(
-    settings: Settings, records: list[Path], labels: list[Path], tokenizer: Path, index: Path
-) -> None:
-    """Write the index. `records` lists the split's record index in each dataset that has it."""
-    sources = {path.parents[1].name: indexes.read_index(path) for path in records}
-    described = read_stored(tokenizer.with_name("tokenizer_config.json"), None, "seqmill")[
-        "seqmill"
-    ]
-    layout = ResultPaths(str(settings["outdir"]))
-    folder = Path(
-        layout.token_shard(settings["name"], index.parent.name, unpacked=settings["pack"])
-    ).parent
-    paths = {
-        name: [
-            folder / (shard_prefix(settings, name) + shard["file"]) for shard in source["shards"]
-        ]
-        for name, source in sources.items()
+def run(job: IndexTokens) -> None:
+    index = Path(job.paths.token_index(job.output, job.split))
+    tokenizer, tokenizer_config, _ = map(Path, job.paths.tokenizer_files(job.tokenizer))
+    described = read_stored(tokenizer_config, None, "seqmill")["seqmill"]
+    sources = {
+        name: indexes.read_index(Path(job.paths.record_index(name, job.split)))
+        for name in job.datasets
     }
-    label_names, labels_agree = _label_names(settings, sources, labels, paths)
+    paths = {name: list(map(Path, job.shards_of(name, sources[name]))) for name in sources}
+    label_names, labels_agree = _label_names(job, sources, paths)
     every = [path for listed in paths.values() for path in listed]
     entries: dict[str, Any] = {}
-    if settings["pack"]:
-        _refuse_unused_labels(settings, paths, labels_agree)
-        shards = list(_pack(settings, every, described["roles"], labels_agree, index))
+    if job.pack:
+        _refuse_unused_labels(job, paths, labels_agree)
+        shards = list(_pack(job, every, described["roles"], labels_agree, index))
     else:
         counts = (shard["records"] for source in sources.values() for shard in source["shards"])
         shards = [_entry(p, open_shard(p), n) for p, n in zip(every, counts, strict=True)]
-        entries |= {"shuffle_seed": settings["shuffle"]["seed"]} if settings["shuffle"] else {}
-    if isinstance(settings["dataset"], list):
+        entries |= {} if job.shuffle_seed is None else {"shuffle_seed": job.shuffle_seed}
+    if any(job.prefixes.values()):
         entries["readings"] = {f"{n}/{s['source']}": s["reading"] for n, s in sources.items()}
     if any("class" in source["facts"].get("label_types", ()) for source in sources.values()):
         entries["class_type"] = True
@@ -56,7 +44,7 @@ def run(
         {
             "vocab_size": described["vocab_size"],
             "roles": described["roles"],
-            "alphabet": settings["alphabet"],
+            "alphabet": job.alphabet,
             "special_ids": sorted(token["id"] for token in added_tokens if token["special"]),
             "label_names": label_names,
             "source": first["source"],
@@ -73,13 +61,12 @@ def _entry(path: Path, shard: Arrays, records: int) -> dict[str, Any]:
 
 
 def _label_names(
-    settings: Settings, sources: dict[str, Any], labels: list[Path], paths: dict[str, list[Path]]
+    job: IndexTokens, sources: dict[str, Any], paths: dict[str, list[Path]]
 ) -> tuple[list[str] | None, bool]:
     """Give the classes' names, and whether all the datasets have labels of one kind."""
-    keys = LabelKeys(**settings["label_keys"])
     names = {
-        name: scheme_of_dataset(name, labels, keys).names
-        or class_names(source["facts"], settings["label_names"][name])
+        name: scheme_of_dataset(name, job.label_indexes, job.label_keys).names
+        or class_names(source["facts"], job.class_names[name])
         for name, source in sources.items()
     }
     kinds = {
@@ -89,9 +76,9 @@ def _label_names(
     }
     first, *others = kinds or names
     if differing := [name for name in others if kinds and kinds[name] != kinds[first]]:
-        if not settings["pack"]:
+        if not job.pack:
             raise SeqmillError(
-                f"outputs.{settings['name']}: the datasets '{first}' and '{differing[0]}' have "
+                f"outputs.{job.output}: the datasets '{first}' and '{differing[0]}' have "
                 "different labels, or only one has any. Give them the same classes, or none: for "
                 "a table, that is `label_column: ''`."
             )
@@ -105,25 +92,25 @@ def _label_shapes(shard: Arrays) -> dict[str, tuple[int, ...]]:
 
 
 def _refuse_unused_labels(
-    settings: Settings, paths: dict[str, list[Path]], labels_agree: bool
+    job: IndexTokens, paths: dict[str, list[Path]], labels_agree: bool
 ) -> None:
     """Stop if packing loses labels that the config asks for, and that no other output has."""
-    for name in settings["only_packed"]:
+    for name in job.only_packed:
         kinds = _label_shapes(open_shard(paths[name][0])) if paths.get(name) else {}
         by_record = bool(kinds.keys() - {"labels"})
         if by_record or (kinds and not labels_agree):
-            cause = "one label a record" if by_record else "labels that the other datasets lack"
+            cause = "one label per record" if by_record else "labels that the other datasets lack"
             raise SeqmillError(
-                f"outputs.{settings['name']}: packed rows join records, so they cannot have "
+                f"outputs.{job.output}: packed rows join records, so they cannot have "
                 f"{cause}, as '{name}' has. To keep its labels, set `pack: false`. To pack without "
                 "them, leave out that dataset's label keys."
             )
 
 
 def _pack(
-    settings: Settings, paths: list[Path], roles: dict[str, int], labels_agree: bool, index: Path
+    job: IndexTokens, paths: list[Path], roles: dict[str, int], labels_agree: bool, index: Path
 ) -> Iterator[dict[str, Any]]:
-    where = f"outputs.{settings['name']}"
+    where = f"outputs.{job.output}"
     if "eos" not in roles:
         raise SeqmillError(
             f"{where}: `pack` ends each record with `eos_id`, and the tokenizer has none. Name its "
@@ -136,12 +123,10 @@ def _pack(
         lost |= {name.removeprefix("base_") for name in shard.header.get("tracks", ())}
     if lost := lost | ({"labels"} if has_labels and not labels_agree else set()):
         warn(f"{where}: packed rows join records, so they have no {comma_list(sorted(lost))}.")
-    packer = Packer(paths, settings["max_length"], roles["eos"], has_labels and labels_agree)
-    scratch = Path(ResultPaths(str(settings["outdir"])).scratch())
+    packer = Packer(paths, job.max_length or 0, roles["eos"], has_labels and labels_agree)
+    scratch = Path(job.paths.scratch())
     indexes.mark_outdated(index.parent)
-    for number, packed in enumerate(
-        packer.shards((settings["shuffle"] or {}).get("seed"), scratch)
-    ):
+    for number, packed in enumerate(packer.shards(job.shuffle_seed, scratch)):
         path = index.with_name(f"packed-{number:05d}.h5")
         write_arrays(path, packed.header, packed.arrays)
         yield _entry(path, packed, packed.header["rows"])

@@ -8,25 +8,25 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.files import write_json
-from seqmill.config.datasets import TRAIN
-from seqmill.config.registry import Settings
-from seqmill.data.leakage import BINS, KMER_LENGTHS, NEAR_COPY, VERSION, Figures
-from seqmill.data.records import read_column
-from seqmill.extraction.leakage.copies import Copies
-from seqmill.extraction.leakage.dropping import droppable, threshold_of, to_drop, write_the_rest
-from seqmill.extraction.leakage.extracted import ExtractedSplit, extracted_splits
-from seqmill.extraction.leakage.shares import found_shares, sampled_shards, whole_shards
+from seqmill.config.keys.split import TRAIN
+from seqmill.jobs.records import CheckLeakage
+from seqmill.splits.leakage.copies import Copies
+from seqmill.splits.leakage.dropping import droppable, threshold_of, to_drop, write_the_rest
+from seqmill.splits.leakage.extracted import ExtractedSplit, extracted_splits
+from seqmill.splits.leakage.shares import found_shares, sampled_shards, whole_shards
+from seqmill.store.figures.leakage import BINS, KMER_LENGTHS, NEAR_COPY, VERSION, Figures
+from seqmill.store.records import read_column
 
 
-def run(settings: Settings, figures: Path) -> None:
-    name, alphabet = settings["name"], settings["alphabet"]
-    every = list(extracted_splits(settings["outdir"], settings["datasets"]))
+def run(job: CheckLeakage) -> None:
+    name, alphabet = job.dataset, job.alphabet
+    every = list(extracted_splits(job))
     train = [path for split in every if split.name == TRAIN for path in split.paths]
     held_out = [split for split in every if split.name != TRAIN]
     ours = [split for split in held_out if split.dataset == name]
     copies = Copies(held_out, train, alphabet)
-    is_measured = train and alphabet in KMER_LENGTHS and settings["action"] != "ignore"
-    measured = _kmer_shares(ours, train, settings) if is_measured else {}
+    is_measured = train and alphabet in KMER_LENGTHS and job.keys.action != "ignore"
+    measured = _kmer_shares(ours, train, job) if is_measured else {}
 
     by_split, dropped, shards = {}, {}, {}
     for split in ours:
@@ -34,16 +34,16 @@ def run(settings: Settings, figures: Path) -> None:
         is_whole = split in measured and len(measured[split]) == len(split)
         shares = measured[split] if is_whole else np.full(len(split), np.nan)
         shares[copies.in_train(split)] = 1  # also one that is too short for a k-mer
-        leaks = droppable(split, settings) & (shares >= threshold_of(split, settings))
-        dropped[split] = to_drop(split, leaks, copies.belonging_elsewhere(split), settings)
-        if split.name in settings["datasets"][name]["staged"]:
-            shards[split.name] = write_the_rest(split, dropped[split], shares, settings)
+        leaks = droppable(split, job) & (shares >= threshold_of(split, job))
+        dropped[split] = to_drop(split, leaks, copies.belonging_elsewhere(split), job)
+        if split.name in job.mix[name].staged:
+            shards[split.name] = write_the_rest(split, dropped[split], shares, job)
         if split in measured:
             found = shares if is_whole else measured[split]
-            by_split[split.name] = _figures(split, found, dropped[split], settings)
+            by_split[split.name] = _figures(split, found, dropped[split], job)
     duplicates = [pair for pair in copies.duplicates(dropped) if train or TRAIN not in pair.splits]
     write_json(
-        figures,
+        Path(job.paths.leakage(name)),
         {
             "format_version": VERSION,
             "figures": by_split,
@@ -55,16 +55,16 @@ def run(settings: Settings, figures: Path) -> None:
 
 
 def _kmer_shares(
-    splits: list[ExtractedSplit], train: list[Path], settings: Settings
+    splits: list[ExtractedSplit], train: list[Path], job: CheckLeakage
 ) -> dict[ExtractedSplit, Array]:
     """Return, for each record, the fraction of its letters in k-mers that `train` has too.
 
     A split from which no record can be dropped is only sampled.
     """
-    has_mask, alphabet = settings["soft_mask"], settings["alphabet"]
+    has_mask, alphabet = job.soft_mask, job.alphabet
     pieces = {
         split: whole_shards(split.paths, has_mask)
-        if droppable(split, settings).any()
+        if droppable(split, job).any()
         else sampled_shards(split.paths, has_mask, alphabet)
         for split in splits
     }
@@ -73,9 +73,9 @@ def _kmer_shares(
     return {s: np.concatenate([[], *islice(found, len(some))]) for s, some in pieces.items()}
 
 
-def _figures(split: ExtractedSplit, shares: Array, dropped: Array, settings: Settings) -> Figures:
+def _figures(split: ExtractedSplit, shares: Array, dropped: Array, job: CheckLeakage) -> Figures:
     symbols = sum(shard["symbols"] for shard in split.shards)
-    known, threshold = shares[~np.isnan(shares)], threshold_of(split, settings)
+    known, threshold = shares[~np.isnan(shares)], threshold_of(split, job)
     return {
         "records": len(split),
         "mean_length": round(symbols / max(len(split), 1)),

@@ -6,28 +6,29 @@ from pathlib import Path
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import write_json
 from seqmill.base.ledger import note_checksums
-from seqmill.config import datasets
-from seqmill.config.registry import Settings
-from seqmill.data.manifest import VERSION, checksums, result_files
-from seqmill.data.receipts import all_receipts, read_receipt
+from seqmill.base.typed_json import to_plain
+from seqmill.jobs.whole_run import Manifest
+from seqmill.store.manifest import VERSION, checksums, result_files
+from seqmill.store.receipts import all_receipts, read_receipt
 
 CLOCK_TOLERANCE = 0.001  # seconds
 
 
-def run(settings: Settings, versions: str, manifest: Path) -> None:
-    config, outdir = settings["config"], manifest.parent
+def run(job: Manifest) -> None:
+    outdir, used = job.outdir, job.used_splits
     covers = [
-        *(f"records/{dataset}/{split}" for dataset, split in datasets.extracted(config)),
-        *(f"{section}/{name}" for section in ("tokenizers", "outputs") for name in config[section]),
+        *(f"records/{dataset}/{split}" for dataset in used for split in used[dataset]),
+        *(f"tokenizers/{name}" for name in sorted(job.tokenizers)),
+        *(f"outputs/{name}" for name in sorted(job.outputs)),
         "report.html",
     ]
     write_json(
-        manifest,
+        Path(job.paths.manifest()),
         {
             "format_version": VERSION,
-            "versions": json.loads(versions),
-            "config": config,
-            "inputs": checksums({file: Path(file) for file in settings["inputs"]}),
+            "versions": json.loads(job.versions),
+            "config": to_plain(job.config),
+            "inputs": checksums({file: Path(file) for file in job.signatures}),
             "covers": covers,
             "results": _as_written(outdir, checksums(result_files(outdir, covers))),
         },

@@ -9,8 +9,10 @@ import jinja2
 from seqmill.base.bundle import PACKAGE
 from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
-from seqmill.config.registry import Settings
-from seqmill.data.leakage import (
+from seqmill.jobs.whole_run import Report
+from seqmill.report import findings, results
+from seqmill.report.plots import compression, found_shares, row_lengths, vocabulary_use
+from seqmill.store.figures.leakage import (
     KMER_LENGTHS,
     Figures,
     describe_baseline,
@@ -18,36 +20,28 @@ from seqmill.data.leakage import (
     leakages_in,
     read_duplicates,
 )
-from seqmill.data.reading import describe_introns, describe_reading
-from seqmill.report import findings, results
-from seqmill.report.plots import compression, found_shares, row_lengths, vocabulary_use
+from seqmill.store.figures.reading import describe_introns, describe_reading
 
 
-def run(settings: Settings, report: Path, plots: Path) -> None:
-    outdir = report.parent
-    outputs = [results.read_output(outdir / "outputs" / name) for name in settings["outputs"]]
+def run(job: Report) -> None:
+    outdir, plots = job.outdir, Path(job.paths.plots())
+    outputs = [results.read_output(outdir / "outputs" / name) for name in job.outputs]
     duplicates = {
-        name: read_duplicates(outdir, name) if name in settings["compared"] else []
+        name: read_duplicates(outdir, name) if name in job.compared else []
         for output in outputs
         for name in output.datasets
     }
-    extracted: dict[str, list[str]] = {}
-    for name, split in settings["extracted"]:
-        extracted.setdefault(name, []).append(split)
-    jobs, other_steps = settings["extraction_jobs"], settings["other_steps"]
-    extractions = {
-        name: results.read_extraction(outdir, name, splits, jobs[name], other_steps[name], outputs)
-        for name, splits in extracted.items()
-    }
+    extractions = {name: results.read_extraction(job, name) for name in job.used_splits}
     leakages: dict[str, dict[str, Figures]] = {name: {} for name in duplicates}
     for name, split, figures in (
         found for output in outputs for found in leakages_in(output.stats)
     ):
         leakages[name][split] = figures
-    unmeasured = [name for name in settings["unmeasured"] if name in duplicates]
+    unmeasured = [name for name in job.unmeasured if name in duplicates]
     trainings = [
-        results.read_training(outdir / "tokenizers" / name, tokenizer)
-        for name, tokenizer in settings["bpe"]
+        results.read_training(outdir / "tokenizers" / name, job.bpe[name])
+        for name in job.tokenizers
+        if name in job.bpe
     ]
 
     drawn = {
@@ -76,7 +70,7 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         count_of=count_of,
         describe_introns=describe_introns,
         describe_reading=describe_reading,
-        alphabets=settings["alphabets"],
+        alphabets=job.alphabets,
         kmer_lengths=KMER_LENGTHS,
         describe_leakage=describe_leakage,
         describe_baseline=describe_baseline,
@@ -90,4 +84,4 @@ def run(settings: Settings, report: Path, plots: Path) -> None:
         trainings=trainings,
         plots={name: base64.b64encode(svg.encode()).decode() for name, svg in drawn.items()},
     )
-    write_text(report, page.lstrip())
+    write_text(Path(job.paths.report()), page.lstrip())

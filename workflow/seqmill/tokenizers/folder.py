@@ -10,8 +10,8 @@ from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.base.files import read_json, require_version, write_json, write_text
 from seqmill.base.ledger import remove_written
 from seqmill.config.input_files import EXTRA_FILES
-from seqmill.config.registry import TOKENIZERS
 from seqmill.config.special_tokens import ROLES
+from seqmill.tokenizers.interface import tokenizer_type
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Spec
 
@@ -42,7 +42,7 @@ class TrainedTokenizer:
 
     def load(self) -> Model:
         """Build the `Model` that encodes with this tokenizer."""
-        model: Model = TOKENIZERS[self.type].load().load(self.spec)
+        model = tokenizer_type(self.type).load(self.spec)
         model.stated_roles, model.kept_residues = self.roles, self.kept_residues
         model.drop_unknown_letters = self.drop_unknown_letters
         return model

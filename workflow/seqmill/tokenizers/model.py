@@ -13,8 +13,12 @@ import tokenizers
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.config.special_tokens import roles_of
-from seqmill.data.alphabets import ALPHABETS, RARE_RESIDUES, normalize_sequence, normalize_sequences
-from seqmill.data.tokens import Tokens
+from seqmill.store.alphabets import (
+    ALPHABETS,
+    RARE_RESIDUES,
+    normalize_sequence,
+)
+from seqmill.store.tokens import Tokens
 from seqmill.tokenizers.spec import Spec, template_of
 
 
@@ -182,3 +186,11 @@ def byte_table(values: dict[str, int]) -> Array:
     table = np.full(256, -1, np.int32)
     table[[ord(character) for character in values]] = list(values.values())
     return table
+
+
+def normalize_sequences(texts: list[str], alphabet: str, kept_residues: str = "") -> Ragged:
+    """As `normalize_sequence`, for each text."""
+    if alphabet == "text":
+        with suppress(UnicodeEncodeError):  # `normalize_sequence` reports it below
+            return Ragged.of_strings(texts)
+    return Ragged.of_bytes([normalize_sequence(text, alphabet, kept_residues) for text in texts])

@@ -6,7 +6,7 @@ It is written here as plain JSON, so that its bytes do not depend on a library's
 from collections.abc import Sequence
 from typing import Any
 
-from seqmill.data.alphabets import Alphabet
+from seqmill.store.alphabets import Alphabet
 
 Spec = dict[str, Any]
 Merge = tuple[str, str]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from seqmill.config.registry import Settings
+from seqmill.config.keys.tokenizers import TrainedKeys
 from seqmill.config.special_tokens import roles_of
 from seqmill.tokenizers.spec import Spec, template_of
 
@@ -18,13 +18,13 @@ class Specials:
     stated_roles: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of_settings(cls, settings: Settings, usual: list[str]) -> "Specials":
+    def of_keys(cls, keys: TrainedKeys, usual: list[str]) -> "Specials":
         """Take the config's special tokens, or else the `usual` ones.
 
         A row starts with `cls` or else `bos`, and ends with `sep` or else `eos`.
         """
-        tokens = usual if settings.get("special_tokens") is None else settings["special_tokens"]
-        roles = roles_of(tokens, stated := settings.get("special_roles") or {})
+        tokens = usual if keys.specials is None else keys.specials
+        roles = roles_of(tokens, stated := keys.special_roles)
         edges = roles.get("cls", roles.get("bos")), roles.get("sep", roles.get("eos"))
         before, after = ([token] if token else [] for token in edges)
         return cls(tokens, roles.get("unk"), (before, after), stated)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from seqmill.base.bundle import PACKAGE
-from seqmill.base.fork_client import ADDRESS_VARIABLE
+from seqmill.runner.fork_client import ADDRESS_VARIABLE
 
 _running: list[tuple[subprocess.Popen[bytes], Path]] = []  # with its socket
 

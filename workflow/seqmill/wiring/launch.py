@@ -10,7 +10,7 @@ from snakemake.exceptions import print_exception
 from seqmill.base.bundle import ROOT
 from seqmill.base.run_lock import release_locks
 from seqmill.config.yaml_file import read_nodes
-from seqmill.wiring.console import QuietConsole
+from seqmill.wiring.terminal import STATE
 
 
 def launch(config: Path, options: list[str]) -> bool:
@@ -34,7 +34,8 @@ def launch(config: Path, options: list[str]) -> bool:
 
     wants_snakemakes_lines = parsed.dryrun or parsed.verbose or parsed.quiet is not None
     wants_snakemakes_lines |= bool(parsed.printshellcmds or parsed.debug_dag or parsed.logger)
-    console = None if wants_snakemakes_lines else QuietConsole()
+    if not wants_snakemakes_lines:
+        parsed.logger = ["seqmill"]
     succeeded = False
     try:
         succeeded = bool(cli.args_to_api(parsed, parser))
@@ -42,9 +43,7 @@ def launch(config: Path, options: list[str]) -> bool:
         print_exception(error)
     finally:
         release_locks()
-        if console:
-            console.close(failed=not succeeded)
-    if console and console.stopped_by_user:
+    if STATE.stopped_by_user:
         raise KeyboardInterrupt
     return succeeded
 

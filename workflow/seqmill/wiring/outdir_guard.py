@@ -2,19 +2,17 @@
 
 import hashlib
 import os
-import posixpath
 from pathlib import Path
 from typing import Any
 
 from seqmill.base import run_lock
 from seqmill.base.bundle import ROOT
-from seqmill.base.ledger import Ledger, in_the_way, size_and_time
-from seqmill.data import receipts
-from seqmill.data.result_paths import ResultPaths
-from seqmill.wiring import odd_paths, signatures, snakemake_private
-from seqmill.wiring.inputs import stops_on_error
-from seqmill.wiring.job_settings import SettingsByJob
-from seqmill.wiring.needed_paths import taken_paths
+from seqmill.base.ledger import Ledger, in_the_way
+from seqmill.jobs.plan import Plan
+from seqmill.outdir.survey import survey
+from seqmill.store import receipts
+from seqmill.wiring import odd_paths, snakemake_private
+from seqmill.wiring.terminal import stops_on_error
 
 
 class OutdirGuard:
@@ -23,10 +21,10 @@ class OutdirGuard:
     Snakemake deletes a job's outputs before it starts, so no job can check them in time.
     """
 
-    def __init__(self, table: SettingsByJob, paths: ResultPaths, workflow: Any) -> None:
-        self._table = table
-        self._outdir = Path(table["manifest"]["config"]["outdir"])
-        self._paths = paths
+    def __init__(self, plan: Plan, workflow: Any) -> None:
+        self._plan = plan
+        self._outdir = Path(plan.config.outdir)
+        self._paths = plan.paths
         self._workflow = workflow
         self._is_module = not workflow.modifier.is_main_snakefile()
         self._edited: list[Path] = []
@@ -87,21 +85,7 @@ class OutdirGuard:
 
     def _survey(self) -> Ledger:
         """Return the ledger and note edited results. Raise if a user's file is at a needed path."""
-        outdir, ledger = self._outdir, Ledger(self._outdir)
-        taken = taken_paths(outdir, self._table)
-        _recognise_earlier_results(ledger, taken)
-        foreign, self._edited = [], []
-        for name in taken:
-            path = outdir / name
-            if name not in ledger.marks:
-                if signatures.belongs_in_ledger(name) or not signatures.has_signature(outdir, name):
-                    foreign.append(path)
-            elif not path.is_file():
-                foreign.append(path)
-            elif not ledger.has(path):
-                self._edited.append(path)
-        if foreign:
-            raise in_the_way(foreign)
+        ledger, self._edited = survey(self._plan)
         return ledger
 
     def _lock(self) -> None:
@@ -119,24 +103,6 @@ class OutdirGuard:
             every_job = Path(self._paths.outdir).glob("receipts/*/*.json")
             snakemake_private.forget_jobs(self._workflow, every_job)
         last_from_here.write_text(this_run)
-
-
-def _recognise_earlier_results(ledger: Ledger, taken: list[str]) -> None:
-    """Add to the ledger's marks the results that it lacks, such as an earlier release's."""
-    outdir, is_new = ledger.outdir, not ledger.marks
-    # Beside results that the ledger has, a file that only looks like one is the user's copy.
-    known_folders = {posixpath.dirname(name) for name in ledger.marks} - {""}
-    ledger.remember(signatures.noted_checksums(outdir))
-    if is_new:
-        # A job of 0.2.0 that failed has lost the receipt of what it wrote the time before.
-        has_receipts, unknown = bool(ledger.marks), set(taken) - ledger.marks.keys()
-        listed = signatures.checksums_in_manifest(outdir)
-        ledger.remember(entry for entry in listed if not has_receipts or entry[0] in unknown)
-    for name in filter(signatures.belongs_in_ledger, taken):
-        if name in ledger.marks or posixpath.dirname(name) in known_folders:
-            continue
-        if signatures.has_signature(outdir, name) or signatures.is_as_old_as_its_job(outdir, name):
-            ledger.remember([(name, size_and_time(outdir / name))])
 
 
 _OWN_SNAKEFILES = [(ROOT / name).resolve() for name in ("Snakefile", "workflow/Snakefile")]

@@ -3,60 +3,62 @@
 import json
 import os
 import re
-import shlex
-import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from snakemake.io import ancient, sourcecache_entry
 
-from seqmill.base.bundle import PACKAGE, ROOT
+from seqmill.base.bundle import ROOT
 from seqmill.base.errors import SeqmillError
-from seqmill.base.files import read_json
-from seqmill.config import datasets
+from seqmill.config.keys.exports import EXPORTS
 from seqmill.config.load import load_config
-from seqmill.config.registry import EXPORTS, Settings, source_of
-from seqmill.data.result_paths import JOB_WILDCARDS, ResultPaths
+from seqmill.jobs.job import STEPS
+from seqmill.jobs.plan import Plan
+from seqmill.jobs.tokenizers import Train
+from seqmill.jobs.whole_run import Manifest
+from seqmill.store.indexes import Index, read_index
+from seqmill.store.result_paths import ResultPaths
 from seqmill.wiring import odd_paths
-from seqmill.wiring.handlers import FROZEN_TABLE_VARIABLE, Handlers
-from seqmill.wiring.inputs import Inputs, Wildcards, stops_on_error
-from seqmill.wiring.job_settings import JobSettings, SettingsByJob, as_text
+from seqmill.wiring.handlers import OUTDIR_VARIABLE, Handlers
 from seqmill.wiring.outdir_guard import OutdirGuard
 from seqmill.wiring.reruns import Reruns
-from seqmill.wiring.resources import Resources
+from seqmill.wiring.step_rule import StepRule, Wildcards
+from seqmill.wiring.terminal import stops_on_error
 from seqmill.wiring.versions import versions
 
 
 class Run:
     @stops_on_error
     def __init__(self, config: Mapping[str, Any], workflow: Any, checkpoints: Any) -> None:
-        frozen = None if workflow.is_main_process else _frozen_by_main_process(workflow)
-        self.config = frozen["manifest"]["config"] if frozen else _load(config, workflow)
-        self.paths = ResultPaths(odd_paths.spelling_for_snakemake(self.config["outdir"]))
-        self._table = table = frozen or JobSettings(self.config, self.paths).table
-        guard = OutdirGuard(table, self.paths, workflow)
-
-        self.inputs = Inputs(self.config, table, self.paths, checkpoints)
-        self.reruns = Reruns(table, self.paths, guard, workflow)
-        self.resources = Resources(self.config, table)
+        self._plan = plan = _plan(config, workflow)
+        self._config, self.paths, self._checkpoints = plan.config, plan.paths, checkpoints
         methods = workflow.deployment_settings.deployment_method
         self._in_conda = any(method.name == "CONDA" for method in methods)
-        python = ["python", "-I"] if self._in_conda else [sys.executable, "-P"]
-        self._script = [*python, str(PACKAGE / "run_step.py")]
-        self.handlers = Handlers(table, self.paths, guard, workflow)
+        guard = OutdirGuard(plan, workflow)
+        shared = plan, Reruns(plan, guard, workflow), self._index_of, self._in_conda
+        self.steps = SimpleNamespace(**{name: StepRule(STEPS[name], *shared) for name in STEPS})
+        self.handlers = Handlers(plan, guard, workflow)
 
-    def command(self, wildcards: Wildcards, input: Any, output: Any) -> str:
-        """Give the start of a job's command line.
+    def results(self, wildcards: Wildcards) -> list[str]:
+        """Give every result that the config asks for and can name."""
+        return [*self._plan.job(Manifest).inputs(), *self._plan.exports(), self.paths.manifest()]
 
-        Snakemake does not track a param that takes `input`, so moving the install reruns nothing.
-        """
-        options = ["--settings", input.settings, "--receipt", output.receipt]
-        return shlex.join([*self._script, *options])
+    def exports(self, wildcards: Wildcards) -> list[str]:
+        return list(self._plan.exports())
+
+    @stops_on_error
+    def exports_named_by_labels(self, wildcards: Wildcards) -> list[str]:
+        return list(self._plan.exports_named_by_labels(self._index_of))
+
+    @stops_on_error
+    def training_threads(self, wildcards: Wildcards, input: Any) -> int:
+        return self._plan.job(Train, tokenizer=wildcards.tokenizer).threads_wanted()
 
     def settings_text(self, wildcards: Wildcards, input: Any) -> str:
-        """Give a settings file's content, untracked, since `Reruns` compares it with the file."""
-        return as_text(self._table[wildcards.entry])
+        """Give the settings file's content, untracked, since `Reruns` compares it with the file."""
+        return self._plan.settings
 
     def versions(self, wildcards: Wildcards, input: Any) -> str:
         """Give the libraries' versions as JSON, untracked, so that an upgrade reruns nothing."""
@@ -71,53 +73,51 @@ class Run:
         return str(ROOT / "envs" / f"{name}.yaml")
 
     def source_environment(self, wildcards: Wildcards) -> str:
-        source = source_of(self.config["datasets"][wildcards.dataset])
-        return self.environment(source.environment)
+        return self.environment(self._config.datasets[wildcards.dataset].reader[1])
 
     def export_environment(self, wildcards: Wildcards) -> str:
         return self.environment(EXPORTS[wildcards.export].environment)
 
     def names(self, section: str) -> str:
         """Give a pattern for a section's names, so that a mistyped target matches no rule."""
-        return _any_of(self.config[section])
-
-    def settings_entries(self) -> str:
-        return f"({_any_of(JOB_WILDCARDS)})(,[^/]+)?"
+        return _any_of(getattr(self._config, section))
 
     def split_names(self) -> str:
-        return _any_of(s for d in self.config["datasets"].values() for s in datasets.splits(d))
+        return _any_of(split for keys in self._config.datasets.values() for split in keys.splits)
 
     def tokenizer_names(self, learned: bool) -> str:
-        entries = self.config["tokenizers"].items()
-        return _any_of(name for name, entry in entries if ("train_on" in entry) == learned)
+        tokenizers = self._config.tokenizers
+        return _any_of(name for name in tokenizers if bool(tokenizers[name].train_on) == learned)
 
     def output_names(self, packed: bool) -> str:
-        return _any_of(
-            name for name, output in self.config["outputs"].items() if output["pack"] == packed
-        )
+        return _any_of(name for name, keys in self._config.outputs.items() if keys.pack == packed)
 
-    def export_names(self, companion: str | None) -> str:
-        """Give a pattern for the exports that write a second file with this suffix, or none."""
-        return _any_of(name for name, e in EXPORTS.items() if e.companion_suffix == companion)
+    def export_names(self, but: Collection[str]) -> str:
+        return _any_of(EXPORTS.keys() - but)
 
     def export_suffixes(self) -> str:
         return _any_of(s for e in EXPORTS.values() for s in (e.suffix, e.labelled_suffix) if s)
 
+    def _index_of(self, dataset: str, split: str) -> Index:
+        """Read a split's index. If its checkpoint has not run yet, Snakemake asks again later."""
+        job = self._checkpoints.index_records.get(dataset=dataset, split=split)
+        return read_index(Path(job.output[0]))
 
-def _frozen_by_main_process(workflow: Any) -> SettingsByJob | None:
-    """Read the settings that the main process saved for jobs on other nodes, if any.
+
+def _plan(given: Mapping[str, Any], workflow: Any) -> Plan:
+    """Plan the config's jobs or, on a node, read the plan that the run started with.
 
     Snakemake reads the workflow again on each node, by when the config may have been edited.
     """
-    path = workflow.modifier.is_main_snakefile() and os.environ.get(FROZEN_TABLE_VARIABLE)
-    return read_json(Path(path)) if path else None
-
-
-def _load(given: Mapping[str, Any], workflow: Any) -> Settings:
+    is_main_snakefile = workflow.modifier.is_main_snakefile()
+    if is_main_snakefile and not workflow.is_main_process and OUTDIR_VARIABLE in os.environ:
+        paths = ResultPaths(os.environ[OUTDIR_VARIABLE])
+        return Plan.of_settings(Path(paths.settings()).read_text(), paths)
     if workflow.modifier.path_modifier.prefix:
         raise SeqmillError("seqmill as a module takes no `prefix`. Set `outdir` in its config.")
-    config_files = workflow.overwrite_configfiles if workflow.modifier.is_main_snakefile() else []
-    return load_config(given, map(Path, config_files))
+    files = workflow.overwrite_configfiles if is_main_snakefile else []
+    config = load_config(given, map(Path, files))
+    return Plan.of_config(config, ResultPaths(odd_paths.spelling_for_snakemake(config.outdir)))
 
 
 def _any_of(names: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from functools import cache
 from importlib import metadata
 
 import yaml
@@ -19,6 +20,7 @@ def pinned() -> dict[str, str]:
     return dict(sorted((name.removesuffix("-base").replace("_", "-"), v) for name, v in pins))
 
 
+@cache
 def versions(in_conda: bool) -> dict[str, str | None]:
     """Return the versions of seqmill, Snakemake and the libraries, which are pinned under conda."""
     libraries: dict[str, str | None] = dict(pinned())

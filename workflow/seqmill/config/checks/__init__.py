@@ -1,44 +1,28 @@
-"""Checks that involve several config keys, and defaults that depend on other keys.
+"""Checks that involve several entries or the files, and the defaults that follow from those.
 
-A value that the schema has refused is None here, and is not reported twice.
+An entry with a refused value is not in the config here, and is not reported twice.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from seqmill.config.checks.dataset import check_dataset
 from seqmill.config.checks.output import check_output
 from seqmill.config.checks.tokenizer import check_its_datasets, check_tokenizer
-from seqmill.config.registry import Settings
-
-SECTIONS = {"datasets": check_dataset, "tokenizers": check_tokenizer, "outputs": check_output}
+from seqmill.config.model import Config
 
 
-def complete_and_check(config: Settings, given: Mapping[str, Any]) -> list[str]:
-    """Fill into `config` the defaults that follow from other keys, and return the problems found.
-
-    `config` has been through the schema, and `given` is the same as the user wrote it.
-    """
-    for section in SECTIONS:
-        config[section] = config[section] or {}
-    problems = list(_check_outdir(config))
-    for section, check in SECTIONS.items():
-        if not config[section]:
-            continue
-        for name, written in given[section].items():
-            if (entry := config[section][str(name)]) is not None:
-                problems += [f"{section}.{name}: {p}" for p in check(entry, written, config)]
-    for name, tokenizer in config["tokenizers"].items():
-        if tokenizer:
-            problems += [f"tokenizers.{name}: {p}" for p in check_its_datasets(name, config)]
-    return problems
-
-
-def _check_outdir(config: Settings) -> Iterator[str]:
-    if config["outdir"] is not None:
-        config["outdir"] = os.path.normpath(os.path.expanduser(config["outdir"]))  # noqa: PTH111
-        outdir = Path(config["outdir"])
-        for file in filter(Path.is_file, (outdir, *outdir.parents)):
-            yield f"outdir: {file} is a file, not a folder."
+def complete_and_check(config: Config) -> Iterator[str]:
+    """Fill into `config` the defaults that follow from other keys, and yield the problems found."""
+    config.outdir = os.path.normpath(os.path.expanduser(config.outdir))  # noqa: PTH111
+    for file in filter(Path.is_file, (Path(config.outdir), *Path(config.outdir).parents)):
+        yield f"outdir: {file} is a file, not a folder."
+    for section, names, check in (
+        ("datasets", config.datasets, check_dataset),
+        ("tokenizers", config.tokenizers, check_tokenizer),
+        ("outputs", config.outputs, check_output),
+        ("tokenizers", config.tokenizers, check_its_datasets),
+    ):
+        for name in names:
+            yield from (f"{section}.{name}: {problem}" for problem in check(name, config))

@@ -1,11 +1,14 @@
-"""Checking the keys that say which split each record goes to."""
+"""Checking the keys that say which split each record goes to, and that keep the splits apart."""
 
+import os
 from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError
-from seqmill.config.datasets import TRAIN, sources
 from seqmill.config.input_files import file_identity, matching_files
-from seqmill.config.registry import Settings
+from seqmill.config.keys.dataset import DatasetKeys
+from seqmill.config.keys.section import LETTERED
+from seqmill.config.keys.split import TRAIN, GroupKeys, SplitKeys
+from seqmill.config.model import Config
 from seqmill.config.yaml_line import yaml_line
 
 MOST_SHOWN_FILES = 20
@@ -13,73 +16,92 @@ _WAYS = ("fractions", "records", "column", "where", "tail")
 _WAYS_THAT_COMBINE = ({"column", "where", "fractions"}, {"where", "records"}, {"tail"})
 
 
-def check_split(dataset: Settings, written: Settings) -> Iterator[str]:
-    """Yield the problems of a dataset's `split`, given as `written`, and complete it in place."""
-    split, format = dataset["split"], dataset["format"]
-    if split["column"]:
-        split["column"] = split["column"].strip().lower()
-    ways = {key for key in _WAYS if written.get(key) is not None and split[key] != ""}
+def check_split(dataset: DatasetKeys) -> Iterator[str]:
+    """Yield the problems of a dataset's `split`, and complete it in place."""
+    split, format = dataset.split, dataset.format
+    split.column = split.column and split.column.strip().lower()
+    ways = {key for key in _WAYS if getattr(split, key)}
     if not any(ways <= allowed for allowed in _WAYS_THAT_COMBINE) or (
-        not ways and split["column"] != ""
+        not ways and split.column != ""
     ):
         yield (
             "`split` takes either `fractions` or `records`, or else `column`, `where` or `tail`. "
             "`column` and `where` also go with `fractions`, and `where` with `records`."
         )
-    if dataset["path"] and list(sources(dataset)) != [TRAIN]:
+    if list(dataset.sources) != [TRAIN]:
         yield from _check_beside_named_paths(dataset, ways)
-    if "tail" in ways and format != "text":
+    if split.tail and format != "text":
         yield f"`split.tail` is for the format text, not {format}."
-    for key in sorted(ways & {"column", "where"}) if format in ("text", "hdf5") else ():
+    for key in () if dataset.has_fields else sorted(ways & {"column", "where"}):
         yield f"`split.{key}` needs columns or header fields, which the format {format} lacks."
-    if "column" in ways:
-        yield from _check_values(split, written)
-    elif written.get("values") is not None:
+    if split.column:
+        yield from _check_values(split)
+    elif split.values:
         yield "`split.values` needs `split.column`."
-    yield from _check_where(split["where"] or {})
-    for key in ("fractions", "tail"):
-        if split[key] and None not in split[key].values():
-            total = sum(split[key].values())
-            if TRAIN in split[key] and abs(total - 1) > 1e-6:
-                yield f"`{key}` add up to {total:g}. Leave out {TRAIN}, which gets the rest."
-            elif TRAIN not in split[key] and total > 1 - 1e-9:
-                yield f"`{key}` add up to {total:g}, which leaves nothing for {TRAIN}."
+    for name, fields in split.where.items():
+        split.where[name] = {key.strip().lower(): values for key, values in fields.items()}
+        if len(split.where[name]) < len(fields):
+            yield f"`split.where.{name}` names a field twice."
+    for key, shares in (("fractions", split.fractions), ("tail", split.tail)):
+        total = sum(shares.values())
+        if TRAIN in shares and abs(total - 1) > 1e-6:
+            yield f"`{key}` add up to {total:g}. Leave out {TRAIN}, which gets the rest."
+        elif TRAIN not in shares and total > 1 - 1e-9:
+            yield f"`{key}` add up to {total:g}, which leaves nothing for {TRAIN}."
+    if split.groups:
+        yield from _check_groups(dataset, split.groups)
 
 
-def _check_beside_named_paths(dataset: Settings, ways: set[str]) -> Iterator[str]:
-    paths = sources(dataset)
-    if ways - {"where"} or (ways and TRAIN not in paths):
+def _check_beside_named_paths(dataset: DatasetKeys, ways: set[str]) -> Iterator[str]:
+    if ways - {"where"} or (ways and TRAIN not in dataset.sources):
         yield (
             "`split` divides one path, but `path` already names the splits. Only `split.where` "
             f"can take further splits out of its {TRAIN}."
         )
-    for name in sorted(paths.keys() & (dataset["split"]["where"] or {}).keys() - {TRAIN}):
+    for name in sorted(dataset.sources.keys() & dataset.split.where.keys() - {TRAIN}):
         yield f"both `path` and `split.where` name the split '{name}'. Rename one."
 
 
-def _check_values(split: Settings, written: Settings) -> Iterator[str]:
-    if written.get("values") is None:
-        split["values"] = {name: [name] for name in (TRAIN, "test")}
+def _check_values(split: SplitKeys) -> Iterator[str]:
+    split.values = split.values or {name: [name] for name in (TRAIN, "test")}
     owners: dict[str, str] = {}
-    for name, values in (split["values"] or {}).items():
-        for value in values or []:
+    for name, values in split.values.items():
+        for value in values:
             if (owner := owners.setdefault(value.strip().casefold(), name)) != name:
                 yield f"`split.values` lists {value!r} under both {owner} and {name}."
 
 
-def _check_where(where: Settings) -> Iterator[str]:
-    for name, fields in where.items():
-        where[name] = {key.strip().lower(): values for key, values in (fields or {}).items()}
-        if len(where[name]) < len(fields or {}):
-            yield f"`split.where.{name}` names a field twice."
+def _check_groups(dataset: DatasetKeys, groups: GroupKeys) -> Iterator[str]:
+    if not dataset.split.fractions:
+        yield "`split.groups` needs `split.fractions`."
+    if bool(groups.column) == bool(groups.file):
+        yield "`split.groups` takes either `column` or `file`."
+    if groups.column and not dataset.has_fields:
+        yield (
+            f"the format {dataset.format} has no columns or header fields. Give its groups as "
+            "`split.groups: {file: PATH}`."
+        )
+    groups.column = groups.column and groups.column.strip().lower()
+    groups.file = groups.file and os.path.expanduser(groups.file)  # noqa: PTH111 (a Path would respell it)
 
 
-def check_files_in_one_split(dataset: Settings) -> Iterator[str]:
+def check_leakage(name: str, config: Config) -> Iterator[str]:
+    """Yield the problems in a dataset's `leakage`."""
+    dataset = config.datasets[name]
+    if dataset.leakage.threshold and dataset.alphabet not in LETTERED:
+        yield "`leakage.threshold` is for dna and protein. Other alphabets are compared whole."
+    if dataset.leakage.action == "drop" and (dataset.path or dataset.sample_rows):
+        has_train = any(TRAIN in other.splits for other in config.mixed_with(name).values())
+        if not (dataset.held_out and has_train):
+            yield f"`leakage: drop` needs a split named {TRAIN}, and another to drop records from."
+
+
+def check_files_in_one_split(dataset: DatasetKeys) -> Iterator[str]:
     """Refuse a file that `path` gives to two splits, by whatever glob, spelling or link."""
-    if len(sources(dataset)) < 2:
+    if len(dataset.sources) < 2:
         return
     try:
-        files = {split: matching_files(paths or []) for split, paths in sources(dataset).items()}
+        files = {split: matching_files(paths) for split, paths in dataset.sources.items()}
     except SeqmillError:  # `_check_paths` reports it
         return
     # A file stays with the split that has the fewest, since a glob has likely swept it up.

@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.user_files import ESCAPE_STRAY_BYTES, decode
+from seqmill.base.user_files.decoding import ESCAPE_STRAY_BYTES, decode
 from seqmill.sources.spaced_kmers import surely_overlap
 
 LONGEST_HEADER = 1 << 20

@@ -8,22 +8,16 @@ import numpy as np
 
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.config.datasets import groups
-from seqmill.config.registry import Settings
-from seqmill.data.alphabets import ALPHABETS
-from seqmill.data.records import Records
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.fasta import FastaKeys
 from seqmill.sources import growth
-from seqmill.sources.base import (
-    LONGEST_RECORD,
-    Batch,
-    InputFile,
-    ReadState,
-    Windows,
-)
+from seqmill.sources.base import LONGEST_RECORD, Batch, ReadState, Windows
 from seqmill.sources.fasta.header_fields import parse_fields
 from seqmill.sources.fasta.parser import Header
 from seqmill.sources.fasta.record_fields import RecordFields
 from seqmill.sources.fasta.record_stream import checked_records, record_name, records_of
+from seqmill.store.alphabets import ALPHABETS
+from seqmill.store.records import Records
 
 
 @dataclass
@@ -76,13 +70,13 @@ class _BatchBuilder:
         return Batch(replace(records, names=Ragged.of_strings(names)), place, windows=windows)
 
 
-def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+def read(infile: InputFile, state: ReadState[FastaKeys]) -> Iterator[Batch]:
     options = state.options
-    window = options["window"]
-    if window and window > growth.MOST_GROWTH * (options["stride"] or window):
+    window = options.window
+    if window and window > growth.MOST_GROWTH * (options.stride or window):
         _require_little_growth(infile, state)
     # A record gets its split before it is cut, so its hash takes a pass of its own.
-    by_hash = window and (options["split"] or {}).get("fractions") and not groups(options)
+    by_hash = window and options.split.fractions and not options.split.groups
     digests = _digests(infile, options) if by_hash else None
 
     builder, fields = _BatchBuilder(), RecordFields(infile, state, "header")
@@ -96,7 +90,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
         )
 
     for header, pieces in checked_records(infile, state):
-        cuts = _windows(pieces, window, options["stride"] or window) if window else [(0, pieces)]
+        cuts = _windows(pieces, window, options.stride or window) if window else [(0, pieces)]
         for start, letters in cuts:
             if not builder.add(header, start, letters):
                 raise SeqmillError(
@@ -111,7 +105,7 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
     fields.check_whole_file()
 
 
-def _require_little_growth(infile: InputFile, state: ReadState) -> None:
+def _require_little_growth(infile: InputFile, state: ReadState[FastaKeys]) -> None:
     """Read the records' lengths, and refuse windows that would multiply them past the limit."""
     wanted = (
         sum(map(len, pieces))
@@ -123,8 +117,8 @@ def _require_little_growth(infile: InputFile, state: ReadState) -> None:
     growth.require_within_limit(infile.path, int(lengths.sum()), letters, state)
 
 
-def _digests(infile: InputFile, options: Settings) -> list[bytes]:
-    table = ALPHABETS[options["alphabet"]].table
+def _digests(infile: InputFile, options: FastaKeys) -> list[bytes]:
+    table = ALPHABETS[options.alphabet].table
     digests = []
     for _, pieces in records_of(infile, options, None):
         digest = hashlib.sha256()

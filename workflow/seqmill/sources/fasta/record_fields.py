@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from seqmill.base.errors import SeqmillError, comma_list, warn
-from seqmill.config.datasets import TRAIN, label_column, split_columns
-from seqmill.sources.base import BadRecord, Batch, InputFile, ReadState
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.fasta import FastaKeys
+from seqmill.config.keys.split import TRAIN
+from seqmill.sources.base import BadRecord, Batch, ReadState
 from seqmill.sources.entries import name_the_file, strict_json, text_column
 from seqmill.sources.fasta.header_fields import parse_fields
 from seqmill.sources.fasta.record_stream import records_of
@@ -23,15 +25,15 @@ class RecordFields:
     `kind` is what messages call the owner of the fields, such as "header".
     """
 
-    def __init__(self, infile: InputFile, state: ReadState, kind: str) -> None:
+    def __init__(self, infile: InputFile, state: ReadState[FastaKeys], kind: str) -> None:
         self._kind = kind
         self._infile = infile
         self._several_files = state.several_files
-        self._label_column = label_column(state.options)
+        self._label_column = state.options.label_field
         self._labels = LabelCells(state.options)
         self._split_column = SplitColumn(state.options)
         self._state = state
-        not_labels = ("description", *split_columns(state.options).values())
+        not_labels = ("description", *state.options.split.columns.values())
         self._label_field = LabelField(infile, state, self._may_have_labels, not_labels)
         self._cuts_labelled_records = False
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.progress import Progress
-from seqmill.config.registry import Settings
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.fasta import FastaKeys
 from seqmill.sources import streams
-from seqmill.sources.base import LARGEST_BATCH, InputFile, ReadState
+from seqmill.sources.base import LARGEST_BATCH, ReadState
 from seqmill.sources.fasta import parser
 from seqmill.sources.fasta.parser import Header
 
@@ -19,20 +20,20 @@ def record_name(header: Header, file_name: str) -> str:
 
 
 def records_of(
-    infile: InputFile, options: Settings, progress: Progress | None
+    infile: InputFile, options: FastaKeys, progress: Progress | None
 ) -> Iterator[tuple[Header, Iterator[bytes]]]:
     """Yield each header with its record's letters, in pieces."""
     blocks = streams.blocks(infile, LARGEST_BATCH // 2, progress)
     for header, pieces in parser.parse(infile.path, blocks):
-        yield header, _without_stop(pieces) if options["alphabet"] == "protein" else pieces
+        yield header, _without_stop(pieces) if options.alphabet == "protein" else pieces
 
 
 def checked_records(
-    infile: InputFile, state: ReadState
+    infile: InputFile, state: ReadState[FastaKeys]
 ) -> Iterator[tuple[Header, Iterator[bytes]]]:
     """Yield what `records_of` does, then warn of repeated names and of a header in mid-line."""
     seen: set[str] = set()
-    letters = re.compile("[ACGTUNacgtun]*" if state.options["alphabet"] == "dna" else r"[A-Z]*\*?")
+    letters = re.compile("[ACGTUNacgtun]*" if state.options.alphabet == "dna" else r"[A-Z]*\*?")
     repeats, example, mid_line = 0, "", None
     for header, pieces in records_of(infile, state.options, state.progress):
         if header.name in seen:

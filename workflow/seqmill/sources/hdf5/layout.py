@@ -10,7 +10,7 @@ from typing import Any
 import h5py
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of, did_you_mean
-from seqmill.config.registry import Settings
+from seqmill.config.keys.sources import Hdf5Keys
 from seqmill.sources.hdf5.matlab5 import MatlabArray, is_matlab5, open_matlab5
 
 AXES = ["record", "position", "channel"]
@@ -64,12 +64,12 @@ def open_hdf5(path: str) -> Iterator[Any]:
         raise SeqmillError(f"{path}: {cause}") from error
 
 
-def find_chunks(path: str, options: Settings) -> list[Chunk]:
+def find_chunks(path: str, options: Hdf5Keys) -> list[Chunk]:
     """Return the layout of the array that the option `x` names, or else of X0, X1, ..."""
     with open_hdf5(path) as file:
         try:
-            if options["x"] is not None:
-                return [_named_chunk(file, options)]
+            if options.x is not None:
+                return [_named_chunk(file, options.x, options)]
             chunks = [_numbered_chunk(file, x, y, options) for x, y in _numbered_keys(file)]
             return [chunk for chunk in chunks if chunk is not None]
         except SeqmillError as error:
@@ -98,7 +98,7 @@ def _numbered_keys(file: Any) -> list[tuple[str, str | None]]:
     return [(f"X{number}", f"Y{number}" if ys else None) for number in ordered]
 
 
-def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Settings) -> Chunk | None:
+def _numbered_chunk(file: Any, x_key: str, y_key: str | None, options: Hdf5Keys) -> Chunk | None:
     """Work out the layout of a pair such as X0 and Y0, with labels per base. None if empty."""
     x = _require_array(file, x_key)
     y = None if y_key is None else _require_array(file, y_key)
@@ -128,16 +128,16 @@ def _with_base_labels(chunk: Chunk, y_key: str, y: Any) -> Chunk:
     return replace(chunk, y=y_key, y_axis=y.ndim - 3, classes=y.shape[-1])
 
 
-def _named_chunk(file: Any, options: Settings) -> Chunk:
+def _named_chunk(file: Any, x_key: str, options: Hdf5Keys) -> Chunk:
     """Work out the layout of the arrays that the options `x` and `y` name."""
-    x_key, y_key = options["x"], options["y"]
+    y_key = options.y
     x = _require_array(file, x_key)
     y = None if y_key is None else _require_array(file, y_key)
     rows, length, axes = _sequence_shape(x_key, x, options, y_shape=None if y is None else y.shape)
     unlabelled = Chunk(x_key, None, rows, length, axes, 0, None, None)
     if y is None:
         return unlabelled
-    if options["label_type"] == "per_letter":
+    if y_key and options.label_type == "per_letter":
         return _with_base_labels(unlabelled, y_key, y)
     if y.dtype.kind not in "biuf" or not y.ndim:
         raise SeqmillError(f"{y_key} must be an array of numbers, but it holds {y.dtype}.")
@@ -148,7 +148,7 @@ def _named_chunk(file: Any, options: Settings) -> Chunk:
             f"{x_key} has {rows:,} rows, but {y_key}, of shape {y.shape}, has {y.shape[y_axis]:,}."
         )
     label_shape = [size for axis, size in enumerate(y.shape) if axis != y_axis]
-    if length > 1 and length in label_shape and not options["label_type"]:
+    if length > 1 and length in label_shape and not options.label_type:
         raise SeqmillError(
             f"{y_key}, of shape {y.shape}, has an axis as long as the sequences. For labels that "
             "follow their bases into tokens, which must be one-hot as (records, positions, "
@@ -161,7 +161,7 @@ def _named_chunk(file: Any, options: Settings) -> Chunk:
 def _sequence_shape(
     key: str,
     x: Any,
-    options: Settings,
+    options: Hdf5Keys,
     *,
     records_first: bool = False,
     y_shape: tuple[int, ...] | None = None,
@@ -179,20 +179,20 @@ def _sequence_shape(
 
 
 def _infer_axes(
-    key: str, x: Any, options: Settings, records_first: bool, y_shape: tuple[int, ...] | None
+    key: str, x: Any, options: Hdf5Keys, records_first: bool, y_shape: tuple[int, ...] | None
 ) -> list[int]:
     """Return a one-hot array's record, position and channel axes, or raise if they are unclear."""
-    channels = len(options["channels"])
+    channels = len(options.channels)
     real = list(range(x.ndim))
     if x.ndim == 4 and 1 in x.shape[1:3]:  # Basset has an extra axis of length 1
         real.remove(x.shape.index(1, 1))
     if len(real) != 3 or x.dtype.kind not in "biuf" or channels not in x.shape:
         raise SeqmillError(
             f"{key} has the shape {x.shape} and type {x.dtype}. It must hold strings, or be "
-            f"one-hot with an axis for the {channels} `channels` {options['channels']}."
+            f"one-hot with an axis for the {channels} `channels` {options.channels}."
         )
-    if options["axes"] is not None:
-        axes = [real[options["axes"].index(name)] for name in AXES]
+    if options.axes is not None:
+        axes = [dict[str, int](zip(options.axes, real, strict=True))[name] for name in AXES]
         if x.shape[axes[2]] != channels:
             raise SeqmillError(
                 f"{key} has the shape {x.shape}, so the channel axis that `axes` names has "

@@ -4,25 +4,31 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from seqmill.base.arrays import IGNORE, Array, Ragged
 from seqmill.base.errors import SeqmillError
-from seqmill.config.datasets import groups
-from seqmill.config.registry import Settings
-from seqmill.data.alphabets import ALPHABETS
-from seqmill.data.labels.cells import NUMBER
-from seqmill.data.records import LABELS, Records
-from seqmill.sources.base import LONGEST_RECORD, Batch, InputFile, ReadState
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import Hdf5Keys
+from seqmill.labels.cells import NUMBER
+from seqmill.sources.base import LONGEST_RECORD, Batch, ReadState
 from seqmill.sources.hdf5 import onehot
 from seqmill.sources.hdf5.layout import Chunk, find_chunks, open_hdf5, require_plausible_size
+from seqmill.store.alphabets import ALPHABETS
+from seqmill.store.records import LABELS, Records
 
 Faults = dict[int, str]  # what is wrong, by row
 
 
-def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[list[InputFile]]:
+class _Rows(NamedTuple):
+    chunk: Chunk
+    start: int
+    stop: int
+
+
+def divide(files: list[InputFile], options: Hdf5Keys, shard_size: int) -> list[list[InputFile]]:
     """Divide the files' rows into parts of one shard each. A part may span chunks and files."""
     chunks = []
     for file in files:
@@ -46,8 +52,7 @@ def divide(files: list[InputFile], options: Settings, shard_size: int) -> list[l
                 room = shard_size
             stop = min(start + math.ceil(room / row_size), chunk.rows)
             size = (stop - start) * row_size
-            where = {"chunk": vars(chunk), "rows": [start, stop]}
-            parts[-1].append(replace(file, size=size, where=where))
+            parts[-1].append(replace(file, size=size, part=_Rows(chunk, start, stop)))
             room -= size
             start = stop
     return parts
@@ -76,9 +81,9 @@ def _require_same_labels(
         )
 
 
-def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
-    chunk = Chunk(**infile.where["chunk"])
-    first, last = infile.where["rows"]
+def read(infile: InputFile, state: ReadState[Hdf5Keys]) -> Iterator[Batch]:
+    assert isinstance(infile.part, _Rows)
+    chunk, first, last = infile.part
     if chunk.classes:
         _check_classes(infile, chunk, state.options)
         state.facts["classes"] = chunk.classes
@@ -98,11 +103,11 @@ def _rows_per_read(x: Any, chunk: Chunk, row_size: int, rows: int, batch_size: i
     return max(batch_size // row_size, min(packed, rows), 1)
 
 
-def _check_classes(infile: InputFile, chunk: Chunk, options: Settings) -> None:
-    named, context_label = options["named_classes"], options["context_label"]
+def _check_classes(infile: InputFile, chunk: Chunk, options: Hdf5Keys) -> None:
+    named, context_label = options.named_classes, options.context_label
     if named is not None and named != chunk.classes:
         problem = f"`label_names` has {named} names"
-    elif context_label >= chunk.classes:
+    elif context_label >= (chunk.classes or 0):
         problem = f"`context_label` is {context_label}"
     else:
         return
@@ -110,14 +115,14 @@ def _check_classes(infile: InputFile, chunk: Chunk, options: Settings) -> None:
 
 
 def _read_rows(
-    arrays: Any, infile: InputFile, chunk: Chunk, start: int, stop: int, state: ReadState
+    arrays: Any, infile: InputFile, chunk: Chunk, start: int, stop: int, state: ReadState[Hdf5Keys]
 ) -> Batch:
     faults: Faults = {}
     names = [f"{chunk.x}:{row}" for row in range(start, stop)]
     if chunk.axes is None:
         strings = arrays[chunk.x][start:stop].tolist()
         # Where bases have labels, dropping a letter would move them.
-        if state.options["alphabet"] == "protein" and not chunk.classes:
+        if state.options.alphabet == "protein" and not chunk.classes:
             strings = [string.removesuffix(b"*") for string in strings]
         sequence = Ragged.of_bytes(strings)
     else:
@@ -135,8 +140,8 @@ def _read_rows(
             records = _with_base_labels(records, y, chunk, state.options, faults)
             _refuse_leaking_split(infile, records, state.options)
         else:
-            label = _without_ignored(_record_labels(y, chunk), state.options["label_ignore"])
-            _note_unnamed_classes(label, state.options["named_classes"], faults)
+            label = _without_ignored(_record_labels(y, chunk), state.options.label_ignore)
+            _note_unnamed_classes(label, state.options.named_classes, faults)
             records = replace(records, label=label)
     return Batch(records, lambda row: f"record {names[row]}", faults=faults)
 
@@ -146,14 +151,14 @@ def _rows(array: Any, axis: int, start: int, stop: int) -> Array:
     return rows
 
 
-def _letters(x: Array, chunk: Chunk, options: Settings, faults: Faults) -> Ragged:
+def _letters(x: Array, chunk: Chunk, options: Hdf5Keys, faults: Faults) -> Ragged:
     assert chunk.axes is not None
     x = np.moveaxis(x, chunk.axes, (0, 1, 2))
     rows, length, width = x.shape[:3]  # Basset's fourth axis has length 1
     x = x.reshape(rows, length, width)
     channels = onehot.decode(x, quarters=True)
     _note_bad_positions(chunk.x, x, channels, faults)
-    table = options["channels"].ljust(256, ALPHABETS[options["alphabet"]].unknown).encode()
+    table = options.channels.ljust(256, ALPHABETS[options.alphabet].unknown).encode()
     letters = np.frombuffer(channels.tobytes().translate(table), np.uint8)
     return Ragged(letters, np.arange(rows + 1) * length)
 
@@ -167,7 +172,7 @@ def _note_bad_positions(key: str | None, values: Array, decoded: Array, faults: 
 
 
 def _with_base_labels(
-    records: Records, y: Array, chunk: Chunk, options: Settings, faults: Faults
+    records: Records, y: Array, chunk: Chunk, options: Hdf5Keys, faults: Faults
 ) -> Records:
     """Add each row of Y as labels per base, centred on its sequence."""
     classes = onehot.decode(y)
@@ -185,7 +190,7 @@ def _with_base_labels(
 
     context = np.where(fits, surplus // 2, 0)
     core = np.column_stack((context, np.where(fits, context + labelled, 0)))
-    labels = np.full(len(records.sequence.values), options["context_label"], classes.dtype)
+    labels = np.full(len(records.sequence.values), options.context_label, classes.dtype)
     if fits.all() and (lengths == lengths[0]).all():
         labels.reshape(len(y), lengths[0])[:, core[0, 0] : core[0, 1]] = classes
     else:
@@ -195,8 +200,8 @@ def _with_base_labels(
     return replace(records, core=core, tracks={LABELS: Ragged(labels, records.sequence.bounds)})
 
 
-def _refuse_leaking_split(infile: InputFile, records: Records, options: Settings) -> None:
-    by_hash = (options["split"] or {}).get("fractions") and not groups(options)
+def _refuse_leaking_split(infile: InputFile, records: Records, options: Hdf5Keys) -> None:
+    by_hash = options.split.fractions and not options.split.groups
     if by_hash and records.core[:, 0].any():
         raise SeqmillError(
             f"{infile.path}: these windows have context, so each holds its neighbours' bases, "

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from seqmill.data.labels.cells import NUMBER
+from seqmill.labels.cells import NUMBER
 
 # What a cell of sequence looks like. A title word such as "Proteins" mixes its cases.
 _SEQUENCE = {

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.separators import SEPARATORS
-from seqmill.config.registry import Settings
-from seqmill.sources.base import InputFile, ReadState
+from seqmill.base.user_files.separators import SEPARATORS
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
+from seqmill.sources.base import ReadState
 from seqmill.sources.table.header import (
     filled_width,
     has_sequence_column,
@@ -26,20 +27,20 @@ class TableRow(NamedTuple):
     fault: str | None = None
 
 
-def special_columns(options: Settings) -> tuple[str, str, str]:
+def special_columns(options: TableKeys) -> tuple[str, str, str]:
     """Return the names of the sequence, id and label columns.
 
     Unless the config sets them, the last two are `id` and `label`.
     """
-    id_column, label_column = options["id_column"], options["label_column"]
+    id_column, label_column = options.id_column, options.label_column
     return (
-        options["sequence_column"],
+        options.sequence_column,
         "id" if id_column is None else id_column,
         "label" if label_column is None else label_column,
     )
 
 
-def column_names(infile: InputFile, header: Iterable[Any], options: Settings) -> list[str]:
+def column_names(infile: InputFile, header: Iterable[Any], options: TableKeys) -> list[str]:
     """Return a header's names in lower case. A repeated name gets its column's number.
 
     `Note, Seq, note` gives `note, seq, note_3`. An empty name stays empty.
@@ -60,7 +61,7 @@ def rows_below_header(
     infile: InputFile,
     header: Sequence[str],
     rows: Iterable[tuple[int, list[str]]],
-    state: ReadState,
+    state: ReadState[TableKeys],
 ) -> Iterator[TableRow]:
     """Turn each (line, cells) below a header, or under the config's `columns`, into a `TableRow`.
 
@@ -69,9 +70,9 @@ def rows_below_header(
     """
     options = state.options
     named = [(n, name) for n, name in enumerate(column_names(infile, header, options)) if name]
-    width = len(header) if options["columns"] else filled_width(header)
+    width = len(header) if options.columns else filled_width(header)
     heads = list(map(header_name, header[:width]))
-    may_have_comments = options["alphabet"] != "text"
+    may_have_comments = options.alphabet != "text"
 
     def data_rows() -> Iterator[tuple[int, list[str]]]:
         for line, cells in rows:
@@ -83,7 +84,7 @@ def rows_below_header(
 
     kept = (
         without_headers(infile.path, heads, data_rows(), options)
-        if options["columns"]
+        if options.columns
         else data_rows()
     )
     for line, cells in kept:
@@ -95,7 +96,7 @@ def rows_below_header(
         elif filled > width:
             fault = (
                 f"the row has {filled} cells, but "
-                f"{'`columns`' if options['columns'] else 'the header'} "
+                f"{'`columns`' if options.columns else 'the header'} "
                 f"has {width}. A cell that holds the separator, as WURCS holds commas, must be in "
                 "double quotes."
             )
@@ -105,7 +106,7 @@ def rows_below_header(
         yield TableRow(line, {name: cells[n] if n < count else "" for n, name in named}, fault)
 
 
-def _splits_into_a_header(line: str, options: Settings) -> bool:
+def _splits_into_a_header(line: str, options: TableKeys) -> bool:
     """Tell whether a line would name the sequence column if it were cut at some separator."""
     parts = (line.split(separator) for separator in SEPARATORS if separator in line)
     return any(has_sequence_column(cells, options) for cells in parts)

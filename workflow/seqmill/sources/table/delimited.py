@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from seqmill.base.errors import SeqmillError, count_of
-from seqmill.base.separators import SEPARATORS, SampledRow, best_separators, sample_rows
-from seqmill.config.registry import Settings
+from seqmill.base.user_files.separators import SEPARATORS, SampledRow, best_separators, sample_rows
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
 from seqmill.sources import streams
-from seqmill.sources.base import LONGEST_TEXT, InputFile, ReadState
+from seqmill.sources.base import LONGEST_TEXT, ReadState
 from seqmill.sources.table.cells import TableRow, rows_below_header, special_columns
 from seqmill.sources.table.header import filled_width, find_header, header_name
 from seqmill.sources.table.quoting import UNQUOTED_HINT, QuoteWatch
@@ -19,14 +20,14 @@ _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+([eE][-+]?\d+)?")
 _THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
-def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def delimited_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
     """Find a CSV or TSV file's separator and header, and yield the rows below the header."""
     csv.field_size_limit(LONGEST_TEXT)
     options = state.options
     sampled, numbers = sample_rows(streams.lines(infile, state), SEPARATORS, _quote(options))
     if not numbers:
         return
-    if options["columns"]:
+    if options.columns:
         header, header_line = _columns_as_header(infile, sampled, options), 0
     else:
         header = find_header(infile, sampled, options, numbers.__getitem__)
@@ -34,26 +35,22 @@ def delimited_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     # A document may start with a space, unless all rows show that one follows each separator.
     parsed = (row for row in sampled if row.dialect == header.dialect)
     spaced = all(row.spaced for row in parsed if row.lines.start >= header.lines.start)
-    trimming = (spaced and not options["columns"]) or options["alphabet"] != "text"
+    trimming = (spaced and not options.columns) or options.alphabet != "text"
     cells = _data_rows(infile, state, header, header_line, trimming)
     rows = rows_below_header(infile, header.cells, cells, state)
-    one_number = header.dialect == ";" and options["label_type"] in (None, "number")
+    one_number = header.dialect == ";" and options.label_type in (None, "number")
     yield from _with_decimal_points(infile, rows, state) if one_number else rows
 
 
 def _columns_as_header(
-    infile: InputFile, sampled: list[SampledRow], options: Settings
+    infile: InputFile, sampled: list[SampledRow], options: TableKeys
 ) -> SampledRow:
     """Make a header of the config's `columns`, with the separator that gives most rows that width.
 
     On a tie, the separator is the one that leaves more cells as bare sequences and numbers.
     """
-    columns = options["columns"]
-    place = (
-        -1
-        if options["alphabet"] in ("text", "glycan")
-        else columns.index(options["sequence_column"])
-    )
+    columns = options.columns or []
+    place = -1 if options.alphabet in ("text", "glycan") else columns.index(options.sequence_column)
     for row in sampled:
         if list(map(header_name, row.cells)) == columns and len(columns) > 1:
             return SampledRow(row.dialect, range(0), columns)
@@ -81,12 +78,16 @@ def _columns_as_header(
     return SampledRow(separator, range(0), columns)
 
 
-def _quote(options: Settings) -> str | None:
-    return None if options["quoted"] is False else '"'
+def _quote(options: TableKeys) -> str | None:
+    return None if options.quoted is False else '"'
 
 
 def _data_rows(
-    infile: InputFile, state: ReadState, header: SampledRow, header_line: int, trimming: bool
+    infile: InputFile,
+    state: ReadState[TableKeys],
+    header: SampledRow,
+    header_line: int,
+    trimming: bool,
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each row below the header, as (the line on which it starts, its cells)."""
     options = state.options
@@ -107,7 +108,7 @@ def _data_rows(
         strict=True,
     )
     # TSV is as often written with no quoting as with it.
-    tabs = len(header.cells) - 1 if header.dialect == "\t" and options["quoted"] is None else 0
+    tabs = len(header.cells) - 1 if header.dialect == "\t" and options.quoted is None else 0
     line = header_line + 1
     try:
         for cells in reader:
@@ -119,7 +120,7 @@ def _data_rows(
                     "`quoted: true`."
                 )
             if quoted_lines:
-                if options["quoted"] is None:
+                if options.quoted is None:
                     watch.check("".join(quoted_lines), cells, line)
                 quoted_lines.clear()
             yield line, cells
@@ -141,7 +142,7 @@ def _looks_like_rows(cells: list[str], tabs: int) -> bool:
 
 
 def _with_decimal_points(
-    infile: InputFile, rows: Iterable[TableRow], state: ReadState
+    infile: InputFile, rows: Iterable[TableRow], state: ReadState[TableKeys]
 ) -> Iterator[TableRow]:
     """Rewrite labels such as `0,5` as `0.5`, in a table separated by semicolons.
 

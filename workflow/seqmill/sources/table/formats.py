@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.user_files import BYTE_ORDER_MARK, open_binary, open_text
-from seqmill.config.datasets import required_columns
+from seqmill.base.user_files.decoding import BYTE_ORDER_MARK, open_binary, open_text
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
 from seqmill.sources import streams
-from seqmill.sources.base import InputFile, ReadState
+from seqmill.sources.base import ReadState
 from seqmill.sources.table.cells import TableRow, column_names, special_columns
 from seqmill.sources.table.delimited import delimited_rows
 from seqmill.sources.table.header import (
@@ -25,7 +26,7 @@ from seqmill.sources.table.header import (
 LISTED_KEYS = 100  # of JSON Lines, that are remembered for a message
 
 
-def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def table_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
     """Yield the rows of a Parquet, xlsx, JSON Lines, CSV or TSV file, told apart by its content."""
     with open_binary(infile.path) as (content, _):
         opening = content.read(4096)
@@ -35,7 +36,7 @@ def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         return _xlsx_rows(infile, state)
     if opening.startswith(b"\xd0\xcf\x11\xe0"):
         raise SeqmillError(f"{infile.path}: this is an old Excel file. Save it as xlsx or CSV.")
-    with open_text(infile.path, state.options["encoding"]) as (text, _):
+    with open_text(infile.path, state.options.encoding) as (text, _):
         start = text.read(4096).lstrip(BYTE_ORDER_MARK + " \t\n")
     if re.match(r"\[\s*\{", start):
         raise SeqmillError(
@@ -45,9 +46,9 @@ def table_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
     return (_json_lines_rows if is_json else delimited_rows)(infile, state)
 
 
-def _json_lines_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def _json_lines_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
     _refuse_columns(infile, state, "JSON Lines")
-    column, required = state.options["sequence_column"], required_columns(state.options).values()
+    column, required = state.options.sequence_column, state.options.required_columns.values()
     columns: dict[str, None] = {}  # of any line, as each may leave some out
     for line, text in enumerate(streams.lines(infile, state), 1):
         if not text.strip():
@@ -72,7 +73,7 @@ def _json_lines_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
         require_columns(infile, columns, state.options)
 
 
-def _parquet_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def _parquet_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
     # Imported here, as it takes a while and most tables do without.
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -113,15 +114,15 @@ def _parquet_cells(column: Any, is_label: bool) -> list[Any]:
     return list(column.to_pylist())
 
 
-def _xlsx_rows(infile: InputFile, state: ReadState) -> Iterator[TableRow]:
+def _xlsx_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
     from seqmill.sources.table.xlsx import xlsx_rows  # late too, for openpyxl
 
     with _seekable(infile) as stream:
         yield from xlsx_rows(infile, stream, state)
 
 
-def _refuse_columns(infile: InputFile, state: ReadState, kind: str) -> None:
-    if state.options["columns"]:
+def _refuse_columns(infile: InputFile, state: ReadState[TableKeys], kind: str) -> None:
+    if state.options.columns:
         raise SeqmillError(f"{infile.path}: {kind} names its own columns. Leave out `columns`.")
 
 

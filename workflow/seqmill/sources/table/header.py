@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of, warn
-from seqmill.base.separators import SampledRow
-from seqmill.config.datasets import required_columns
-from seqmill.config.registry import Settings
-from seqmill.data.labels.cells import NUMBER
-from seqmill.sources.base import InputFile, as_text
+from seqmill.base.user_files.separators import SampledRow
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
+from seqmill.labels.cells import NUMBER
+from seqmill.sources.base import as_text
 from seqmill.sources.table.above_header import reads_as_data
 
 MOST_SUBTITLES = 5
@@ -20,7 +20,7 @@ _PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three
 
 
 def find_header(
-    infile: InputFile, rows: list[SampledRow], options: Settings, line_of: Callable[[int], int]
+    infile: InputFile, rows: list[SampledRow], options: TableKeys, line_of: Callable[[int], int]
 ) -> SampledRow:
     """Pick the header: the first sampled row that names the sequence column and is no title.
 
@@ -68,13 +68,13 @@ def find_header(
 
 
 def _refuse_data_as_header(
-    infile: InputFile, header: SampledRow, below: list[list[str]], options: Settings
+    infile: InputFile, header: SampledRow, below: list[list[str]], options: TableKeys
 ) -> None:
     """Raise if a numeric `sequence_column` has matched a cell of data, not a header.
 
     A `sequence_column` such as 0 is a column's name, not its position.
     """
-    name = options["sequence_column"]
+    name = options.sequence_column
     column = list(map(header_name, header.cells)).index(name)
     cells = [row[column].strip() for row in below if column < len(row)]
     if NUMBER.fullmatch(name) and all(map(NUMBER.fullmatch, filter(None, cells))):
@@ -90,16 +90,16 @@ def _check_rows_above(
     header: SampledRow,
     above: list[SampledRow],
     below: list[list[str]],
-    options: Settings,
+    options: TableKeys,
 ) -> None:
     """Stop if rows of data stand above the header, and warn if they may."""
-    column = list(map(header_name, header.cells)).index(options["sequence_column"])
+    column = list(map(header_name, header.cells)).index(options.sequence_column)
     width = filled_width(header.cells)
     remarks = ("#", "sep=")
     above = [row for row in above if not "".join(row.cells).startswith(remarks)]
     as_wide = [r for r in above if filled_width(r.cells) <= width <= len(r.cells)]
     as_wide = [row for row in as_wide if not has_sequence_column(row.cells, options)]
-    if any(reads_as_data(r.cells[:width], column, below, options["alphabet"]) for r in as_wide):
+    if any(reads_as_data(r.cells[:width], column, below, options.alphabet) for r in as_wide):
         raise SeqmillError(
             f"{path}: rows of data stand above the header, at line {line:,}. Move the header to "
             "the top. If files were joined, keep them apart, and use `columns` for one with none. "
@@ -113,29 +113,29 @@ def _check_rows_above(
         )
 
 
-def has_sequence_column(cells: Iterable[str], options: Settings) -> bool:
+def has_sequence_column(cells: Iterable[str], options: TableKeys) -> bool:
     """Tell whether one of the cells is the name of the sequence column."""
-    return options["sequence_column"] in map(header_name, cells)
+    return options.sequence_column in map(header_name, cells)
 
 
-def is_a_header(cells: list[str], heads: list[str], options: Settings) -> bool:
+def is_a_header(cells: list[str], heads: list[str], options: TableKeys) -> bool:
     """Tell whether a row among the data is a header, because it names the sequence column.
 
     A document or a note may be just that name. So in a text dataset, or in another column, the row
     must hold a second column's name too.
     """
-    column = options["sequence_column"]
+    column = options.sequence_column
     if not any(cell.strip().lower() == column for cell in filter(None, cells) if len(cell) < 200):
         return False
     named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
-    in_its_place = options["alphabet"] != "text" and named.index(column) == heads.index(column)
+    in_its_place = options.alphabet != "text" and named.index(column) == heads.index(column)
     return in_its_place or len(set(filter(None, named)) & set(heads)) > 1
 
 
-def require_columns(infile: InputFile, header: Iterable[Any], options: Settings) -> None:
+def require_columns(infile: InputFile, header: Iterable[Any], options: TableKeys) -> None:
     """Raise if the header lacks a column that the options name. `LabelField` checks labels."""
     names = list(filter(None, map(header_name, header)))
-    for key, name in required_columns(options).items():
+    for key, name in options.required_columns.items():
         if name not in names and key != "label_column":
             hint = f" {NO_HEADER_HINT}" if key == "sequence_column" else ""
             raise SeqmillError(f"{infile.path}: {missing_column(key, name, names)}{hint}")

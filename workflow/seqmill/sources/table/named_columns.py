@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from seqmill.base.errors import SeqmillError
-from seqmill.config.registry import Settings
-from seqmill.data.labels.cells import NUMBER
-from seqmill.data.labels.matching import yaml_list
+from seqmill.config.keys.sources import TableKeys
+from seqmill.labels.cells import NUMBER
+from seqmill.labels.matching import yaml_list
 from seqmill.sources.table.above_header import reads_as_data
 from seqmill.sources.table.header import MOST_SUBTITLES, header_name, is_a_header
 
@@ -17,7 +17,7 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 
 def without_headers(
-    path: str, columns: list[str], rows: Iterable[Row], options: Settings
+    path: str, columns: list[str], rows: Iterable[Row], options: TableKeys
 ) -> Iterator[Row]:
     """Leave out each row that repeats `columns`, and the title above the first.
 
@@ -33,16 +33,16 @@ def without_headers(
             raise _other_header(path, line, cells)
 
 
-def _first_data_row(path: str, columns: list[str], top: list[Row], options: Settings) -> int:
-    column, width = columns.index(options["sequence_column"]), len(list(filter(None, columns)))
+def _first_data_row(path: str, columns: list[str], top: list[Row], options: TableKeys) -> int:
+    column, width = columns.index(options.sequence_column), len(list(filter(None, columns)))
     table = [cells + [""] * (len(columns) - len(cells)) for _, cells in top]
     for index, cells in enumerate(table[: MOST_SUBTITLES + 1]):
         names = list(map(header_name, cells))
         if all(name == wanted for name, wanted in zip(names, columns, strict=False) if wanted):
             return index + 1
-        is_short = sum(map(bool, names)) < width or (width == 1 and options["alphabet"] != "text")
+        is_short = sum(map(bool, names)) < width or (width == 1 and options.alphabet != "text")
         if not is_short or reads_as_data(
-            cells[: len(columns)], column, table[index + 1 :], options["alphabet"]
+            cells[: len(columns)], column, table[index + 1 :], options.alphabet
         ):
             break
     if (

@@ -3,26 +3,27 @@
 from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError, warn
-from seqmill.config.datasets import split_columns
-from seqmill.rows.fields import STALE_COLUMNS
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
 from seqmill.sources import entries
-from seqmill.sources.base import Batch, InputFile, ReadState, as_text
+from seqmill.sources.base import Batch, ReadState, as_text
 from seqmill.sources.entries import Entry
 from seqmill.sources.label_cells import UNLABELLED_FILE
 from seqmill.sources.label_field import LabelField, is_required, may_lack_labels
 from seqmill.sources.table.cells import special_columns
 from seqmill.sources.table.formats import table_rows
 from seqmill.sources.table.header import missing_column
+from seqmill.store.fields import STALE_COLUMNS
 
 
-def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
+def read(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[Batch]:
     dropped: set[str] = set()
     sequence, identifier, label = special_columns(state.options)
     label_field = LabelField(
         infile,
         state,
         lambda: any(label in row.cells for row in table_rows(infile, state.uncounted())),
-        not_labels=(sequence, identifier, *split_columns(state.options).values()),
+        not_labels=(sequence, identifier, *state.options.split.columns.values()),
     )
     yield from entries.batches(
         _entries(infile, state, label_field, dropped),
@@ -42,11 +43,14 @@ def read(infile: InputFile, state: ReadState) -> Iterator[Batch]:
 
 
 def _entries(
-    infile: InputFile, state: ReadState, label_field: LabelField | None, dropped: set[str]
+    infile: InputFile,
+    state: ReadState[TableKeys],
+    label_field: LabelField | None,
+    dropped: set[str],
 ) -> Iterator[Entry]:
     """Yield an entry for each row, and add the names of columns that are left out to `dropped`."""
     special = special_columns(state.options)
-    columns = split_columns(state.options).values()
+    columns = state.options.split.columns.values()
     for row in table_rows(infile, state):
         sequence, identifier, label = map(row.cells.get, special)
         if label_field and label_field.file_is_unlabelled(row.cells):

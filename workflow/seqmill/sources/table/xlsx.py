@@ -10,8 +10,10 @@ import openpyxl
 from openpyxl.cell.read_only import EMPTY_CELL
 
 from seqmill.base.errors import SeqmillError
-from seqmill.base.separators import SAMPLED_ROWS, SampledRow
-from seqmill.sources.base import InputFile, ReadState, as_text
+from seqmill.base.user_files.separators import SAMPLED_ROWS, SampledRow
+from seqmill.config.input_files import InputFile
+from seqmill.config.keys.sources import TableKeys
+from seqmill.sources.base import ReadState, as_text
 from seqmill.sources.table.cells import TableRow, rows_below_header
 from seqmill.sources.table.header import find_header, has_sequence_column
 
@@ -22,7 +24,9 @@ LAST_ROW = 1_048_576  # Excel's
 _DAMAGE = (EOFError, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error)
 
 
-def xlsx_rows(infile: InputFile, stream: IO[bytes], state: ReadState) -> Iterator[TableRow]:
+def xlsx_rows(
+    infile: InputFile, stream: IO[bytes], state: ReadState[TableKeys]
+) -> Iterator[TableRow]:
     try:
         sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
     except (*_DAMAGE, zipfile.BadZipFile) as error:
@@ -34,10 +38,10 @@ def xlsx_rows(infile: InputFile, stream: IO[bytes], state: ReadState) -> Iterato
     ]
     if not sampled:
         return
-    options, columns = state.options, state.options["columns"]
+    options, columns = state.options, state.options.columns
     holding = {row.dialect for row in sampled if columns or has_sequence_column(row.cells, options)}
     if len(holding) > 1:
-        what = "rows" if columns else f"a column '{options['sequence_column']}'"
+        what = "rows" if columns else f"a column '{options.sequence_column}'"
         raise SeqmillError(
             f"{infile.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
             f"{what}. Save each sheet that you want as a file of its own."

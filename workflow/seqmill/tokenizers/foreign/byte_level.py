@@ -4,14 +4,14 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.base.kernels import kernel
-from seqmill.data.word_index import WordIndex
+from seqmill.store.word_index import WordIndex
 from seqmill.tokenizers import byte_names
 from seqmill.tokenizers.foreign import Unsupported
 from seqmill.tokenizers.foreign.merges import Merges
 from seqmill.tokenizers.model import Model
-from seqmill.tokenizers.normalizing import changed_records
-from seqmill.tokenizers.patterns import cut_for
-from seqmill.tokenizers.pretokenize import expand, index_words, records_with
+from seqmill.tokenizers.pretokenize.normalizing import changed_records
+from seqmill.tokenizers.pretokenize.patterns import cut_for
+from seqmill.tokenizers.pretokenize.words import expand, index_words, records_with
 from seqmill.tokenizers.spec import steps_of
 
 BLANK = ord(" ")

@@ -13,7 +13,7 @@ from seqmill.base.kernels import kernel
 from seqmill.tokenizers.foreign import Unsupported
 from seqmill.tokenizers.foreign.merges import Merges
 from seqmill.tokenizers.model import Model, byte_table
-from seqmill.tokenizers.pretokenize import records_with
+from seqmill.tokenizers.pretokenize.words import records_with
 from seqmill.tokenizers.spec import EACH_CHARACTER, Spec, steps_of
 
 N, GAP = ord("N"), ord("-")

@@ -1,0 +1,1 @@
+"""Reading the files that users give: their text, their separators, and pickles."""

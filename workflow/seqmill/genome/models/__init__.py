@@ -1,0 +1,1 @@
+"""The genes that an annotation describes."""

@@ -1,0 +1,1 @@
+"""Filling windows with their letters, labels and tracks."""

@@ -1,0 +1,117 @@
+"""The ways to read a dataset's label cells, each of which gives records their labels."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from seqmill.base.arrays import IGNORE, Ragged, downcast
+from seqmill.labels import cells as shapes
+from seqmill.labels.cells import NO_LABEL, NUMBER, VECTOR
+from seqmill.labels.facts import Facts
+from seqmill.labels.names import SPLICE_CLASSES
+from seqmill.store.records import LABELS, Records
+
+
+@dataclass(frozen=True)
+class LabelScheme:
+    """A way to turn label cells into labels. This base class is for datasets with no cells."""
+
+    names: list[str] | None = None
+
+    def apply(self, records: Records) -> Records:
+        """Give the records with the labels that their `label_text` stands for."""
+        return records
+
+
+@dataclass(frozen=True)
+class Words(LabelScheme):
+    """One class per record: the index of its word in `names`, or IGNORE for an empty cell."""
+
+    ids: dict[str, int] = field(default_factory=dict)
+
+    def apply(self, records: Records) -> Records:
+        label = np.array([self.ids.get(cell, IGNORE) for cell in _cells(records)])
+        return replace(records, label=downcast(label))
+
+
+@dataclass(frozen=True)
+class Numbers(LabelScheme):
+    """One number per record or, with `length`, a vector. Missing is IGNORE, or NaN in floats."""
+
+    floats: bool = False
+    length: int | None = None
+    binary: bool = False  # whether the vectors hold only 0 and 1
+
+    def apply(self, records: Records) -> Records:
+        cells = _cells(records)
+        if self.length is None:
+            values = np.array([float(c) if NUMBER.fullmatch(c) else math.nan for c in cells])
+        else:
+            values = np.full(
+                (len(cells), self.length), math.nan, np.float32 if self.binary else float
+            )
+            for row, cell in zip(values, cells, strict=True):
+                row[:] = (cell.startswith(VECTOR) and cell[1:].split()) or math.nan
+        if not self.floats:
+            values = downcast(np.nan_to_num(values, copy=False, nan=IGNORE).astype(np.int64))
+        return replace(records, label=values)
+
+
+@dataclass(frozen=True)
+class WordSets(LabelScheme):
+    """Several classes per record: its words' indexes in `names`, or IGNORE alone for no label.
+
+    A word that `ids` lacks is one of `label_ignore`.
+    """
+
+    ids: dict[str, int] = field(default_factory=dict)
+    separator: str = ";"
+    from_lists: bool = False  # where no `label_type` was set: a record without a list has no label
+
+    def _classes(self, cell: str) -> list[int]:
+        if cell == NO_LABEL or (self.from_lists and not cell):
+            return [IGNORE]
+        words = shapes.split_words(cell, self.separator)
+        classes = sorted({self.ids[word] for word in words if word in self.ids})
+        return classes if classes or not words else [IGNORE]
+
+    def apply(self, records: Records) -> Records:
+        sets = list(map(self._classes, _cells(records)))
+        flat = np.array([number for classes in sets for number in classes], np.int64)
+        return replace(records, label_classes=Ragged.of_lengths(downcast(flat), map(len, sets)))
+
+
+@dataclass(frozen=True)
+class PerLetter(LabelScheme):
+    """A class for each letter. An item that `ids` lacks gets IGNORE."""
+
+    ids: dict[str, int] = field(default_factory=dict)
+    named: bool = False  # named classes cover stretches, while numbers above 0 mark sites
+
+    def apply(self, records: Records) -> Records:
+        assert records.label_text is not None
+        cells, bounds, ids = records.label_text, records.sequence.bounds, self.ids
+        dtype = np.int8 if len(self.names or []) <= 128 else np.int16
+        by_byte = np.array([ids.get(chr(byte), IGNORE) for byte in range(256)], dtype)
+        compact = cells.lengths == records.sequence.lengths
+        labels = np.full(bounds[-1], IGNORE, dtype)
+        where = slice(None) if compact.all() else np.repeat(compact, records.sequence.lengths)
+        labels[where] = by_byte[cells.select(compact).values]
+        for index in np.flatnonzero(~compact & (cells.lengths > 0)).tolist():
+            items = shapes.letter_items(cells[index].tobytes().decode())
+            labels[bounds[index] : bounds[index + 1]] = [ids.get(item, IGNORE) for item in items]
+        return replace(records, tracks=records.tracks | {LABELS: Ragged(labels, bounds)})
+
+
+def class_names(facts: Facts, configured: list[str] | None) -> list[str] | None:
+    """Name the classes of a source that gives them as numbers, as HDF5 does."""
+    classes = facts.get("classes")
+    if configured is not None or classes is None:
+        return configured
+    return SPLICE_CLASSES if classes == len(SPLICE_CLASSES) else [str(c) for c in range(classes)]
+
+
+def _cells(records: Records) -> list[str]:
+    assert records.label_text is not None
+    return records.label_text.to_strings()

@@ -1,0 +1,1 @@
+"""Assigning records to splits, and keeping the splits apart."""

@@ -1,0 +1,1 @@
+"""Normalizing text and cutting it into words, before BPE merges within each."""

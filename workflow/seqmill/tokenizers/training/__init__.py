@@ -1,0 +1,1 @@
+"""What the tokenizer types share to learn from a corpus."""

@@ -1,0 +1,90 @@
+"""Training a tokenizer on Python strings, as the workflow does on shards."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from seqmill.base.arrays import Ragged
+from seqmill.base.errors import SeqmillError
+from seqmill.base.memory_limit import usable_memory
+from seqmill.config.keys.tokenizers import PretrainedKeys
+from seqmill.config.load import load_tokenizer
+from seqmill.glycans.parser import parse
+from seqmill.store.alphabets import normalize_sequence
+from seqmill.store.records import Records
+from seqmill.store.word_counts import sum_word_counts
+from seqmill.tokenizers.folder import TrainedTokenizer
+from seqmill.tokenizers.interface import counting_type, tokenizer_type
+from seqmill.tokenizers.training.corpus import Corpus, TrainingText
+
+BATCH = 1 << 24  # bytes
+PROTEIN_SHARE = 0.25  # of letters other than a nucleotide's; about 0.7 in real proteins
+
+
+def train_in_memory(
+    texts: Iterable[str], type_name: str, given: dict[str, Any]
+) -> TrainedTokenizer:
+    """Train a tokenizer on strings. `given` has a tokenizer's config keys, and maybe `alphabet`."""
+    given = dict(given)
+    alphabet = given.pop("alphabet", None)
+    if alphabet is None and type_name == "bpe":
+        texts = list(texts)
+        alphabet = _dna_or_protein(texts)
+    keys = load_tokenizer({"type": type_name, **given}, alphabet)
+    batches = _batches(texts, str(keys.alphabet))
+    with tempfile.TemporaryDirectory() as downloads:
+        corpus = Corpus(
+            f"the {type_name} tokenizer",
+            str(keys.alphabet),
+            lambda sample: TrainingText.of_sequences(list(batches), sample),
+            lambda: sum_word_counts(
+                counting_type(keys.type).count(_unnamed_records(batch), keys) for batch in batches
+            ),
+            os.cpu_count() or 1,
+            usable_memory(None),
+            Path(downloads, "scratch"),
+        )
+        if isinstance(keys, PretrainedKeys) and keys.model:
+            from seqmill.tokenizers.pretrained.hub import fetch  # late, as it brings an HTTP client
+
+            fetch(keys.model, keys.revision, Path(downloads))
+            keys.path = downloads
+        return tokenizer_type(keys.type).train(keys, corpus)
+
+
+def validated_bytes(text: str, alphabet: str, kept_residues: str = "") -> bytes:
+    """Return a text as the bytes that extraction would store, or raise if it would be refused."""
+    stored = normalize_sequence(text, alphabet, kept_residues)
+    if alphabet == "glycan" and stored:
+        parse(stored.decode())
+    return stored
+
+
+def _dna_or_protein(texts: list[str]) -> str:
+    """Guess the alphabet from the share of letters other than ACGTUN in the texts' openings."""
+    opening = "".join(str(text)[:1000] for text in texts[:1000]).upper()
+    others = len(opening) - sum(map(opening.count, "ACGTUN"))
+    return "protein" if others > PROTEIN_SHARE * len(opening) else "dna"
+
+
+def _batches(texts: Iterable[str], alphabet: str) -> Iterator[Ragged]:
+    gathered: list[bytes] = []
+    size = 0
+    for number, text in enumerate(texts):
+        try:
+            gathered.append(validated_bytes(text, alphabet))
+        except SeqmillError as error:
+            raise SeqmillError(f"texts[{number}]: {error}") from None
+        size += len(text) + 64
+        if size >= BATCH:
+            yield Ragged.of_bytes(gathered)
+            gathered, size = [], 0
+    yield Ragged.of_bytes(gathered)
+
+
+def _unnamed_records(sequence: Ragged) -> Records:
+    return Records.whole(Ragged(sequence.values[:0], np.zeros_like(sequence.bounds)), sequence)

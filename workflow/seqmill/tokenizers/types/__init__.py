@@ -1,0 +1,1 @@
+"""One module for each tokenizer type. `tokenizers/interface.py` says what it must have."""
