@@ -1,8 +1,8 @@
 """Tokenizers and training-ready datasets from DNA, protein, glycan and text corpora."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-TYPE_CHECKING = False  # importing `typing` would add a third to the start of every job
 if TYPE_CHECKING:
     from seqmill.api.batches import to_bases
     from seqmill.api.bedgraph import write_bedgraph

@@ -1,6 +1,7 @@
 """The `seqmill` command. Each subcommand imports only what it needs, so that all start fast."""
 
 import argparse
+import gc
 import shlex
 import shutil
 import sys
@@ -80,8 +81,11 @@ def _run(options: argparse.Namespace) -> int:
 
     fork_server_process.start()  # so that it loads its libraries while Snakemake loads its own
     try:
+        gc.disable()  # Snakemake's imports make no garbage, and looking for it is slow
         from seqmill.wiring.launch import launch
 
+        gc.freeze()
+        gc.enable()
         return 0 if launch(options.config.expanduser(), options.options) else 1
     finally:
         fork_server_process.stop()

@@ -1,4 +1,4 @@
-"""The script that every rule runs: `python run_step.py OUTDIR KEY name=value ...`.
+"""The script that runs a job: `python run_step.py OUTDIR KEY name=value ...`.
 
 `KEY` names a job in the settings file, and the values are those of its `at_start` fields.
 It loads the package from its own folder, so that a rule's conda environment sees seqmill and
@@ -25,16 +25,11 @@ if __name__ == "__main__":
     sys.modules["seqmill"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["seqmill"])
 
-    # Imported one by one, since a job that the fork server runs needs only the first.
-    from seqmill.runner.fork_client import run_in_fork_server
-
     if sys.argv[1] == "--fork-server":
         from seqmill.runner.fork_server import serve
 
         serve(int(sys.argv[2]))
         os._exit(0)  # the run waits for this, and unloading the libraries takes half a second
-    elif (status := run_in_fork_server(sys.argv[1:])) is not None:
-        sys.exit(status)
     else:
         from seqmill.runner.job import main
 

@@ -57,18 +57,18 @@ class _CacheFiles:
 
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
         self._stem = folder / f"{function.__module__}.{function.__name__}"
-        self._module = function.__module__
+        self._source = source_hash(function.__module__)  # now, so that forks share the work
 
     def load(self, key: Any) -> Any:
         try:
             with self._path(key).open("rb") as file:
-                return pickle.load(file) if pickle.load(file) == source_hash(self._module) else None
+                return pickle.load(file) if pickle.load(file) == self._source else None
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
 
     def save(self, key: Any, code: Any) -> None:
         with contextlib.suppress(OSError), atomic_path(self._path(key), is_result=False) as path:
-            path.write_bytes(pickle.dumps(source_hash(self._module)) + dumps(code))
+            path.write_bytes(pickle.dumps(self._source) + dumps(code))
 
     def _path(self, key: Any) -> Path:
         signature, machine, _ = key

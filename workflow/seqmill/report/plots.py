@@ -7,7 +7,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from seqmill.base.arrays import Array
 from seqmill.report.results import Output, Training
@@ -24,6 +24,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # finding its place would take a third of the time
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
 }
@@ -68,7 +69,7 @@ def vocabulary_use(output: Output) -> str:
 @mpl.rc_context(STYLE)
 def compression(training: Training) -> str:
     """Draw the training text's symbols per token against the vocabulary's size."""
-    axes = _axes("Compression of the training text", "vocabulary size", "symbols a token")
+    axes = _axes("Compression of the training text", "vocabulary size", "symbols per token")
     points = _log_spaced(1, len(training.sizes)) - 1
     axes.plot(training.sizes[points], training.symbols_per_token[points], color=BLUE)
     axes.plot(training.sizes[-1], training.symbols_per_token[-1], "o", color=BLUE)
@@ -106,7 +107,7 @@ def _axes(title: str, x: str, y: str) -> Axes:
 def _svg(axes: Axes) -> str:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PLAIN)
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(NullLocator())
     text = io.StringIO()
     figure = axes.get_figure(root=True)
     assert figure is not None

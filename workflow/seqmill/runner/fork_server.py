@@ -5,6 +5,7 @@ starts only sends its arguments here, and waits while a fork of this process doe
 Snakemake still decides what runs when, and a fork ends as soon as its command does.
 """
 
+import gc
 import marshal
 import os
 import select
@@ -57,6 +58,7 @@ def _start_job(connection: socket.socket) -> None:
     os.chdir(folder)
     with suppress(Exception):  # the job meets the same fault, and reports it
         job.warm_up(job.modules_of(arguments))
+    gc.freeze()  # or a collection in the job would copy every page that it walks
     if os.fork() == 0:
         os.environ.update(environment)
         _run_job(arguments, connection)

@@ -29,7 +29,11 @@ class StepRule:
         self._plan = plan
         self._reruns = reruns
         self._index_of = index_of
-        self._python = ["python", "-I"] if in_conda else [sys.executable, "-P"]
+        self._script = (
+            ["python", "-I", str(PACKAGE / "run_step.py")]
+            if in_conda
+            else [sys.executable, "-PS", str(PACKAGE / "runner" / "fork_client.py")]
+        )
 
     @stops_on_error
     def inputs(self, wildcards: Wildcards) -> list[Any]:
@@ -60,8 +64,8 @@ class StepRule:
         """
         values = self._values(wildcards)
         late = [f"{name}={values[name]}" for name in self._step.late_fields() if name in values]
-        script, key = str(PACKAGE / "run_step.py"), self._step.planned_key(values)
-        return shlex.join([*self._python, script, self._plan.paths.outdir, key, *late])
+        key = self._step.planned_key(values)
+        return shlex.join([*self._script, self._plan.paths.outdir, key, *late])
 
     def _job(self, wildcards: Wildcards) -> Job:
         return self._plan.job(self._step, **self._values(wildcards))
