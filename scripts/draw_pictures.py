@@ -31,7 +31,7 @@ def draw_rules() -> None:
         (re.sub("export_.*", "export", one), re.sub("export_.*", "export", other))
         for one, other in edges
     }
-    shown = (edge for edge in sorted(edges) if not {"default", "settings"} & set(edge))
+    shown = (edge for edge in sorted(edges) if "default" not in edge)
     lines = [f"{one} -> {other};" for one, other in shown]
     reduced = output_of("tred", given=f"digraph rules {{ {LOOKS} {' '.join(lines)} }}")
     (DOCS / "rules.svg").write_text(output_of("dot", "-Tsvg", given=reduced))

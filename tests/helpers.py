@@ -134,4 +134,4 @@ def residue_table(path):
     path.write_text("\n".join(lines))
 
 
-LETTERS = {"type": "kmer", "k": 1}  # one token a letter, to look at records through rows
+LETTERS = {"type": "kmer", "k": 1}  # one token per letter, to look at records through rows

@@ -1,5 +1,6 @@
 """seqmill away from its clone: installed, or as a module of another workflow."""
 
+import json
 import os
 import shutil
 import sys
@@ -64,17 +65,18 @@ def test_a_git_install_gives_the_same_bytes_on_one_core(tmp_path, example):
     assert made == result_bytes(example)
 
 
-def test_the_workflow_is_a_module_of_another(tmp_path):
-    fasta(tmp_path, {"a": random_dna(500)})
-    (tmp_path / "Snakefile").write_text(f"""
+def with_module(folder, snakefile):
+    """Write a workflow that has seqmill as a module, and its input."""
+    fasta(folder, {"a": random_dna(500)})
+    (folder / "Snakefile").write_text(f"""
 own = {{
     "datasets": {{"d": {{"format": "fasta", "alphabet": "dna", "path": "in.fa"}}}},
-    "tokenizers": {{"t": {{"type": "bpe", "vocab_size": 20}}}},
-    "outputs": {{"o": {{"dataset": "d", "tokenizer": "t"}}}},
+    "tokenizers": {{"t": {{"type": "kmer", "k": 1}}}},
+    "outputs": {{"o": {{"dataset": "d", "tokenizer": "t", "export": "megatron"}}}},
 }}
 
 module seqmill:
-    snakefile: {str(REPOSITORY / "workflow/Snakefile")!r}
+    snakefile: {snakefile}
     config: own
 
 use rule * from seqmill as seqmill_*
@@ -84,6 +86,39 @@ rule mine:
     input: rules.seqmill_all.input
     output: touch("done")
 """)
+
+
+@pytest.mark.parametrize("source", ['gitfile("tagged"', 'github("lab/seqmill"'])
+def test_a_module_from_git_runs_the_code_of_its_tag(tmp_path, source):
+    """Git is told to find GitHub's address in a folder here, so no network is used."""
+    tagged = tmp_path / "tagged"
+    for name in ("workflow", "envs"):
+        shutil.copytree(REPOSITORY / name, tagged / name, ignore=shutil.ignore_patterns("*.pyc"))
+    with (tagged / "workflow/seqmill/__init__.py").open("a") as module:
+        module.write('__version__ = "tagged"\n')
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "all"], ["tag", "v1"]):
+        run(tagged, *git, *command)
+    shutil.rmtree(tagged / "workflow")
+
+    with_module(tmp_path, f'{source}, path="workflow/Snakefile", tag="v1")')
+    environment = os.environ | {
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "GIT_ALLOW_PROTOCOL": "file",
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{tagged.as_uri()}.insteadOf",
+        "GIT_CONFIG_VALUE_0": "https://github.com/lab/seqmill",
+    }
+    command = [sys.executable, "-m", "snakemake", "--cores", "2"]
+    run(tmp_path, *command, env=environment)
+    assert rows_of(tmp_path / "results")[0]["sequence"] == random_dna(500)
+    manifest = json.loads((tmp_path / "results/manifest.json").read_text())
+    assert manifest["versions"]["seqmill"] == "tagged"
+    assert "Nothing to be done" in run(tmp_path, *command, env=environment).stdout
+
+
+def test_the_workflow_is_a_module_of_another(tmp_path):
+    with_module(tmp_path, repr(str(REPOSITORY / "workflow/Snakefile")))
     command = [sys.executable, "-m", "snakemake", "--cores", "2"]
     run(tmp_path, *command)
     assert rows_of(tmp_path / "results")[0]["sequence"] == random_dna(500)

@@ -59,7 +59,7 @@ def test_jobs_keep_the_config_that_their_run_started_with(finished_jobs, tmp_pat
     target = "results/tokenizers/t/tokenizer.json"
     with ThreadPoolExecutor() as pool:
         running = pool.submit(snakemake, tmp_path, config, target, *ON_SLURM, cores=None)
-        while not (running.done() or (tmp_path / "results/settings").exists()):
+        while not (running.done() or (tmp_path / "results/.seqmill/jobs.jsonl").exists()):
             time.sleep(0.02)
         edited = tmp_path / "config.yaml"
         edited.write_text(edited.read_text().replace("vocab_size: 30", "vocab_size: 40"))

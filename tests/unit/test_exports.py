@@ -57,7 +57,7 @@ def test_dnabert_writes_a_tsv_for_labelled_records(tmp_path):
     results = run_steps(tmp_path, dataset, K3, {"export": "dnabert"})
     assert exported(results, "dnabert/train.tsv") == "sequence\tlabel\nACG CGT\t1\nGGG\t0\n"
     vectors = hdf5(tmp_path, x=np.array(["ACGT"], "S"), y=np.ones((1, 5))) | {"x": "x", "y": "y"}
-    with pytest.raises(SeqmillError, match="one label a record"):
+    with pytest.raises(SeqmillError, match="one label per record"):
         run_steps(tmp_path, vectors, K3, {"export": "dnabert"})
 
 

@@ -1,9 +1,10 @@
-"""Labels for each letter, several labels a record, and what happens without `label_type`."""
+"""Labels for each letter, several labels per record, and what happens without `label_type`."""
 
 import csv
 import io
 import json
 import math
+import tracemalloc
 from collections import Counter
 
 import pyarrow as pa
@@ -16,6 +17,10 @@ from hypothesis import strategies as st
 import seqmill
 from helpers import LETTERS, rows_of, source, stats_of, xlsx
 from seqmill import SeqmillError, cli
+from seqmill.base.arrays import Ragged
+from seqmill.labels import scheme
+from seqmill.labels.cells import VECTOR
+from seqmill.store.records import Records, write_records
 from step_calls import run_steps
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*stopped at")
@@ -339,3 +344,26 @@ def test_a_labelled_record_is_cut_into_several_rows_only_if_asked(tmp_path):
         run_steps(tmp_path, dataset, LETTERS, {"max_length": 16})
     results = run_steps(tmp_path, dataset, LETTERS, {"max_length": 16, "overflow": "window"})
     assert [row["label"] for row in rows_of(results)] == [1, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cell"),
+    [
+        (scheme.Words(["ab"], {"ab": 0}), "ab"),
+        (scheme.Numbers(floats=True), "1.5"),
+        (scheme.Numbers(length=500), VECTOR + "1 " * 500),
+        (scheme.WordSets([*"abcdefgh"], {c: n for n, c in enumerate("abcdefgh")}), "a;b;c;d;e;f;g"),
+        (scheme.PerLetter(["H"], {"H": 0}), "H" * 20),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_a_kind_of_label_stays_within_the_memory_that_it_declares(tmp_path, kind, cell):
+    names, letters, cells = (Ragged.of_strings([text] * 2000) for text in ("r", "A" * 20, cell))
+    records = Records.whole(names, letters, label_text=cells)
+    write_records(tmp_path / "shard.h5", records, "dna")
+    tracemalloc.start()
+    kind.apply(records)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    declared = kind.memory_per_byte * (tmp_path / "shard.h5").stat().st_size
+    assert declared / 8 < peak < declared

@@ -146,7 +146,7 @@ def test_a_computed_field_takes_a_line_in_the_table_and_a_recipe(tmp_path, monke
         first_letters = vocabulary.values[vocabulary.bounds[selection.ids]]
         return selection.with_template(first_letters == ord("G"), field)
 
-    monkeypatch.setitem(FIELDS, "toy", Field("toy", "token", np.int8, -7))  # rows/fields.py
+    monkeypatch.setitem(FIELDS, "toy", Field("toy", "token", np.int8, -7))  # store/fields.py
     monkeypatch.setitem(RECIPES, "toy", Recipe(starts_with_g, ("input_ids",)))  # rows/recipes.py
 
     expected = [[-7, 0, 1, 0], [-7, 1]]
@@ -182,7 +182,7 @@ def test_a_computed_field_takes_a_line_in_the_table_and_a_recipe(tmp_path, monke
 def test_a_stored_field_takes_a_line_in_the_table_and_an_array(
     tmp_path, monkeypatch, per, arrays, expected, padded, arrow_type
 ):
-    monkeypatch.setitem(FIELDS, "toy", Field("toy", per, np.int16, -7))  # rows/fields.py
+    monkeypatch.setitem(FIELDS, "toy", Field("toy", per, np.int16, -7))  # store/fields.py
     earlier = tmp_path / "earlier"
     earlier.mkdir()
     assert "toy" not in rows_of(run_steps(earlier, fasta(earlier, RECORDS), PAIRS))[0]

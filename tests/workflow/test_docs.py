@@ -112,7 +112,8 @@ def configs_by_page():
     """A page's configs run as one, which saves starting Snakemake for each."""
     pages = {}
     for block in blocks("yaml"):
-        if "datasets" in (config := yaml.safe_load(block.values[0])):
+        config = yaml.safe_load(block.values[0])
+        if "datasets" in config and "extending" not in block.id:  # that page has its own test
             merged = pages.setdefault(block.id.partition(":")[0], {})
             for key, value in config.items():
                 earlier = merged.get(key, {})

@@ -8,6 +8,7 @@ rule export:
         steps.export.log,
     wildcard_constraints:
         export=mill.export_names(but=("nanogpt", "megatron")),
+    priority: -1  # so that exports run beside the report, which waits for all else
     conda:
         mill.export_environment
     resources:

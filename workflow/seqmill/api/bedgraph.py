@@ -43,8 +43,8 @@ def write_bedgraph(
     for number, array in enumerate(arrays):
         if array.ndim != 1 or array.dtype.kind not in "biuf":
             raise SeqmillError(
-                f"row {number:,} needs one number a token or a base, but its values have the shape "
-                f"{array.shape} and the type {array.dtype}. Of several classes, write one a file."
+                f"row {number:,} needs one number per token or per base, but its values have "
+                f"the shape {array.shape} and the type {array.dtype}. Give each class its own file."
             )
     kinds = [per] * len(rows) if per else _kinds(rows, arrays)
 

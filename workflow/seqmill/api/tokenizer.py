@@ -15,6 +15,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.config.load import load_row_keys
 from seqmill.encoding.token_shard import build_shard
 from seqmill.jobs.outputs import Encoding
+from seqmill.labels.scheme import LabelScheme
 from seqmill.rows.build import Row, build_row
 from seqmill.rows.recipes import builders_of
 from seqmill.rows.selection import SingleRow
@@ -98,7 +99,10 @@ class Tokenizer:
         keys = load_row_keys(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
         sequence = Ragged.of_bytes([validated_bytes(text, alphabet, self._trained.kept_residues)])
         shard, _, _ = build_shard(
-            Records.whole(Ragged.of_bytes([b""]), sequence), self._model, Encoding(keys, alphabet)
+            Records.whole(Ragged.of_bytes([b""]), sequence),
+            self._model,
+            Encoding(keys, alphabet),
+            LabelScheme(),
         )
         if not shard.header["rows"]:
             raise SeqmillError(f"{text[:40]!r} is too short to give a token.")

@@ -5,7 +5,7 @@ The encoder is explained in `encode`. The trainer's terms are:
 symbol          One letter of the alphabet: a base, an amino acid, a byte.
 piece           A run of symbols, such as a word or a DNA record. No merge crosses its ends. Its
                 weight is the number of times that it counts.
-slot            One element of `Corpus.slots`, the array of token ids that holds all the pieces.
+slot            One element of `SlotCorpus.slots`, the array of token ids that holds all the pieces.
                 A position is a slot's index, and a token's width is the number of slots it fills.
 rank            A pair's `(-count, pair)`. The smallest rank merges first.
 cutoff          The rank at which a set of pairs ends: it holds every pair that ranks before it.

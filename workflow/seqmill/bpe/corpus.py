@@ -12,7 +12,7 @@ from seqmill.bpe.worker_pool import WorkerPool
 SEPARATOR = 0  # so inside the trainer every id is one more than the caller's
 
 
-class Corpus(NamedTuple):
+class SlotCorpus(NamedTuple):
     """Pieces end to end, with a separator before the first and after each.
 
     A corpus is *compact* when each token fills one slot, as it does between epochs. A merge moves
@@ -28,13 +28,18 @@ class Corpus(NamedTuple):
     slots: Array  # int16, or int32 for more ids than that holds
     weights: Array  # int64 and positive: for each slot, its piece's weight. Empty if all are 1.
 
-    def part(self, start: int, stop: int) -> "Corpus":
+    def part(self, start: int, stop: int) -> "SlotCorpus":
         """A view of the slots from `start` to `stop`, with their weights."""
-        return Corpus(self.slots[start:stop], self.weights[start:stop])
+        return SlotCorpus(self.slots[start:stop], self.weights[start:stop])
 
 
 def append_pieces(
-    corpus: Corpus, length: int, text: Array, spans: Array, weights: Array | None, symbol_of: Array
+    corpus: SlotCorpus,
+    length: int,
+    text: Array,
+    spans: Array,
+    weights: Array | None,
+    symbol_of: Array,
 ) -> int:
     """Write the spans of `text` as ids after the first `length` slots, and return the new length.
 
@@ -58,7 +63,7 @@ def append_pieces(
 
 @kernel
 def _append_pieces(
-    corpus: Corpus, length: int, text: Array, spans: Array, weights: Array, id_of: Array
+    corpus: SlotCorpus, length: int, text: Array, spans: Array, weights: Array, id_of: Array
 ) -> int:
     slots = corpus.slots
     unknown = np.uint32(len(id_of) - 1)
@@ -79,7 +84,7 @@ def _append_pieces(
     return length
 
 
-def compact(corpus: Corpus, pool: WorkerPool) -> Corpus:
+def compact(corpus: SlotCorpus, pool: WorkerPool) -> SlotCorpus:
     """Shrink every token to one slot, in place, and return the part that is still in use."""
     chunks = pool.split_range(len(corpus.slots))
     sizes = pool.run(partial(_compact, corpus.part(start, stop)) for start, stop in chunks)
@@ -92,7 +97,7 @@ def compact(corpus: Corpus, pool: WorkerPool) -> Corpus:
 
 
 @kernel
-def _compact(corpus: Corpus) -> int:
+def _compact(corpus: SlotCorpus) -> int:
     """Move the slots that start a token to the front, and return their number."""
     # Here and in other scans, always writing but only sometimes advancing spares a branch that
     # cannot be predicted, and an unsigned index spares numba's test for a negative one.

@@ -8,7 +8,7 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.intrinsics import atomic_read
 from seqmill.base.kernels import inline, kernel
-from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.corpus import SEPARATOR, SlotCorpus
 from seqmill.bpe.pair_counts import (
     COUNT,
     EMPTY,
@@ -23,7 +23,7 @@ from seqmill.bpe.pair_counts import (
 )
 from seqmill.bpe.position_lists import PositionLists
 from seqmill.bpe.replace import AFTER, BEFORE, NO_LIST, RUNNING, SharedState, replace_pair
-from seqmill.bpe.vocabulary import Vocabulary, is_forbidden, propose_token
+from seqmill.bpe.vocabulary import MadeTokens, is_forbidden, propose_token
 
 
 class NewTokens(NamedTuple):
@@ -52,8 +52,8 @@ class Search(NamedTuple):
 
 @kernel
 def run_epoch(
-    corpus: Corpus,
-    vocabulary: Vocabulary,
+    corpus: SlotCorpus,
+    vocabulary: MadeTokens,
     table: Array,
     free_rows: int,
     table_cutoff: Rank,
@@ -103,7 +103,7 @@ def run_epoch(
 
 
 @inline
-def _no_new_tokens(corpus: Corpus, vocabulary: Vocabulary, lists: PositionLists) -> NewTokens:
+def _no_new_tokens(corpus: SlotCorpus, vocabulary: MadeTokens, lists: PositionLists) -> NewTokens:
     max_tokens = len(vocabulary.lengths)
     return NewTokens(
         widths=np.ones(max_tokens, np.int64),
@@ -133,7 +133,7 @@ def _pop_best_pair(queue: list[Rank], table: Array, queue_cutoff: Rank) -> int:
 
 @inline
 def _find_list(
-    corpus: Corpus, lists: PositionLists, new_tokens: NewTokens, left: int, right: int
+    corpus: SlotCorpus, lists: PositionLists, new_tokens: NewTokens, left: int, right: int
 ) -> Search:
     """Say where to look for a pair, in one of three ways.
 
@@ -192,7 +192,7 @@ def _record_token(new_tokens: NewTokens, task: Any) -> None:
 
 @kernel
 def _update_counts(
-    vocabulary: Vocabulary,
+    vocabulary: MadeTokens,
     table: Array,
     table_cutoff: Rank,
     queue: list[Rank],

@@ -15,7 +15,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.kernels import inline, kernel
-from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.corpus import SEPARATOR, SlotCorpus
 from seqmill.bpe.sizing import table_rows
 from seqmill.bpe.worker_pool import WorkerPool
 
@@ -114,7 +114,7 @@ def before_cutoff(pairs: Array, counts: Array, cutoff: Rank) -> PairCounts:
 
 
 def count_pairs(
-    corpus: Corpus,
+    corpus: SlotCorpus,
     lengths: Array,
     max_length: int,
     cutoff: Rank,
@@ -150,7 +150,7 @@ def count_pairs(
 
 
 def _count_chunks(
-    corpus: Corpus, chunks: list[tuple[int, int]], lefts: range, rows: int, pool: WorkerPool
+    corpus: SlotCorpus, chunks: list[tuple[int, int]], lefts: range, rows: int, pool: WorkerPool
 ) -> Array | None:
     """One count table of the pairs whose left token is in `lefts`, or None if `rows` is too few."""
     tables = np.zeros((len(chunks), rows, 2), np.int64)
@@ -166,7 +166,7 @@ def _count_chunks(
 
 
 @kernel
-def _count_chunk(corpus: Corpus, start: int, stop: int, table: Array) -> bool:
+def _count_chunk(corpus: SlotCorpus, start: int, stop: int, table: Array) -> bool:
     """Count the pairs whose left token is in `range(start, stop)`. False if they do not fit."""
     slots, weights = corpus
     free_rows = len(table) // 2

@@ -11,7 +11,7 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.intrinsics import atomic_add, atomic_read, atomic_write, prefetch, sleep
 from seqmill.base.kernels import inline, kernel
-from seqmill.bpe.corpus import Corpus
+from seqmill.bpe.corpus import SlotCorpus
 
 NO_LIST = -1
 BEFORE, AFTER = 0, 1
@@ -68,7 +68,7 @@ def make_shared_state(threads: int, tokens: int, min_task_size: int) -> SharedSt
 
 
 @kernel
-def replace_pair(corpus: Corpus, positions: Array, shared: SharedState) -> None:
+def replace_pair(corpus: SlotCorpus, positions: Array, shared: SharedState) -> None:
     """Replace the pair that `shared.tasks[0]` describes, wherever its list finds it in the corpus.
 
     Lists the new token's positions at the task's `output`. Leaves the totals of all threads in
@@ -87,7 +87,7 @@ def replace_pair(corpus: Corpus, positions: Array, shared: SharedState) -> None:
 
 @kernel
 def run_tasks(
-    corpus: Corpus, positions: Array, shared: SharedState, until_zero: int | np.int64
+    corpus: SlotCorpus, positions: Array, shared: SharedState, until_zero: int | np.int64
 ) -> None:
     """Claim and run tasks, or wait for some, until `shared.atomics[until_zero]` is zero."""
     atomics = shared.atomics
@@ -128,7 +128,9 @@ def _split_task(positions: Array, tasks: Array, min_task_size: int) -> int:
 
 
 @kernel
-def _run_task(corpus: Corpus, positions: Array, shared: SharedState, row: int | np.int64) -> None:
+def _run_task(
+    corpus: SlotCorpus, positions: Array, shared: SharedState, row: int | np.int64
+) -> None:
     """Make the replacements of `shared.tasks[row]`, and leave the results in that row."""
     slots, weights = corpus
     task, counts, neighbours = (

@@ -13,13 +13,13 @@ from functools import partial
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.bpe.corpus import SEPARATOR, Corpus, append_pieces, compact
+from seqmill.bpe.corpus import SEPARATOR, SlotCorpus, append_pieces, compact
 from seqmill.bpe.epoch import run_epoch
 from seqmill.bpe.pair_counts import PairCounts, Rank, count_pairs, make_table, read_table, top_pairs
 from seqmill.bpe.position_lists import build_lists
 from seqmill.bpe.replace import RUNNING, SharedState, make_shared_state, run_tasks
 from seqmill.bpe.sizing import Sizing, choose_sizing
-from seqmill.bpe.vocabulary import Vocabulary, make_vocabulary, merges_left
+from seqmill.bpe.vocabulary import MadeTokens, make_vocabulary, merges_left
 from seqmill.bpe.worker_pool import WorkerPool
 
 
@@ -59,14 +59,14 @@ class Goal:
         """The first rank at which a pair occurs fewer than `min_frequency` times."""
         return 1 - max(int(self.min_frequency), 1), 0
 
-    def vocabulary(self, symbols: int) -> Vocabulary:
+    def vocabulary(self, symbols: int) -> MadeTokens:
         """The vocabulary to start from, for a corpus of at most this many symbols."""
         first_merged, longest = 1 + self.alphabet_size, self.max_token_length
         ids = first_merged + max(0, min(self.max_merges, symbols))
         max_length = symbols if longest is None else min(longest, symbols)
         return make_vocabulary(first_merged, ids, max_length, self.forbidden)
 
-    def merges(self, vocabulary: Vocabulary) -> Merges:
+    def merges(self, vocabulary: MadeTokens) -> Merges:
         """The merges of a trained vocabulary, in the caller's ids."""
         merged = slice(1 + self.alphabet_size, vocabulary.size[0])
         return Merges(vocabulary.halves[merged] - 1, vocabulary.replaced[merged])
@@ -111,17 +111,17 @@ def _load_corpus(
     slots: int,
     sizing: Sizing,
     report: Callable[[], None],
-) -> Corpus:
+) -> SlotCorpus:
     """Read all the batches into a compact corpus of at most `slots` slots."""
     # Pages that are never written take no memory, so loose bounds cost nothing.
-    corpus = Corpus(np.empty(slots, sizing.id_type), np.empty(0, np.int64))
+    corpus = SlotCorpus(np.empty(slots, sizing.id_type), np.empty(0, np.int64))
     corpus.slots[0] = SEPARATOR
     length = 1
     weighted = None
     for batch in batches:
         if weighted is None:
             weighted = batch.weights is not None
-            corpus = Corpus(corpus.slots, np.empty(slots * weighted, np.int64))
+            corpus = SlotCorpus(corpus.slots, np.empty(slots * weighted, np.int64))
         if weighted != (batch.weights is not None):
             raise ValueError("either all batches have weights or none has")
         length = append_pieces(corpus, length, batch.text, batch.spans, batch.weights, symbol_of)
@@ -131,7 +131,7 @@ def _load_corpus(
 
 
 def learn_merges(
-    corpus: Corpus, vocabulary: Vocabulary, cutoff: Rank, sizing: Sizing, pool: WorkerPool
+    corpus: SlotCorpus, vocabulary: MadeTokens, cutoff: Rank, sizing: Sizing, pool: WorkerPool
 ) -> None:
     """Count pairs and run epochs until `vocabulary` is full or no pair ranks before `cutoff`."""
     shared = make_shared_state(pool.threads, len(vocabulary.lengths), sizing.min_task_size)
@@ -157,8 +157,8 @@ def learn_merges(
 
 
 def _train_one_epoch(
-    corpus: Corpus,
-    vocabulary: Vocabulary,
+    corpus: SlotCorpus,
+    vocabulary: MadeTokens,
     counted: PairCounts,
     positions: Array,
     shared: SharedState,

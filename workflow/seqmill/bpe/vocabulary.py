@@ -9,7 +9,7 @@ from seqmill.base.arrays import Array, bounds_of
 from seqmill.base.kernels import inline
 
 
-class Vocabulary(NamedTuple):
+class MadeTokens(NamedTuple):
     """The separator, the alphabet and the merged tokens, by id, and the limits on new ones."""
 
     size: Array  # the number of tokens so far, in an array so that kernels can change it
@@ -28,12 +28,12 @@ class Vocabulary(NamedTuple):
 
 def make_vocabulary(
     size: int, ids: int, max_length: int, forbidden: Sequence[Sequence[int]]
-) -> Vocabulary:
+) -> MadeTokens:
     """A vocabulary of `size` unmerged tokens, the separator included, that can grow to `ids`.
 
     `forbidden` holds the spellings that no token may have, in the caller's alphabet ids.
     """
-    return Vocabulary(
+    return MadeTokens(
         size=np.array([size], np.int64),
         halves=np.zeros((ids, 2), np.int64),
         lengths=np.ones(ids, np.int64),
@@ -44,11 +44,11 @@ def make_vocabulary(
     )
 
 
-def merges_left(vocabulary: Vocabulary) -> int:
+def merges_left(vocabulary: MadeTokens) -> int:
     return len(vocabulary.lengths) - vocabulary.next_id
 
 
-def add_token(vocabulary: Vocabulary, left: int, right: int, replaced: int) -> None:
+def add_token(vocabulary: MadeTokens, left: int, right: int, replaced: int) -> None:
     """Append the token that joins `left` and `right`, which was made `replaced` times."""
     token = vocabulary.size[0]
     vocabulary.halves[token], vocabulary.replaced[token] = (left, right), replaced
@@ -57,7 +57,7 @@ def add_token(vocabulary: Vocabulary, left: int, right: int, replaced: int) -> N
 
 
 @inline
-def propose_token(vocabulary: Vocabulary, left: int, right: int) -> None:
+def propose_token(vocabulary: MadeTokens, left: int, right: int) -> None:
     """Fill in the next id as the merge of these two, but leave the caller to raise `size`."""
     token = vocabulary.size[0]
     vocabulary.halves[token, 0], vocabulary.halves[token, 1] = left, right
@@ -65,7 +65,7 @@ def propose_token(vocabulary: Vocabulary, left: int, right: int) -> None:
 
 
 @inline
-def is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
+def is_forbidden(vocabulary: MadeTokens, token: int) -> bool:
     """Whether the token's symbols are one of the forbidden spellings."""
     bounds = vocabulary.forbidden_bounds
     for spelling in range(len(bounds) - 1):
@@ -80,7 +80,7 @@ def is_forbidden(vocabulary: Vocabulary, token: int) -> bool:
 
 
 @inline
-def _symbol_at(vocabulary: Vocabulary, token: int, index: int) -> int:
+def _symbol_at(vocabulary: MadeTokens, token: int, index: int) -> int:
     """The token's symbol at `index`, found by descending through its halves."""
     while vocabulary.lengths[token] > 1:
         left = vocabulary.halves[token, 0]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
+from seqmill.base.arrays import Array, Ragged, downcast
 from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
 from seqmill.config.keys.output import RowKeys
@@ -14,11 +14,10 @@ from seqmill.encoding.glycan_features import feature_arrays
 from seqmill.encoding.unknown_tokens import count_unexplained
 from seqmill.jobs.outputs import Encoding
 from seqmill.labels.onto_tokens import TokenLabels, count_bases, label_tokens, label_tokens_by_class
-from seqmill.labels.scheme import LabelScheme, Numbers, PerLetter, WordSets
+from seqmill.labels.scheme import LabelScheme
 from seqmill.labels.word_spans import without_spaces
 from seqmill.store.alphabets import ALPHABETS, letters_of
 from seqmill.store.array_file import Arrays, ragged_arrays
-from seqmill.store.figures.statistics import MOST_LISTED_CLASSES
 from seqmill.store.records import LABELS, Records, stored_arrays
 from seqmill.store.row_windows import cut_rows, only_unknown
 from seqmill.store.token_shards import FORMAT, VERSION, RowTable
@@ -42,7 +41,7 @@ def trim_context(records: Records, context: int | None, flank: int) -> tuple[Rec
 
 
 def build_shard(
-    source: Records, model: Model, encoding: Encoding, scheme: LabelScheme | None = None
+    source: Records, model: Model, encoding: Encoding, scheme: LabelScheme
 ) -> tuple[Arrays, Records, Tokens]:
     """Tokenize and label a batch of records, and cut it into rows.
 
@@ -75,7 +74,7 @@ def build_shard(
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
         placed = encoding.genome_labels
-        stretches = placed == "stretches" or (isinstance(scheme, PerLetter) and scheme.named)
+        stretches = placed == "stretches" or scheme.covers_stretches
         usual = "first" if model.overlapping else "majority" if stretches else "any"
         rule = keys.label_rule or usual
         words = tokens
@@ -84,9 +83,7 @@ def build_shard(
             words = without_spaces(tokens, records.sequence, sites)
         labelled, bases = _label(words, records.base_labels, source.base_labels.values, rows, rule)
         arrays["labels"] = labelled.labels
-        # A record that came with no label at all is there to be predicted.
-        cells = records.label_text if isinstance(scheme, PerLetter) else None
-        unlabelled = np.zeros(len(records), bool) if cells is None else cells.lengths == 0
+        unlabelled = scheme.lacks_base_labels(records)
         if unlabelled.any():
             tally["records_without_label"] = int(unlabelled.sum())
         if keys.drop_empty:
@@ -99,7 +96,7 @@ def build_shard(
             tally["labelled_bases"] = int((source.base_labels.values[:, 0] >= 0).sum())
         tally["labelled_tokens"] = labelled.tokens.tolist()
 
-    tally |= _multi_label_tally(records, rows, scheme)
+    tally |= scheme.tally(records, np.bincount(rows.record, minlength=len(records)) > 0)
     tally["dropped_rows"] -= len(rows)
     tally["truncated_rows"] = int(rows.truncated.sum())
     tally["symbols"] = int((rows.end - rows.start).sum())
@@ -118,9 +115,8 @@ def build_shard(
         "rows": len(rows),
         "longest_row": int((rows.stop_token - rows.first_token).max(initial=0)) + added,
         "tally": tally,
+        **scheme.shard_header,
     }
-    if isinstance(scheme, WordSets):
-        header["classes"] = len(scheme.names or [])
     if records.extra_tracks:
         header["tracks"] = [k for k in records.tracks if k != LABELS]
     if encoding.dataset_in_mix:
@@ -146,28 +142,6 @@ def _label(
     classes = int(untrimmed.max(initial=0)) + 1
     labelled = label_tokens(tokens, base_labels, rows, rule, classes)
     return labelled, count_bases(untrimmed, classes).tolist()
-
-
-def _multi_label_tally(
-    records: Records, rows: RowTable, scheme: LabelScheme | None
-) -> dict[str, Any]:
-    """Count multi-label records: by class those that have rows, and those with no label."""
-    has_rows = np.bincount(rows.record, minlength=len(records)) > 0
-    if isinstance(scheme, WordSets) and records.label_classes is not None:
-        classes = records.label_classes.select(has_rows).values.astype(np.int64)
-        counts = np.bincount(classes[classes != IGNORE], minlength=len(scheme.names or []))
-        listed = len(counts) <= MOST_LISTED_CLASSES
-        unlabelled = int(np.count_nonzero(records.label_classes.values == IGNORE))
-        return ({"records_with_class": counts.tolist()} if listed else {}) | (
-            {"records_without_label": unlabelled} if unlabelled else {}
-        )
-    if not (isinstance(scheme, Numbers) and scheme.length) or records.label is None:
-        return {}
-    missing = np.isnan(records.label) if scheme.floats else records.label == IGNORE
-    tally: dict[str, Any] = {"records_without_label": int(missing.all(axis=1).sum())}
-    if scheme.binary and scheme.length <= MOST_LISTED_CLASSES:
-        tally["records_with_class"] = (records.label[has_rows] == 1).sum(axis=0).tolist()
-    return tally
 
 
 def _anchor(model: Model, tokens: Tokens, rule: str | None) -> int | None:

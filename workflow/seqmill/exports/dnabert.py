@@ -23,7 +23,7 @@ def _lines(job: Export, with_labels: bool) -> Iterator[tuple[Array, Ragged]]:
         labels = shard.optional("label") if with_labels else None
         if "label_classes" in shard or (labels is not None and labels.ndim > 1):
             raise SeqmillError(
-                f"outputs.{job.output}: `dnabert` takes one label a record, and these "
+                f"outputs.{job.output}: `dnabert` takes one label per record, and these "
                 "records have several. Use the `parquet` export."
             )
         if labels is not None:

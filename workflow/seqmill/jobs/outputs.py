@@ -79,7 +79,12 @@ class Encode(SplitOfOutput, step="encode"):
         keys, size = config.tokenizers[self.tokenizer], size_of(self.records)
         # A glycan's features, if it has a token per character.
         by_character = self.encoding.alphabet == "glycan" and keys.type != "wurcs_bpe"
-        return Demand(keys.encoding_memory(size) + 30 * size * by_character, size)
+        held = keys.encoding_memory(size) + 30 * size * by_character
+        if self.dataset in self.splits_with_cells:
+            from seqmill.labels.scheme import label_memory_per_byte  # late, as it brings h5py
+
+            held += size * label_memory_per_byte(config.datasets[self.dataset].label_type)
+        return Demand(held, size)
 
     def modules(self, config: Config) -> Iterable[str]:
         return config.tokenizers[self.tokenizer].modules

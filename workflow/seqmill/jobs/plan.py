@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from seqmill.base.errors import SeqmillError
-from seqmill.base.files import damaged
+from seqmill.base.errors import SeqmillError, describe_os_error
+from seqmill.base.files import atomic_path, damaged
 from seqmill.base.typed_json import from_json, to_json
 from seqmill.config.model import Config
 from seqmill.jobs.job import IndexOf, Job
@@ -51,6 +51,13 @@ class Plan:
             for key, job in self.jobs.items()
         )
         return HEADING + "".join(lines)
+
+    def write_settings(self) -> None:
+        try:
+            with atomic_path(Path(self.paths.settings()), is_result=False) as scratch:
+                scratch.write_text(self.settings)
+        except OSError as error:
+            raise SeqmillError(describe_os_error(error)) from error
 
     def job(self, step: type[SomeJob], **wildcards: str) -> SomeJob:
         """Give the job of a step that has these values of its wildcards."""

@@ -151,8 +151,9 @@ class Doubts:
                 or (" " in cell and known.issuperset(cell.split()))
             ):
                 raise SeqmillError(
-                    f"the label {self.shown(cell)} looks like a list. For several labels a record, "
-                    f"set `label_type: multi`. If it is one, set `label_type: class`. {NO_LABELS}"
+                    f"the label {self.shown(cell)} looks like a list. For several labels per "
+                    "record, set `label_type: multi`. If it is one, set `label_type: class`. "
+                    + NO_LABELS
                 )
 
     def refuse_other_separators(self, words: Collection[str], separator: str) -> None:

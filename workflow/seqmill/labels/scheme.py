@@ -1,21 +1,26 @@
-"""The ways to read a dataset's label cells, each of which gives records their labels."""
+"""The kinds of label: how each reads cells, goes onto tokens, is counted and what it costs."""
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
-from seqmill.base.arrays import IGNORE, Ragged, downcast
+from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
 from seqmill.labels import cells as shapes
 from seqmill.labels.cells import NO_LABEL, NUMBER, VECTOR
 from seqmill.labels.facts import Facts
 from seqmill.labels.names import SPLICE_CLASSES
+from seqmill.store.figures.statistics import MOST_LISTED_CLASSES
 from seqmill.store.records import LABELS, Records
 
 
 @dataclass(frozen=True)
 class LabelScheme:
-    """A way to turn label cells into labels. This base class is for datasets with no cells."""
+    """A kind of label, as one dataset has it. This base class is for datasets with no cells."""
+
+    label_types: ClassVar[tuple[str, ...]] = ()  # the values of `label_type` that may choose it
+    memory_per_byte: ClassVar[int] = 0  # of a record shard, while `apply` works
 
     names: list[str] | None = None
 
@@ -23,10 +28,31 @@ class LabelScheme:
         """Give the records with the labels that their `label_text` stands for."""
         return records
 
+    def tally(self, records: Records, has_rows: Array) -> dict[str, object]:
+        """Count what `stats.json` cannot tell from a shard's arrays."""
+        return {}
+
+    def lacks_base_labels(self, records: Records) -> Array:
+        """Mark the records that came with no label for any letter, and are to be predicted."""
+        return np.zeros(len(records), bool)
+
+    @property
+    def covers_stretches(self) -> bool:
+        """Whether its classes cover stretches of letters, and do not mark single sites."""
+        return False
+
+    @property
+    def shard_header(self) -> dict[str, object]:
+        """What a reader must find in a token shard's header."""
+        return {}
+
 
 @dataclass(frozen=True)
 class Words(LabelScheme):
     """One class per record: the index of its word in `names`, or IGNORE for an empty cell."""
+
+    label_types = ("class",)
+    memory_per_byte = 4
 
     ids: dict[str, int] = field(default_factory=dict)
 
@@ -38,6 +64,9 @@ class Words(LabelScheme):
 @dataclass(frozen=True)
 class Numbers(LabelScheme):
     """One number per record or, with `length`, a vector. Missing is IGNORE, or NaN in floats."""
+
+    label_types = ("class", "number", "multi")
+    memory_per_byte = 12
 
     floats: bool = False
     length: int | None = None
@@ -57,6 +86,15 @@ class Numbers(LabelScheme):
             values = downcast(np.nan_to_num(values, copy=False, nan=IGNORE).astype(np.int64))
         return replace(records, label=values)
 
+    def tally(self, records: Records, has_rows: Array) -> dict[str, object]:
+        if not self.length or records.label is None:
+            return {}
+        missing = np.isnan(records.label) if self.floats else records.label == IGNORE
+        tally: dict[str, object] = {"records_without_label": int(missing.all(axis=1).sum())}
+        if self.binary and self.length <= MOST_LISTED_CLASSES:
+            tally["records_with_class"] = (records.label[has_rows] == 1).sum(axis=0).tolist()
+        return tally
+
 
 @dataclass(frozen=True)
 class WordSets(LabelScheme):
@@ -64,6 +102,9 @@ class WordSets(LabelScheme):
 
     A word that `ids` lacks is one of `label_ignore`.
     """
+
+    label_types = ("multi",)
+    memory_per_byte = 12
 
     ids: dict[str, int] = field(default_factory=dict)
     separator: str = ";"
@@ -81,10 +122,29 @@ class WordSets(LabelScheme):
         flat = np.array([number for classes in sets for number in classes], np.int64)
         return replace(records, label_classes=Ragged.of_lengths(downcast(flat), map(len, sets)))
 
+    def tally(self, records: Records, has_rows: Array) -> dict[str, object]:
+        if records.label_classes is None:
+            return {}
+        classes = records.label_classes.select(has_rows).values.astype(np.int64)
+        counts = np.bincount(classes[classes != IGNORE], minlength=len(self.names or []))
+        tally: dict[str, object] = {}
+        if len(counts) <= MOST_LISTED_CLASSES:
+            tally["records_with_class"] = counts.tolist()
+        if unlabelled := int(np.count_nonzero(records.label_classes.values == IGNORE)):
+            tally["records_without_label"] = unlabelled
+        return tally
+
+    @property
+    def shard_header(self) -> dict[str, object]:
+        return {"classes": len(self.names or [])}
+
 
 @dataclass(frozen=True)
 class PerLetter(LabelScheme):
     """A class for each letter. An item that `ids` lacks gets IGNORE."""
+
+    label_types = ("per_letter",)
+    memory_per_byte = 4
 
     ids: dict[str, int] = field(default_factory=dict)
     named: bool = False  # named classes cover stretches, while numbers above 0 mark sites
@@ -102,6 +162,20 @@ class PerLetter(LabelScheme):
             items = shapes.letter_items(cells[index].tobytes().decode())
             labels[bounds[index] : bounds[index + 1]] = [ids.get(item, IGNORE) for item in items]
         return replace(records, tracks=records.tracks | {LABELS: Ragged(labels, bounds)})
+
+    def lacks_base_labels(self, records: Records) -> Array:
+        cells = records.label_text
+        return super().lacks_base_labels(records) if cells is None else cells.lengths == 0
+
+    @property
+    def covers_stretches(self) -> bool:
+        return self.named
+
+
+def label_memory_per_byte(label_type: str | None) -> int:
+    """Give the memory of the costliest kind that a `label_type` allows. Unset, it allows any."""
+    kinds = LabelScheme.__subclasses__()
+    return max(kind.memory_per_byte for kind in kinds if label_type in (*kind.label_types, None))
 
 
 def class_names(facts: Facts, configured: list[str] | None) -> list[str] | None:

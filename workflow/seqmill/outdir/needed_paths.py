@@ -49,7 +49,7 @@ def taken_paths(outdir: Path, plan: Plan) -> list[str]:
 
 def _needed_paths(plan: Plan) -> Iterator[str]:
     """Yield the needed paths, relative to `outdir`. Their file names may hold `_WILDCARDS`."""
-    yield from (_PATHS.settings(), _PATHS.log("settings/settings"), str(lock_path(Path())))
+    yield from (_PATHS.settings(), str(lock_path(Path())))
     for key, job in plan.jobs.items():
         yield from (_PATHS.receipt(key), _PATHS.log(key))
         yield from replace(job, paths=_PATHS).writes(plan.config)

@@ -1,6 +1,6 @@
 """Recognising seqmill's files where the ledger lacks them.
 
-Logs, settings and receipts are never in the ledger. Nor is anything in a folder from an earlier
+Logs and receipts are never in the ledger. Nor is anything in a folder from an earlier
 release, or in one that was copied without its hidden files.
 """
 
@@ -31,7 +31,9 @@ _JSON_KEYS = (
     {"versions", "config", "covers"},  # the manifest
     {"model", "revision", "commit"},  # a download
 )
-_BOOKKEEPING = re.compile(r"(logs|settings|receipts)/.*|.*/(\.outdated|\.snakemake_timestamp|lock)")
+_BOOKKEEPING = re.compile(
+    r"(logs|receipts)/.*|.*/(\.outdated|\.snakemake_timestamp|lock|jobs\.jsonl)"
+)
 _RESULT = re.compile(
     r"report\.html|outputs/[^/]+/stats\.json"
     r"|tokenizers/[^/]+/(vocab\.txt|(tokenizer(_config)?|training|bpe_vocabulary|source)\.json)"

@@ -127,7 +127,7 @@ def _output_findings(output: Output) -> Iterator[tuple[bool, str]]:
         yield (
             True,
             f"{count_of(cut, 'labelled record is', 'labelled records are')} cut into several rows, "
-            "each with the whole record's label. `overflow: truncate` gives one row a record.",
+            "each with the whole record's label. `overflow: truncate` gives one row per record.",
         )
     if (dropped := total["dropped_rows"]) > MOST_EMPTY * (total["rows"] + dropped):
         yield (

@@ -12,7 +12,7 @@ class ResultPaths:
     outdir: str
 
     def settings(self) -> str:
-        return self._at("settings", "jobs.jsonl")
+        return self._at(STATE_FOLDER, "jobs.jsonl")
 
     def group_counts(self, dataset: str = "{dataset}", number: str = "{number}") -> str:
         return self._at("groups", dataset, f"counts-{number}.h5")

@@ -35,7 +35,7 @@ class OutdirGuard:
         return self._workflow.executor_plugin is not None and not self._workflow.dryrun
 
     def check(self) -> None:
-        """Lock `outdir`, and raise if a user's file is in the way.
+        """Lock `outdir` and leave the run's jobs in it. Raise if a user's file is in the way.
 
         Call this as Snakemake starts to build its DAG, which another run could otherwise outdate.
         Read-only commands take no lock and write nothing.
@@ -53,6 +53,7 @@ class OutdirGuard:
         ledger = self._survey()
         ledger.remove_scratch()
         ledger.join_journals()
+        self._plan.write_settings()
         if self._edited and (self._is_module or workflow.execution_settings.no_hooks):
             raise in_the_way(self._edited)  # nothing will call `spare_edited_results`
 

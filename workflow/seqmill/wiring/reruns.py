@@ -40,9 +40,6 @@ class Reruns:
         self._guard.check()
         if not self._workflow.is_main_process:
             return False  # a job on a node runs as it was told to
-        settings = self._plan.paths.settings()
-        if Path(settings).exists() and Path(settings).read_text() != self._plan.settings:
-            snakemake_private.force(self._workflow, settings)  # no job follows from that alone
         # In a new folder every job runs anyway.
         return any(path.name != STATE_FOLDER for path in Path(self._plan.paths.outdir).glob("*"))
 

@@ -8,8 +8,6 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from snakemake.io import ancient, sourcecache_entry
-
 from seqmill.base.bundle import ROOT
 from seqmill.base.errors import SeqmillError
 from seqmill.config.keys.exports import EXPORTS
@@ -56,18 +54,9 @@ class Run:
     def training_threads(self, wildcards: Wildcards, input: Any) -> int:
         return self._plan.job(Train, tokenizer=wildcards.tokenizer).threads_wanted()
 
-    def settings_text(self, wildcards: Wildcards, input: Any) -> str:
-        """Give the settings file's content, untracked, since `Reruns` compares it with the file."""
-        return self._plan.settings
-
     def versions(self, wildcards: Wildcards, input: Any) -> str:
         """Give the libraries' versions as JSON, untracked, so that an upgrade reruns nothing."""
         return json.dumps(versions(self._in_conda))
-
-    def settings_template(self) -> Any:
-        """Return the settings template, flagged so that its time and location cause no rerun."""
-        name = "workflow/templates/settings.jinja"
-        return ancient(sourcecache_entry(str(ROOT / name), name))
 
     def environment(self, name: str) -> str:
         return str(ROOT / "envs" / f"{name}.yaml")

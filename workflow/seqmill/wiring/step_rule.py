@@ -4,8 +4,6 @@ import shlex
 import sys
 from typing import Any
 
-from snakemake.io import ancient
-
 from seqmill.base.bundle import PACKAGE
 from seqmill.config.keys.exports import EXPORTS
 from seqmill.jobs.job import IndexOf, Job
@@ -36,12 +34,11 @@ class StepRule:
         )
 
     @stops_on_error
-    def inputs(self, wildcards: Wildcards) -> list[Any]:
+    def inputs(self, wildcards: Wildcards) -> list[str]:
         """Give the files that the job waits for, and force it if it is outdated."""
         job = self._job(wildcards)
         self._reruns.force_if_outdated(job)
-        # Its receipt tracks the settings, and any file whose path Snakemake would misread.
-        return [ancient(self._plan.paths.settings()), *filter(snakemake_can_spell, job.inputs())]
+        return list(filter(snakemake_can_spell, job.inputs()))  # its receipt tracks the others
 
     @stops_on_error
     def shard_inputs(self, wildcards: Wildcards) -> list[str]:

@@ -13,13 +13,13 @@ from seqmill.base.arrays import Array
 from seqmill.base.kernels import hot_loop, kernel
 from seqmill.bpe.encode import append_token
 from seqmill.bpe.merge_index import MergeIndex, first_row, index_merges
-from seqmill.bpe.vocabulary import Vocabulary
+from seqmill.bpe.vocabulary import MadeTokens
 
 _CHUNK = 2048
 _NEVER = 1 << 30  # later than any merge
 
 
-def merges_since(vocabulary: Vocabulary, first_id: int) -> Callable[[Array], Array]:
+def merges_since(vocabulary: MadeTokens, first_id: int) -> Callable[[Array], Array]:
     """Return a function that applies the merges from `first_id` on to a block of older tokens."""
     pairs = vocabulary.halves[first_id : vocabulary.next_id]
     return partial(_apply_merges, index_merges(pairs, first_id))

@@ -29,7 +29,7 @@ from seqmill.bpe.pair_counts import (
     top_pairs,
     unpack_pair,
 )
-from seqmill.bpe.vocabulary import Vocabulary, is_forbidden, propose_token
+from seqmill.bpe.vocabulary import MadeTokens, is_forbidden, propose_token
 from seqmill.bpe.worker_pool import WorkerPool
 
 FULL = -1  # from `add_keys`
@@ -78,7 +78,7 @@ class BucketCounter:
 class PairSearch(NamedTuple):
     """What `best_pairs` looks for, and how."""
 
-    vocabulary: Vocabulary
+    vocabulary: MadeTokens
     too_rare: Rank
     most_pairs: int
     table_rows: int
@@ -128,7 +128,7 @@ def _best_allowed(counted: PairCounts, search: PairSearch) -> PairCounts:
 
 
 @kernel
-def may_merge(pairs: Array, vocabulary: Vocabulary) -> Array:
+def may_merge(pairs: Array, vocabulary: MadeTokens) -> Array:
     """Tell for each pair whether its token would have a spelling that is not forbidden."""
     allowed = np.empty(len(pairs), np.bool_)
     for number, pair in enumerate(pairs):

@@ -13,14 +13,14 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.base.kernels import kernel
-from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.corpus import SEPARATOR, SlotCorpus
 from seqmill.bpe.encode import Encoder
 from seqmill.bpe.pair_counts import Rank
 from seqmill.bpe.rounds.counting import may_merge
 from seqmill.bpe.rounds.stream import recut_blocks
 from seqmill.bpe.sizing import choose_sizing
 from seqmill.bpe.train import learn_merges
-from seqmill.bpe.vocabulary import Vocabulary, add_token, make_vocabulary, merges_left
+from seqmill.bpe.vocabulary import MadeTokens, add_token, make_vocabulary, merges_left
 from seqmill.bpe.worker_pool import WorkerPool
 
 MAX_IDS = 256  # of the guessed vocabulary
@@ -32,12 +32,12 @@ _ALWAYS_COPIED = 4  # ids of each token, whatever its length, which spares a bra
 class Guess:
     """Tokens learned from a sample. The `vocabulary` that it is given has no merges yet."""
 
-    def __init__(self, sample: Array, vocabulary: Vocabulary, pool: WorkerPool) -> None:
+    def __init__(self, sample: Array, vocabulary: MadeTokens, pool: WorkerPool) -> None:
         letters, ids = vocabulary.next_id, min(MAX_IDS, len(vocabulary.lengths))
         guessed = make_vocabulary(letters, ids, min(LONGEST, vocabulary.max_length), ())
         sizing = choose_sizing(len(sample) + 2, ids)
         slots = np.pad(sample.astype(sizing.id_type), 1, constant_values=SEPARATOR)
-        learn_merges(Corpus(slots, np.empty(0, np.int64)), guessed, (-1, 0), sizing, pool)
+        learn_merges(SlotCorpus(slots, np.empty(0, np.int64)), guessed, (-1, 0), sizing, pool)
         pairs = guessed.halves[letters : guessed.next_id]
         self._encoder = Encoder(pairs, np.arange(letters), alphabet_size=letters, first_id=0)
         # By guessed id: its letters at first, and then the true tokens that it is made of.
@@ -59,7 +59,7 @@ class Guess:
         tokens = self._encoder.encode(Ragged(letters, np.array([0, len(letters)]))).values
         return tokens.astype(letters.dtype, copy=False)
 
-    def prove(self, pair_counts: Array, vocabulary: Vocabulary, too_rare: Rank) -> int:
+    def prove(self, pair_counts: Array, vocabulary: MadeTokens, too_rare: Rank) -> int:
         """Add the corpus's true first merges to the vocabulary, and return the stream's length.
 
         `pair_counts` has at [a, b] how often the guessed token a stands before b.
@@ -99,7 +99,7 @@ class Guess:
         return table, np.array([len(parts) for parts in self._parts])
 
 
-def _best_pair(counts: Array, vocabulary: Vocabulary, too_rare: Rank) -> tuple[int, int] | None:
+def _best_pair(counts: Array, vocabulary: MadeTokens, too_rare: Rank) -> tuple[int, int] | None:
     """Return the most frequent pair that may merge, or None. Overwrites `counts`."""
     counts[SEPARATOR] = counts[:, SEPARATOR] = 0
     while True:

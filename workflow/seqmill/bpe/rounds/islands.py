@@ -11,7 +11,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.kernels import inline, kernel
-from seqmill.bpe.corpus import SEPARATOR, Corpus
+from seqmill.bpe.corpus import SEPARATOR, SlotCorpus
 from seqmill.bpe.pair_counts import COUNT, EMPTY, PAIR, hash_pair, hash_pairs, pack_pair
 from seqmill.bpe.rounds.counting import FULL, add_keys
 from seqmill.bpe.rounds.stream import recut_blocks
@@ -66,7 +66,7 @@ def gather_islands(
     capacity: int,
     id_type: type[np.integer],
     pool: WorkerPool,
-) -> Corpus:
+) -> SlotCorpus:
     """Collect the islands of a stream of `length` tokens of `bits` bits as a weighted corpus.
 
     Raises as soon as it seems that they will take more than `capacity` slots.
@@ -96,7 +96,7 @@ def gather_islands(
     total = size + distinct + round(distinct * _mean_length(table, bits))
     if total > capacity:
         raise TooManyIslands(total / capacity)
-    corpus = Corpus(slots[:total], np.empty(total, np.int64))
+    corpus = SlotCorpus(slots[:total], np.empty(total, np.int64))
     corpus.weights[:size] = 1
     _spell_keys(table, bits, corpus.part(size, total))
     return corpus
@@ -164,7 +164,7 @@ def _move_to_front(table: Array) -> int:
 
 
 @kernel
-def _spell_keys(table: Array, bits: int, corpus: Corpus) -> None:
+def _spell_keys(table: Array, bits: int, corpus: SlotCorpus) -> None:
     """Write the table's islands and counts to `corpus`, backwards, as keys unpack that way."""
     at = len(corpus.slots)
     for row in range(len(table)):

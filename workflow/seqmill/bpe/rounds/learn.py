@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.bpe.corpus import Corpus
+from seqmill.bpe.corpus import SlotCorpus
 from seqmill.bpe.pair_counts import PairCounts, Rank, top_pairs
 from seqmill.bpe.rounds.apply import merges_since
 from seqmill.bpe.rounds.counting import BucketCounter, PairSearch, best_pairs, may_merge
@@ -16,7 +16,7 @@ from seqmill.bpe.rounds.status import MERGING, Status
 from seqmill.bpe.rounds.stream import Stream, token_bits
 from seqmill.bpe.sizing import RoundSizing, choose_sizing
 from seqmill.bpe.train import learn_merges
-from seqmill.bpe.vocabulary import Vocabulary, add_token, merges_left
+from seqmill.bpe.vocabulary import MadeTokens, add_token, merges_left
 from seqmill.bpe.worker_pool import WorkerPool
 
 HOT_PAIRS_PER_MERGE = 4  # more would not merge before the vocabulary is full
@@ -28,7 +28,7 @@ TARGET_FILL = 0.7  # of the islands' memory, which leaves room for a bad forecas
 class Learner:
     """Adds merges to `vocabulary`, within the memory that `sizing` allows."""
 
-    vocabulary: Vocabulary
+    vocabulary: MadeTokens
     too_rare: Rank
     sizing: RoundSizing
     pool: WorkerPool
@@ -43,7 +43,7 @@ class Learner:
         for block in self.status.start_reading("loading", blocks):
             slots[size : size + len(block)] = block
             size += len(block)
-        self._learn_until(self.too_rare, Corpus(slots[:size], np.empty(0, np.int64)))
+        self._learn_until(self.too_rare, SlotCorpus(slots[:size], np.empty(0, np.int64)))
 
     def learn_round(self, stream: Stream, counter: BucketCounter) -> Array | None:
         """Learn at least one merge and return the hot pairs, or None if no pair may merge."""
@@ -96,7 +96,7 @@ class Learner:
         self.vocabulary.replaced[stream.ids] = sum(replaced)
         return hot
 
-    def _learn_until(self, cutoff: Rank, corpus: Corpus) -> None:
+    def _learn_until(self, cutoff: Rank, corpus: SlotCorpus) -> None:
         self.status.start(MERGING)
         sizing = choose_sizing(len(corpus.slots), len(self.vocabulary.lengths))
         learn_merges(corpus, self.vocabulary, cutoff, sizing, self.pool)

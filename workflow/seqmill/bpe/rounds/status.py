@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from seqmill.base.arrays import Array
-from seqmill.bpe.vocabulary import Vocabulary
+from seqmill.bpe.vocabulary import MadeTokens
 
 MERGING, RESUMING = "merging", "resuming"  # tasks that do not read the stream
 
@@ -17,7 +17,7 @@ class Status:
     """The current round and task, and how much of the stream that task has read."""
 
     callback: Report
-    vocabulary: Vocabulary
+    vocabulary: MadeTokens
     first_merged: int
     stream_length: int  # in tokens; an estimate until the stream is first read
     round: int = 1

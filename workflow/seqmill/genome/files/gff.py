@@ -83,34 +83,34 @@ def _roles(kinds: Strings) -> Array:
     return np.select(found, list(_ROLES), OTHER).astype(np.int8).take(np.asarray(encoded.indices))
 
 
-def _gff3_names(attributes: Strings, roles: Array, own: Array) -> dict[str, Strings]:
+def _gff3_names(attributes: Strings, roles: Array, wanted_lines: Array) -> dict[str, Strings]:
     """Extract `id`, `parent` and `gene` from the attributes of the lines that are GFF3."""
 
     def value(key: str, wanted: Array) -> Strings:
-        return extract(attributes, rf"(?:^|;)\s*(?i:{key})\s*=([^;]*)", own & wanted)
+        return extract(attributes, rf"(?:^|;)\s*(?i:{key})\s*=([^;]*)", wanted_lines & wanted)
 
-    parent = value("Parent", own)
+    parent = value("Parent", wanted_lines)
     alone = _is_empty(parent)
     name = value("ID", alone | (roles > CDS_OR_UTR))
     return {"id": name, "parent": parent, "gene": value("gene_?id", alone & (roles != GENE))}
 
 
-def _gtf_names(attributes: Strings, roles: Array, own: Array) -> dict[str, Strings]:
+def _gtf_names(attributes: Strings, roles: Array, wanted_lines: Array) -> dict[str, Strings]:
     """Extract `id`, `parent` and `gene` from the attributes of the lines that are GTF."""
 
     def value(key: str, wanted: Array) -> Strings:
-        found = extract(attributes, rf'(?:^|;)\s*{key}\s+("[^"]*"|[^;]*)', own & wanted)
+        found = extract(attributes, rf'(?:^|;)\s*{key}\s+("[^"]*"|[^;]*)', wanted_lines & wanted)
         return pc.ascii_trim(found, '"')
 
     def either(first: Strings, second: Strings) -> Strings:
         return pc.if_else(_is_empty(first), second, first)
 
-    gene, transcript = value("gene_id", own), value("transcript_id", own)
+    gene, transcript = value("gene_id", wanted_lines), value("transcript_id", wanted_lines)
     # JGI has keys of its own, and AUGUSTUS a bare name on the lines of genes and transcripts.
     gene = either(gene, value("name", _is_empty(gene)))
     transcript = either(transcript, value("transcriptId", _is_empty(transcript)))
     is_gene, is_transcript = roles == GENE, roles == TRANSCRIPT
-    bare = extract(attributes, r"^([^\s;.][^\s;]*);?$", own & (is_gene | is_transcript))
+    bare = extract(attributes, r"^([^\s;.][^\s;]*);?$", wanted_lines & (is_gene | is_transcript))
     name = either(pc.if_else(is_gene, gene, pc.if_else(is_transcript, transcript, "")), bare)
     return {
         "id": name,

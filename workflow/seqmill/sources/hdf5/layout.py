@@ -169,7 +169,7 @@ def _sequence_shape(
     """Return the number of sequences in `x`, their length and, if it is one-hot, its axes."""
     if _holds_strings(x):
         if x.ndim != 1:
-            raise SeqmillError(f"{key} has the shape {x.shape}, but must have one string a row.")
+            raise SeqmillError(f"{key} has the shape {x.shape}, but must have one string per row.")
         if x.dtype.kind == "S":
             return len(x), x.dtype.itemsize, None
         sampled = range(0, len(x), max(len(x) // 8, 1))
