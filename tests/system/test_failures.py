@@ -48,7 +48,7 @@ def kill_during(folder, step, once_there_is, command=RUN, files=1):
     while process.poll() is None:
         with suppress(psutil.Error):
             children = process.children(recursive=True)
-            running = any(f"/logs/{step}/" in " ".join(child.cmdline()) for child in children)
+            running = any(f" {step}/" in " ".join(child.cmdline()) for child in children)
             if running and len(list(folder.glob(f"results/{once_there_is}"))) >= files:
                 os.killpg(process.pid, signal.SIGKILL)
         time.sleep(0.005)
