@@ -20,7 +20,7 @@ def test_2000_shards_plan_and_lengthen_no_command(tmp_path):
         }
         snakemake(folder, config, "results/records/d/train/index.json")
         said = snakemake(folder, config, "--dry-run", "--printshellcmds").stdout
-        commands = [line for line in said.splitlines() if "run_step.py" in line]
+        commands = [line for line in said.splitlines() if "fork_client.py" in line]
         return int(re.search(r"^encode +(\d+)$", said, re.MULTILINE)[1]), max(map(len, commands))
 
     (few, longest), (many, longest_of_many) = planned(2), planned(2000)

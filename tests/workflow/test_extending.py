@@ -23,7 +23,7 @@ from seqmill.tokenizers.interface import CountingType, TokenizerType
 from shared_data import REPOSITORY
 
 GUIDE = (REPOSITORY / "docs/extending.md").read_text()
-EDIT = re.compile(r"(?s)```python\n# ([\w/.]+)(?:, after: ([^\n]+))?\n(.*?)```")
+EDIT = re.compile(r"(?s)```(?:python|text)\n# ([\w/.]+)(?:, after: ([^\n]+))?\n(.*?)```")
 
 
 @pytest.mark.slow

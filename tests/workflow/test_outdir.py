@@ -186,6 +186,7 @@ def test_files_planted_before_and_between_runs_stay_as_they_are(tmp_path):
     names, planted, stops = set(files_in(tmp_path / "model")), {}, 0
     for _ in range(3):
         config = drawn_config(tmp_path, draws)
+        names = {name for name in names if "/ledger/" not in name}  # whose names are random
         chosen = [draws.choice(names_like(name, draws)) for name in draws.sample(sorted(names), 40)]
         planted |= plant(outdir, [*chosen, *draws.sample(SPARE_NAMES, 6)])
         while (done := seqmill_run(tmp_path, config, check=False)).returncode:

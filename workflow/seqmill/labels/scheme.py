@@ -52,7 +52,7 @@ class Words(LabelScheme):
     """One class per record: the index of its word in `names`, or IGNORE for an empty cell."""
 
     label_types = ("class",)
-    memory_per_byte = 4
+    memory_per_byte = 8
 
     ids: dict[str, int] = field(default_factory=dict)
 
