@@ -19,6 +19,8 @@ REQUIREMENTS = {
     "gigatoken 0.10.0": ["gigatoken==0.10.0", NUMPY],
     "fastokens 0.3.5": ["fastokens==0.3.5", NUMPY],
     "tiktoken 0.14.0": ["tiktoken==0.14.0", NUMPY],
+    "pyBigWig 0.3.29": ["pybigwig==0.3.29", NUMPY],
+    "tangermeme 1.6.0": ["tangermeme==1.6.0"],
 }
 
 

@@ -22,7 +22,7 @@ class Run:
     dataset: Job
     tokenizer: Job
     output: Job
-    tiny_input: Path  # a file like the dataset's, for warming up
+    tiny_input: Path | None  # a file like the dataset's to warm up on. With none, imports are timed
 
     @property
     def outdir(self) -> Path:
@@ -43,13 +43,14 @@ class Run:
     def prepare(self, *steps: str, tiny: bool = False) -> None:
         """Run steps without timing them, to make what a later step reads."""
         job = {"config": self.config(tiny), "steps": steps, "threads": 2}
-        self.bench.measure("seqmill_steps", job, threads=2, once=True)
+        if self.tiny_input or not tiny:
+            self.bench.measure("seqmill_steps", job, threads=2, once=True)
 
     def steps(self, *steps: str, threads: int = 1) -> Measurement:
         """Time these steps, called as functions."""
-        self.prepare(*STEPS, tiny=True)
+        self.prepare(*STEPS[: STEPS.index(steps[-1]) + 1], tiny=True)
         job = {"config": self.config(), "steps": steps, "threads": threads}
-        warm_up = {"config": self.config(tiny=True)}
+        warm_up = {"config": self.config(tiny=True)} if self.tiny_input else None
         return self.bench.measure("seqmill_steps", job, threads=threads, warm_up=warm_up)
 
     def snakemake(self, *arguments: str | Path) -> Measurement:

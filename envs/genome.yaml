@@ -6,6 +6,5 @@ dependencies:
   - numpy=2.4.6
   - pandas=3.0.6
   - pyarrow=25.0.0
+  - python-isal=1.8.0
   - xopen=2.1.0
-  - pip
-  - pip: [pybigtools==0.3.0] # conda-forge has no reader of bigWig

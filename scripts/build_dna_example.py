@@ -1,9 +1,10 @@
 """Build the example's genome, annotation and splice-site windows from a slice of a chromosome.
 
-    python scripts/build_dna_example.py chr16_slice.fa chr16_slice.gff3 config/example
+    python scripts/build_dna_example.py chr16_slice.{fa,gff3,gtf} config/example
 
-Each gene locus gives one transcript, cut into windows in SpliceAI's layout. A locus goes to one
-split whole, and its windows hold no base from outside it, so the splits share no sequence.
+The GFF3 gives the exons, and the GTF their CDS. Each gene locus gives one transcript, cut into
+windows in SpliceAI's layout. A locus goes to one split whole, and its windows hold no base from
+outside it, so the splits share no sequence.
 """
 
 import argparse
@@ -55,6 +56,26 @@ def read_transcripts(gff: Path) -> list[Transcript]:
     ]
 
 
+def read_coding(gtf: Path) -> dict[str, list[int]]:
+    """Give the starts and ends of each transcript's CDS lines and stop codon."""
+    edges: dict[str, list[int]] = defaultdict(list)
+    for fields in (line.split("\t") for line in gtf.read_text().splitlines()):
+        if fields[2] in ("CDS", "stop_codon"):
+            edges[fields[8].split('"')[3]] += [int(fields[3]) - 1, int(fields[4])]
+    return edges
+
+
+def cds_blocks(transcript: Transcript, edges: list[int]) -> list[tuple[int, int, int]]:
+    """Give the start, end and phase of each exon's coding part."""
+    blocks, done = [], 0
+    for start, end in transcript.exons[:: 1 if transcript.strand == "+" else -1] if edges else ():
+        start, end = max(start, min(edges)), min(end, max(edges))
+        if start < end:
+            blocks.append((start, end, -done % 3))
+            done += end - start
+    return sorted(blocks)
+
+
 def overlapping(transcripts: list[Transcript]) -> list[list[Transcript]]:
     loci: list[list[Transcript]] = []
     for transcript in sorted(transcripts, key=lambda transcript: transcript.start):
@@ -64,7 +85,9 @@ def overlapping(transcripts: list[Transcript]) -> list[list[Transcript]]:
     return loci
 
 
-def write_genome(folder: Path, chromosome: str, transcripts: list[Transcript]) -> None:
+def write_genome(
+    folder: Path, chromosome: str, transcripts: list[Transcript], coding: dict[str, list[int]]
+) -> None:
     """Cut the slice into two records, so that one can be held out."""
     records = {"chr16_left": chromosome[:CUT], "chr16_right": chromosome[CUT:]}
     fasta = [
@@ -73,14 +96,20 @@ def write_genome(folder: Path, chromosome: str, transcripts: list[Transcript]) -
     gff = ["##gff-version 3"]
     for number, locus in enumerate(overlapping(transcripts), 1):
         gene = f"gene{number}"
-        features = [("gene", locus[0].start, max(t.end for t in locus), f"ID={gene};{BIOTYPE}")]
+        features = [
+            ("gene", locus[0].start, max(t.end for t in locus), ".", f"ID={gene};{BIOTYPE}")
+        ]
         for own in locus:
-            features.append(("mRNA", own.start, own.end, f"ID={own.name};Parent={gene}"))
-            features += [("exon", start, end, f"Parent={own.name}") for start, end in own.exons]
+            features.append(("mRNA", own.start, own.end, ".", f"ID={own.name};Parent={gene}"))
+            features += [
+                ("exon", start, end, ".", f"Parent={own.name}") for start, end in own.exons
+            ]
+            for start, end, frame in cds_blocks(own, coding[own.name]):
+                features.append(("CDS", start, end, str(frame), f"Parent={own.name}"))
         chrom, shift = ("chr16_left", 0) if locus[0].start < CUT else ("chr16_right", CUT)
-        for kind, start, end, attributes in features:
+        for kind, start, end, phase, attributes in features:
             place = f"{start - shift + 1}\t{end - shift}\t.\t{locus[0].strand}"
-            gff.append(f"{chrom}\tRefSeq\t{kind}\t{place}\t.\t{attributes}")
+            gff.append(f"{chrom}\tRefSeq\t{kind}\t{place}\t{phase}\t{attributes}")
     for name, lines in (("genome.fa.gz", fasta), ("genes.gff3.gz", gff)):
         (folder / name).write_bytes(gzip.compress("\n".join([*lines, ""]).encode(), mtime=0))
 
@@ -123,12 +152,12 @@ def write_chunks(path: Path, rows: list[tuple[str, Array]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("fasta", "gff", "folder"):
+    for name in ("fasta", "gff", "gtf", "folder"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
     chromosome = "".join(arguments.fasta.read_text().splitlines()[1:])
     transcripts = read_transcripts(arguments.gff)
-    write_genome(arguments.folder, chromosome, transcripts)
+    write_genome(arguments.folder, chromosome, transcripts, read_coding(arguments.gtf))
     rows: dict[str, list[tuple[str, Array]]] = defaultdict(list)
     for number, transcript in enumerate(one_for_each_locus(transcripts)):
         split = "test" if number % EVERY_NTH_LOCUS_IS_TEST == 2 else "train"

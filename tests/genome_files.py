@@ -1,6 +1,7 @@
 """Writing a genome's other files, and reading it the plain way."""
 
 import random
+from itertools import pairwise
 from typing import NamedTuple
 
 import pybigtools
@@ -23,7 +24,8 @@ class Transcript(NamedTuple):
 
     def sites(self):
         """Acceptors (1) and donors (2), by position."""
-        left, right = [e[0] for e in self.exons[1:]], [e[1] - 1 for e in self.exons[:-1]]
+        introns = [(a[1], b[0]) for a, b in pairwise(self.exons) if b[0] - a[1] > 5]
+        left, right = [end for _, end in introns], [start - 1 for start, _ in introns]
         acceptors, donors = (left, right) if self.strand == "+" else (right, left)
         return dict.fromkeys(donors, 2) | dict.fromkeys(acceptors, 1)
 

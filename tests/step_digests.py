@@ -70,6 +70,18 @@ def variants():
     return dataset, {"type": "kmer", "k": 1}, {}
 
 
+def background():
+    dataset = fasta(HERE, {"a": random_dna(5000)}, background={"match": "gc", "ratio": 3}, bin=8)
+    dataset["regions"] = {"bed": written(HERE, "p.bed", "a\t50\t90\na\t300\t420\n"), "width": 64}
+    dataset["tracks"] = {"signal": bigwig("signal.bw", {"a": 5000}, [("a", 60, 3500, 1.5)])}
+    return dataset, LETTERS, {}
+
+
+def codons():
+    dataset = genes()[0] | {"spliced": "CDS", "labels": None, "flank": 0, "window": None}
+    return dataset | {"soft_mask": True}, {"type": "codon"}, {"max_length": 64, "pack": True}
+
+
 def drawn_windows():
     records = {f"r{n}": random_dna(300, n) for n in range(20)}
     records |= {f"copy{n}": records[f"r{n}"][1:] for n in range(4)}
@@ -134,7 +146,7 @@ def pretrained():
 
 CASES = [
     *(genes, peaks, variants, drawn_windows, hdf5, workbook, json_lines, parquet, residues),
-    *(glycans, packed_text, words, pretrained),
+    *(background, codons, glycans, packed_text, words, pretrained),
 ]
 
 

@@ -10,6 +10,7 @@ from seqmill.jobs.job import shard_names
 from seqmill.jobs.plan import Plan
 from seqmill.runner.job import run_job
 from seqmill.store import indexes
+from seqmill.store.records import read_column
 from seqmill.store.result_paths import ResultPaths
 from seqmill.store.token_shards import open_shard
 from sides import files
@@ -38,9 +39,7 @@ def _compilations() -> list[object]:
 
 
 def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any]:
-    # Extraction does without numba, whose import would add to its memory.
-    compilations = [] if steps == ["extract"] else _compilations()
-    plan = Plan.of_config(load_config(config))
+    compilations, plan = _compilations(), Plan.of_config(load_config(config))
     for step in (step for stage in steps for step in STAGES[stage]):
         for job in (job for job in plan.jobs.values() if job.step == step):
             values = {"threads": str(threads), "mem_mb": "1000000"}
@@ -50,10 +49,14 @@ def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any
 
 
 def result(config: dict[str, Any], steps: list[str], threads: int) -> Iterator[bytes]:
-    """Yield what the last step made: the merges, or each record's ids."""
+    """Yield what the last step made: each record's bins, the merges, or each record's ids."""
     paths = ResultPaths(config["outdir"])
     (name,) = config["outputs"]
-    if steps[-1] == "train":
+    if "bin" in config["datasets"][name]:
+        for shard in indexes.shard_paths(Path(paths.record_index(name, "train"))):
+            bins = read_column(shard, "targets")
+            yield from (bins[record].tobytes() for record in range(len(bins)))
+    elif steps[-1] == "train":
         yield from files.merges(paths.tokenizer(name))
     elif steps[-1] == "encode":
         for shard in indexes.shard_paths(Path(paths.token_index(name, "train"))):

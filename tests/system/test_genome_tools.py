@@ -66,7 +66,11 @@ def test_bed_labels_equal_bedtools_coverage(tmp_path, letters, stranded):
 
     keys["labels"]["per"] = "record"
     halves = [[2 * int(line[-3]) >= int(line[-2])] for line in columns(tmp_path, *coverage)]
-    assert [row["label"].tolist() for row in our_rows(tmp_path / "records", **keys)] == halves
+    held = columns(tmp_path, "bedtools", "intersect", *coverage[2:], "-F", "0.5", "-c")
+    either = [[half or int(line[-1]) > 0] for (half,), line in zip(halves, held, strict=True)]
+    for least, theirs in ((None, either), (0.5, halves)):
+        keys["labels"]["min_overlap"] = least
+        assert [row["label"].tolist() for row in our_rows(tmp_path / "records", **keys)] == theirs
 
 
 @pytest.mark.parametrize("suffix", ["gff3", "gtf"])
@@ -86,6 +90,41 @@ def test_transcripts_equal_gffreads(tmp_path, letters, suffix):
     assert {row["id"]: (row["start"], row["end"], row["strand"]) for row in rows} == {
         name: (int(start), int(end), strand) for _, start, end, name, _, strand, *_ in spans
     }
+
+
+@pytest.mark.parametrize(
+    ("suffix", "spliced", "option"),
+    [("gff3", "exons", "-w"), ("gtf", "exons", "-w"), ("gtf", "CDS", "-x")],
+)
+def test_spliced_records_equal_gffreads(tmp_path, letters, suffix, spliced, option):
+    annotation = str(shared_file(f"dna/chr16_slice.{suffix}"))
+    run(tmp_path, "gffread", "-g", "genome.fa", option, "spliced.fa", annotation)
+    rows = our_rows(tmp_path, annotation=annotation, regions="transcripts", spliced=spliced)
+    theirs = dict(sequences(tmp_path / "spliced.fa"))
+    assert {row["id"]: row["sequence"] for row in rows} == theirs and len(theirs) > 10
+
+
+@pytest.mark.parametrize(("window", "stride"), [(None, None), (300, 300), (300, 128)])
+def test_sets_equal_bedtools(tmp_path, letters, window, stride):
+    one, other, avoid = (random_bed(tmp_path, f"{name}.bed", len(letters), 80) for name in "abc")
+    annotation = shared_file("dna/chr16_slice.gtf")
+    written(tmp_path, "sizes", f"chr16\t{len(letters)}\n")
+    pipeline = f"""{{ bedtools slop -i a.bed -g sizes -s -l 400 -r 30; cat b.bed
+        awk '$3 == "exon"' {annotation} | bedtools slop -g sizes -b 64 |
+        awk -vOFS='\\t' '{{print $1, $4 - 1, $5}}'
+    }} | cut -f1-3 | bedtools sort | bedtools merge |
+    bedtools subtract -a - -b <(bedtools slop -i c.bed -g sizes -b 10)"""
+    if window:
+        pipeline += (
+            f" | bedtools makewindows -b - -w {window} -s {stride} | awk '$3 - $2 == {window}'"
+        )
+    theirs = [(int(a), int(b)) for _, a, b in columns(tmp_path, "bash", "-c", pipeline)]
+
+    regions = [{"bed": one, "pad": [400, 30]}, {"bed": other}, {"features": ["exon"], "pad": 64}]
+    keys = {"window": window, "stride": stride, "short_windows": "drop"} if window else {}
+    keys |= {"annotation": str(annotation), "avoid": {"bed": avoid, "pad": 10}}
+    rows = our_rows(tmp_path, regions=regions, **keys)
+    assert [(row["start"], row["end"]) for row in rows] == theirs and len(theirs) > 100
 
 
 def test_alt_sequences_equal_bcftools_consensus(tmp_path, letters):

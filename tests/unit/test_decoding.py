@@ -15,7 +15,7 @@ from seqmill.config.keys.fasta import FastaKeys
 from seqmill.config.keys.split import NameFile
 from seqmill.config.sample_sheet import read_sample_sheet
 from seqmill.config.yaml_file import read_nodes
-from seqmill.genome.side_files import _read_aliases
+from seqmill.genome.files.aliases import read_aliases
 from seqmill.splits.groups.group_file import GroupFile
 from seqmill.splits.record_names import listed_names
 from seqmill.store.records import read_records
@@ -126,7 +126,7 @@ def test_joined_lists_of_names_lose_each_byte_order_mark(tmp_path):
 
 
 def aliases_in(path):
-    return _read_aliases(FastaKeys(format="fasta", alphabet="dna", aliases={"file": str(path)}))
+    return read_aliases(FastaKeys(format="fasta", alphabet="dna", aliases={"file": str(path)}))
 
 
 def test_aliases_may_mix_their_separators(tmp_path):

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from genome_files import chr16, feature, genome_results, genome_rows, tabbed, written
+from genome_files import chr16, feature, genome_rows, tabbed, written
 from helpers import LETTERS, rows_of, stats_of, unpacked
 from seqmill import SeqmillError
 from seqmill.base.errors import SeqmillWarning
@@ -87,8 +87,7 @@ def test_an_exon_may_have_several_parents(tmp_path):
 
 def test_an_id_on_two_chromosomes_is_two_transcripts(tmp_path):
     text = DIALECTS["GTF"] + DIALECTS["GTF"].replace("chr1", "chrY")
-    with pytest.warns(SeqmillWarning, match="different places share an id"):
-        rows = rows_with(tmp_path, text, GENOME | {"chrY": GENOME["chr1"]})
+    rows = rows_with(tmp_path, text, GENOME | {"chrY": GENOME["chr1"]})
     assert [(row["chrom"], digits(row)) for row in rows] == [("chr1", SITES), ("chrY", SITES)]
 
 
@@ -150,7 +149,7 @@ def test_where_also_holds_for_features(tmp_path):
         (CLEAN.encode("utf-16"), {}, "UTF-16"),
         (gzip.compress(CLEAN.encode())[:-12], {}, "genes.gff"),
         ("##gff-version 3\n", {}, "there are no transcripts"),
-        (CLEAN, {"labels": {"features": ["CDS"]}}, "no line has the type 'CDS'. It has: exon"),
+        (CLEAN, {"labels": {"features": ["CDS"]}}, "there is no feature 'CDS'. It has: gene, tr"),
     ],
     ids=range(13),
 )
@@ -168,17 +167,18 @@ def test_aliases_map_names_to_the_fastas(tmp_path, in_a_file):
 
 
 def test_features_on_other_chromosomes_are_counted_and_shown(tmp_path):
-    with pytest.warns(SeqmillWarning, match="3 features are left out.*'MT'.*'chrM'.*`aliases`"):
-        rows_with(tmp_path, CLEAN + OTHER_GENE.replace("chr1", "MT"), GENOME | {"chrM": "ACGT"})
+    with pytest.warns(SeqmillWarning, match="3 features are left out.*'MT'"):
+        rows_with(tmp_path, CLEAN + OTHER_GENE.replace("chr1", "MT"))
     assert stats_of(tmp_path / "results")["reading"]["features_on_other_chromosomes"] == 3
 
 
-def test_shifted_coordinates_draw_a_warning(tmp_path):
-    annotation = written(tmp_path, "genes.gff", CLEAN)
-    with pytest.warns(SeqmillWarning, match=r"only 0 of 2 introns read GT-AG \(0.0%\)"):
-        genome_results(
-            tmp_path, {"chr1": "A" + GENOME["chr1"]}, annotation=annotation, **TRANSCRIPTS
-        )
+@pytest.mark.parametrize("way_out", [{"aliases": {"MT": ""}}, {"exclude": ["chrM"]}])
+@pytest.mark.filterwarnings("ignore::seqmill.base.errors.SeqmillWarning")
+def test_names_that_partly_match_need_a_word_from_the_user(tmp_path, way_out):
+    text, genome = CLEAN + OTHER_GENE.replace("chr1", "MT"), GENOME | {"chrM": "ACGT"}
+    with pytest.raises(SeqmillError, match=r"'MT'.*'chrM'.*`aliases`"):
+        rows_with(tmp_path, text, genome)
+    assert [digits(row) for row in rows_with(tmp_path, text, genome, **way_out)] == [SITES]
 
 
 def real_rows(folder, suffix, **keys):
@@ -187,7 +187,6 @@ def real_rows(folder, suffix, **keys):
     return rows_of(run_steps(folder, dataset, LETTERS))
 
 
-@pytest.mark.filterwarnings("ignore:.*keeps every isoform")
 def test_labels_and_bases_equal_openspliceais(tmp_path):
     rows = real_rows(tmp_path, "gff3", regions="longest_transcripts", window=5000, flank=5000)
     with h5py.File(unpacked("dna/onehot_windows.h5.gz", tmp_path)) as file:

@@ -53,19 +53,21 @@ def test_width_centres_on_the_summit_or_else_the_middle(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (BED + "chr1\t10\t21\n", "line 3: this ends at 21, past the end.*different assemblies"),
+        (BED + "chr1\t20\t21\n", "line 3: this ends at 21, past the end.*different assemblies"),
         (BED + "chr1\t-1\t3\n", "line 3: the start must be a whole number from 0"),
         ("chr1,2,6\n", "line 1: BED has at least 3 columns"),
         (BED.replace("chr1", "1"), "share no chromosome name"),
+        ("# no peaks\n", "in.bed has no intervals"),
+        ("chr1\t0\t9\tn\t0\t+\t0\t9\t0\t2\t1,2,3,\t0,4,\n", "line 1: its blocks' count"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_bad_beds_are_refused(tmp_path, text, message):
     with pytest.raises(SeqmillError, match=message):
         bed_rows(tmp_path, text)
 
 
-@pytest.mark.parametrize(("least", "labels"), [(None, [[0, 1], [1, 0]]), (0.6, [[0, 0], [1, 0]])])
+@pytest.mark.parametrize(("least", "labels"), [(None, [[0, 1], [1, 1]]), (0.6, [[0, 0], [1, 0]])])
 def test_a_label_a_record_goes_by_overlap_without_flanks(tmp_path, least, labels):
     beds = {"z": "chr1\t9\t16\nchr1\t10\t16\n", "a": "chr1\t0\t5\nchr1\t10\t14\n"}
     beds = {name: written(tmp_path, f"{name}.bed", text) for name, text in beds.items()}
@@ -99,7 +101,7 @@ def test_a_real_bigwig_gives_the_gc_content_that_it_was_made_from(tmp_path):
     [
         ("chr1\t0\t5\t1\nchr1\t4\t6\t2\n", "line 2: this overlaps line 1"),
         ("chr1\t0\t5\t1,5\n", "line 1: the value must be a number"),
-        ("chr1\t0\t25\t1\n", "line 1: .*different assemblies"),
+        ("chr1\t20\t25\t1\n", "line 1: .*different assemblies"),
         ("fixedStep chrom=chr1 start=1 step=1\n1\n", "this is wiggle"),
     ],
     ids=range(4),
@@ -111,7 +113,7 @@ def test_bad_bedgraphs_are_refused(tmp_path, text, message):
 
 def test_bad_bigwigs_are_refused(tmp_path):
     path = bigwig(tmp_path / "t.bw", {"chr1": 40}, [("chr1", 30, 35, 1.0)])
-    with pytest.raises(SeqmillError, match=r"the value at chr1:31: .*different assemblies"):
+    with pytest.raises(SeqmillError, match=r"has 40 bases, but 20 .*different assemblies"):
         genome_rows(tmp_path, GENOME, tracks={"t": path})
     written(tmp_path, "t.bw", (tmp_path / "t.bw").read_bytes()[:100])
     with pytest.raises(SeqmillError, match="cannot read this bigWig"):

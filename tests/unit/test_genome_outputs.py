@@ -70,7 +70,7 @@ def test_reading_rows_imports_only_numpy_and_h5py(rows, tmp_path):
     script = (
         "import sys, seqmill; rows = seqmill.open_output('results/outputs/o');"
         "seqmill.write_bedgraph('d.bg', rows, [row['base_depth'] for row in rows]);"
-        "print({'pandas', 'pyarrow', 'numba', 'pybigtools'} & set(sys.modules))"
+        "print({'pandas', 'pyarrow', 'numba', 'isal'} & set(sys.modules))"
     )
     assert run(tmp_path, sys.executable, "-c", script).stdout == "set()\n"
     assert (tmp_path / "d.bg").read_text() == "chr1\t0\t6\t0.5\n"
@@ -99,7 +99,9 @@ def test_a_pretrained_tokenizer_keeps_labels_on_their_bases(tmp_path):
     genome, output = {"chr1": random_dna(200)}, {"max_length": 20}
     keys = {"labels": labels, "flank": 30, "strands": "both"}
     rows = rows_of(genome_results(tmp_path, genome, tokenizer, output, **keys))
-    seqmill.write_bedgraph(tmp_path / "o.bg", rows, [row["base_labels"] for row in rows])
+    seqmill.write_bedgraph(
+        tmp_path / "o.bg", rows, [row["base_labels"] for row in rows], strand="-"
+    )
     expected = tabbed(("chr1", 0, 100, 0), ("chr1", 100, 160, 1), ("chr1", 160, 200, 0))
     assert (tmp_path / "o.bg").read_text() == expected
 
@@ -107,7 +109,7 @@ def test_a_pretrained_tokenizer_keeps_labels_on_their_bases(tmp_path):
 def test_bedgraph_spreads_tokens_and_averages_overlaps(tmp_path):
     rows = rows_of(genome_results(tmp_path, {"c": "ACGTAC"}, BLOCKS, strands="both"))
     padded = np.array([[9, 1, -100, 9], [9, 4, 2, 9]], np.float32)
-    seqmill.write_bedgraph(tmp_path / "o.bg", rows, padded, per="token")
+    seqmill.write_bedgraph(tmp_path / "o.bg", rows, padded, per="token", strand="both")
     assert (tmp_path / "o.bg").read_text() == "c\t0\t3\t1.5\nc\t3\t6\t4\n"
 
 
@@ -116,7 +118,7 @@ def test_bedgraph_spreads_tokens_and_averages_overlaps(tmp_path):
     [
         ([], "there are 1 rows, but values for 0"),
         ([[1, 2]], "has 4 tokens and 4 bases, and there are 2 values"),
-        ([np.zeros((4, 3))], "Of several classes, write one a file"),
+        ([np.zeros((4, 3))], "Give each class its own file"),
     ],
 )
 def test_bedgraph_refuses_values_that_do_not_fit(tmp_path, values, message):
@@ -132,7 +134,7 @@ def test_bedgraph_needs_rows_from_fasta(tmp_path):
 
 
 @pytest.mark.slow
-def test_every_file_is_an_input_and_a_low_gt_ag_share_needs_attention(tmp_path):
+def test_every_file_is_an_input_and_shifted_introns_stop_the_rerun(tmp_path):
     genes = gff3([Transcript("t", "g", "1", "+", [(0, 4), (10, 14)])])
     files = {"genes.gff3": genes, "names.txt": "1 chr1\n", "t.bg": "1\t0\t4\t1\n"}
     files |= {"r.bed": "1\t0\t14\n", "sheet.csv": "name,path,annotation\ncat,in.fa,genes.gff3\n"}
@@ -151,7 +153,7 @@ def test_every_file_is_an_input_and_a_low_gt_ag_share_needs_attention(tmp_path):
     assert "<td>donor</td><td>1</td><td>7.14%</td>" in page and 'class="serious"' not in page
 
     written(tmp_path, "genes.gff3", genes.replace("\t4\t", "\t5\t"))
+    assert "only 0 of 1 intron read GT-AG" in seqmill_run(tmp_path, config, check=False).stdout
+    dataset["min_gt_ag"] = 0
     seqmill_run(tmp_path, config)
     assert rows_of(tmp_path / "results")[0]["base_labels"].argmax() == 4
-    attention = (tmp_path / "results/report.html").read_text().split("</ul>")[0]
-    assert "only 0 of 1 intron read GT-AG" in attention.split('class="serious"')[1]

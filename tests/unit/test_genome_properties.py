@@ -33,6 +33,10 @@ REGIONS = [None, "transcripts", "bed", "longest_transcripts"]
 LABELS = ["splice_sites", "features", "bed"]
 
 
+def overlap(one, other):
+    return one.span[0] < other.span[1] and other.span[0] < one.span[1]
+
+
 class Case:
     """A genome with its other files, and a config, all drawn from a seed."""
 
@@ -86,6 +90,7 @@ class Case:
             keys["labels"] = {self.labels: classes, "stranded": self.stranded, "multi": self.multi}
         if self.labels != "bed" or "transcripts" in str(self.regions):
             keys["annotation"] = written(folder, "genes.gff3", gff3(self.transcripts))
+            keys["min_gt_ag"] = 0
         lengths = {chrom: len(letters) for chrom, letters in self.genome.items()}
         keys["tracks"] = {
             "wig": bigwig(folder / "t.bw", lengths, self.track),
@@ -98,14 +103,15 @@ class Case:
         if self.regions == "bed":
             for chrom, start, end, _, _, strand in self.peaks:
                 if self.width:
-                    start = (start + end) // 2 - self.width // 2
+                    lead = (end - start) // 2 - self.width // 2  # from the 5' end
+                    start = start + lead if strand == "+" else end - lead - self.width
                     end = start + self.width
                 yield chrom, start, end, strand, None
         for chrom, letters in self.genome.items():
             if not self.regions:
                 yield chrom, 0, len(letters), "+", None
             for own in self.transcripts if "transcripts" in str(self.regions) else ():
-                isoforms = [other for other in self.transcripts if other.gene == own.gene]
+                isoforms = [t for t in self.transcripts if t.gene == own.gene and overlap(t, own)]
                 longest = max(isoforms, key=lambda other: other.span[1] - other.span[0])
                 if own.chrom == chrom and (self.regions == "transcripts" or own == longest):
                     yield chrom, *own.span, own.strand, own
@@ -125,10 +131,11 @@ class Case:
                     break
 
     def label(self, chrom, position, strand, transcript):
-        transcripts = [own for own in self.transcripts if own.chrom == chrom]
+        transcripts = (
+            [transcript] if transcript else [t for t in self.transcripts if t.chrom == chrom]
+        )
         if self.labels == "splice_sites":
-            own = [transcript] if transcript else transcripts
-            found = {t.sites().get(position) for t in own if t.strand == strand} - {None}
+            found = {t.sites().get(position) for t in transcripts if t.strand == strand} - {None}
             return min(found, default=0)
         if self.labels == "bed":
             beds = self.beds.values()
@@ -196,7 +203,7 @@ def test_rows_are_the_genome_at_their_coordinates_and_labels_land_on_features(tm
     assert next(records, None) is None
 
     labels = [row["base_labels"][:, 0] if case.multi else row["base_labels"] for row in rows]
-    seqmill.write_bedgraph(tmp_path / "out.bedgraph", rows, labels, per="base")
+    seqmill.write_bedgraph(tmp_path / "out.bedgraph", rows, labels, per="base", strand="both")
     lines = [line.split("\t") for line in (tmp_path / "out.bedgraph").read_text().splitlines()]
     found = [((c, at), float(v)) for c, a, b, v in lines for at in range(int(a), int(b))]
     assert [place for place, _ in found] == sorted(on_genome)

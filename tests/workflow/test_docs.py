@@ -12,11 +12,12 @@ from dataclasses import MISSING
 import pytest
 import yaml
 
-from genome_files import bigwig, feature, tabbed, written
+from genome_files import bigwig, tabbed, written
 from helpers import fasta, random_dna, residue_table, seqmill_run, snakemake, stats_of
 from seqmill import cli
 from seqmill.config.keys.dataset import SOURCES
 from seqmill.config.keys.exports import EXPORTS
+from seqmill.config.keys.genome import SetKeys, TrackKeys
 from seqmill.config.keys.output import OutputKeys
 from seqmill.config.keys.section import Section
 from seqmill.config.keys.split import NameFile
@@ -92,7 +93,7 @@ def write_genome(folder):
     )
     packed = {
         "genome.fa.gz": genome,
-        "genes.gff3.gz": genes + tabbed(feature("CDS", 50, 80, "ID=c")),
+        "genes.gff3.gz": genes,
         "clinvar.vcf.gz": tabbed(*variants),
     }
     for name, text in packed.items():
@@ -103,6 +104,12 @@ def write_genome(folder):
         written(folder, name, tabbed(*((c, at, at + 200) for c, at in places[::step])))
     lengths = {name[3:]: len(own) for name, own in letters.items()}
     bigwig(folder / "rna.bw", lengths, [(c[3:], at, at + 100, 2.0) for c, at in places])
+    for name in ("plus.bw", "minus.bw"):
+        bigwig(folder / name, {f"chr{c}": n for c, n in lengths.items()}, [("chr1", 9, 900, 1.0)])
+    written(folder, "blacklist.bed", tabbed(("chr1", 0, 900)))
+    sheet = [("", "identifier", "file", "sum_stat", "strand_pair")]
+    sheet += [(0, "cage+", "plus.bw", "sum_sqrt", 1), (1, "cage-", "minus.bw", "sum_sqrt", 0)]
+    written(folder, "targets.txt", tabbed(*sheet))
     shutil.copy(folder / "genome.fa.gz", folder / "other.fa.gz")
     sheet = "a,genome.fa.gz,genes.gff3.gz,train,x\nb,other.fa.gz,genes.gff3.gz,test,y\n"
     written(folder, "species.csv", f"name,path,annotation,split,clade\n{sheet}")
@@ -157,6 +164,9 @@ def documented():
     }
 
 
+APART = {SetKeys: "Sets of regions", TrackKeys: "Tracks"}  # which have headings of their own
+
+
 def defined(section, prefix=""):
     keys = {}
     for name, key in section.key_fields().items():
@@ -165,7 +175,7 @@ def defined(section, prefix=""):
         is_required = key.default is MISSING and key.default_factory is MISSING
         keys[prefix + name] = "required" if is_required else default
         for inner in (form.hint for form in forms_of(key.type) if form.hint is not NameFile):
-            if isinstance(inner, type) and issubclass(inner, Section):
+            if isinstance(inner, type) and issubclass(inner, Section) and inner not in APART:
                 keys |= defined(inner, f"{prefix}{name}.")
     return keys
 
@@ -174,6 +184,7 @@ def test_every_key_is_documented_with_its_default():
     pages = documented()
     assert pages["Top level"] == defined(Config)
     assert pages["Every output"] == defined(OutputKeys)
+    assert all(pages[heading] == defined(section) for section, heading in APART.items())
     for entry, title, choices in ("dataset", "Format", SOURCES), ("tokenizer", "Type", TOKENIZERS):
         for name, choice in choices.items():
             keys = pages[f"Every {entry}"] | (pages["Every BPE type"] if "bpe" in name else {})

@@ -344,7 +344,7 @@ def test_environments_pin_the_versions_of_the_lock_file():
         assert spec["channels"] == ["conda-forge"]
         assert spec["dependencies"][0] == "python=3.12"
     libraries = {name: version for name, version in pinned().items() if name != "python"}
-    assert {"numpy", "pandas", "pybigtools"} < set(libraries)
+    assert {"numpy", "pandas", "isal"} < set(libraries)
     assert libraries == {name: locked[name] for name in libraries}
     pins = {word for path in (REPOSITORY / "envs").iterdir() for word in path.read_text().split()}
     assert sum("=" in word for word in pins) == len(pinned())  # none has two versions

@@ -12,13 +12,14 @@ rule extract:
     priority: 2
     conda:
         mill.source_environment
+    threads: mill.extraction_threads
     resources:
         mem_mb=steps.extract.mem_mb,
         runtime=steps.extract.runtime,
     params:
         command=steps.extract.command,
     shell:
-        "{params.command}"
+        "{params.command} threads={threads}"
 
 
 checkpoint index_records:

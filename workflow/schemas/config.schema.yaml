@@ -171,16 +171,115 @@ properties:
                 minItems: 1
                 items: &id009 {type: string, minLength: 1}
               - *id009
+          min_gt_ag: {type: number, minimum: 0, maximum: 1, default: 0.5}
           regions:
             anyOf:
             - type: string
-              enum: [transcripts, longest_transcripts]
+              enum: [transcripts, longest_transcripts, unknown, soft_masked]
             - type: object
-              required: [bed]
+              required: []
               additionalProperties: false
               properties:
                 bed: {type: string, minLength: 1}
+                features:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id010 {type: string, minLength: 1}
+                  - *id010
                 width: {type: integer, minimum: 1, maximum: 1000000000}
+                pad:
+                  anyOf:
+                  - {type: integer, minimum: 0, maximum: 1000000000}
+                  - type: array
+                    items: {type: integer, minimum: 0, maximum: 1000000000}
+            - type: array
+              minItems: 1
+              items:
+                anyOf:
+                - type: string
+                  enum: [unknown, soft_masked]
+                - type: object
+                  required: []
+                  additionalProperties: false
+                  properties:
+                    bed: {type: string, minLength: 1}
+                    features:
+                      anyOf:
+                      - type: array
+                        minItems: 1
+                        items: &id011 {type: string, minLength: 1}
+                      - *id011
+                    width: {type: integer, minimum: 1, maximum: 1000000000}
+                    pad:
+                      anyOf:
+                      - {type: integer, minimum: 0, maximum: 1000000000}
+                      - type: array
+                        items: {type: integer, minimum: 0, maximum: 1000000000}
+          avoid:
+            anyOf:
+            - type: string
+              enum: [unknown, soft_masked]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                bed: {type: string, minLength: 1}
+                features:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id012 {type: string, minLength: 1}
+                  - *id012
+                width: {type: integer, minimum: 1, maximum: 1000000000}
+                pad:
+                  anyOf:
+                  - {type: integer, minimum: 0, maximum: 1000000000}
+                  - type: array
+                    items: {type: integer, minimum: 0, maximum: 1000000000}
+            - type: array
+              minItems: 1
+              items:
+                anyOf:
+                - type: string
+                  enum: [unknown, soft_masked]
+                - type: object
+                  required: []
+                  additionalProperties: false
+                  properties:
+                    bed: {type: string, minLength: 1}
+                    features:
+                      anyOf:
+                      - type: array
+                        minItems: 1
+                        items: &id013 {type: string, minLength: 1}
+                      - *id013
+                    width: {type: integer, minimum: 1, maximum: 1000000000}
+                    pad:
+                      anyOf:
+                      - {type: integer, minimum: 0, maximum: 1000000000}
+                      - type: array
+                        items: {type: integer, minimum: 0, maximum: 1000000000}
+          short_windows:
+            type: string
+            enum: [keep, drop, pad]
+            default: keep
+          background:
+            anyOf:
+            - {type: boolean}
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                ratio: {type: number, exclusiveMinimum: 0, maximum: 1000, default: 1}
+                match:
+                  type: string
+                  enum: [none, gc]
+                  default: none
+                seed: {type: integer, minimum: 0, default: 0}
+          spliced:
+            type: string
+            enum: [exons, cds]
           labels:
             anyOf:
             - type: string
@@ -193,35 +292,102 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id010 {type: string, minLength: 1}
-                  - *id010
+                    items: &id014 {type: string, minLength: 1}
+                  - *id014
                 bed:
                   type: object
                   minProperties: 1
                   propertyNames: {type: string, minLength: 1}
                   additionalProperties: {type: string, minLength: 1}
+                classes:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: string
+                      enum: [unknown, soft_masked]
+                    - type: object
+                      required: []
+                      additionalProperties: false
+                      properties:
+                        bed: {type: string, minLength: 1}
+                        features:
+                          anyOf:
+                          - type: array
+                            minItems: 1
+                            items: &id015 {type: string, minLength: 1}
+                          - *id015
+                        width: {type: integer, minimum: 1, maximum: 1000000000}
+                        pad:
+                          anyOf:
+                          - {type: integer, minimum: 0, maximum: 1000000000}
+                          - type: array
+                            items: {type: integer, minimum: 0, maximum: 1000000000}
+                    - type: array
+                      minItems: 1
+                      items:
+                        anyOf:
+                        - type: string
+                          enum: [unknown, soft_masked]
+                        - type: object
+                          required: []
+                          additionalProperties: false
+                          properties:
+                            bed: {type: string, minLength: 1}
+                            features:
+                              anyOf:
+                              - type: array
+                                minItems: 1
+                                items: &id016 {type: string, minLength: 1}
+                              - *id016
+                            width: {type: integer, minimum: 1, maximum: 1000000000}
+                            pad:
+                              anyOf:
+                              - {type: integer, minimum: 0, maximum: 1000000000}
+                              - type: array
+                                items: {type: integer, minimum: 0, maximum: 1000000000}
                 stranded: {type: boolean, default: false}
                 multi: {type: boolean, default: false}
                 per:
                   type: string
                   enum: [base, record]
                   default: base
-                min_overlap: {type: number, minimum: 0, maximum: 1, default: 0.5}
+                min_overlap: {type: number, minimum: 0, maximum: 1}
           strands:
             type: string
             enum: [one, both]
             default: one
           tracks:
-            type: object
-            minProperties: 1
-            propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-            additionalProperties: {type: string, minLength: 1}
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 1}
+                - type: object
+                  required: [path]
+                  additionalProperties: false
+                  properties:
+                    path: {type: string, minLength: 1}
+                    missing: {type: number}
+                    pair: {type: string}
+                    sum_stat:
+                      type: string
+                      enum: [sum, mean, max, sum_sqrt, mean_sqrt, sum_exp75]
+                      default: mean
+                    scale: {type: number, default: 1}
+                    clip_soft: {type: number}
+                    clip: {type: number, exclusiveMinimum: 0}
+          bin: {type: integer, minimum: 1, maximum: 1000000000}
           variants: {type: string, minLength: 1}
           aliases:
             type: object
             minProperties: 1
             propertyNames: {type: string, minLength: 1}
-            additionalProperties: {type: string, minLength: 1}
+            additionalProperties: {type: string}
           samples: {type: string, minLength: 1}
       - required: [format, alphabet]
         additionalProperties: false
@@ -243,8 +409,8 @@ properties:
                 anyOf:
                 - type: array
                   minItems: 1
-                  items: &id011 {type: string, minLength: 1}
-                - *id011
+                  items: &id017 {type: string, minLength: 1}
+                - *id017
           split:
             type: object
             required: []
@@ -264,13 +430,13 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id012 {type: string, minLength: 1}
+                    items: &id018 {type: string, minLength: 1}
                   - type: object
                     required: [file]
                     additionalProperties: false
                     properties:
                       file: {type: string, minLength: 1}
-                  - *id012
+                  - *id018
               where:
                 type: object
                 minProperties: 1
@@ -283,8 +449,8 @@ properties:
                     anyOf:
                     - type: array
                       minItems: 1
-                      items: &id013 {type: string}
-                    - *id013
+                      items: &id019 {type: string}
+                    - *id019
               column: {type: string}
               values:
                 type: object
@@ -294,8 +460,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id014 {type: string}
-                  - *id014
+                    items: &id020 {type: string}
+                  - *id020
               tail:
                 type: object
                 minProperties: 1
@@ -328,23 +494,23 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id015 {type: string, minLength: 1}
+              items: &id021 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id015
+            - *id021
           exclude:
             anyOf:
             - type: array
-              items: &id016 {type: string, minLength: 1}
+              items: &id022 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id016
+            - *id022
           on_error:
             type: string
             enum: [fail, skip]
@@ -356,13 +522,13 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id017 {type: string, minLength: 1}
-            - *id017
+              items: &id023 {type: string, minLength: 1}
+            - *id023
           label_ignore:
             anyOf:
             - type: array
-              items: &id018 {type: string}
-            - *id018
+              items: &id024 {type: string}
+            - *id024
           context_label: {type: integer, minimum: -100, default: -100}
           x: {type: string, minLength: 1}
           y: {type: string, minLength: 1}
@@ -370,10 +536,10 @@ properties:
           axes:
             anyOf:
             - type: array
-              items: &id019
+              items: &id025
                 type: string
                 enum: [record, position, channel]
-            - *id019
+            - *id025
       - required: [format, alphabet]
         additionalProperties: false
         properties:
@@ -394,8 +560,8 @@ properties:
                 anyOf:
                 - type: array
                   minItems: 1
-                  items: &id020 {type: string, minLength: 1}
-                - *id020
+                  items: &id026 {type: string, minLength: 1}
+                - *id026
           split:
             type: object
             required: []
@@ -415,13 +581,13 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id021 {type: string, minLength: 1}
+                    items: &id027 {type: string, minLength: 1}
                   - type: object
                     required: [file]
                     additionalProperties: false
                     properties:
                       file: {type: string, minLength: 1}
-                  - *id021
+                  - *id027
               where:
                 type: object
                 minProperties: 1
@@ -434,8 +600,8 @@ properties:
                     anyOf:
                     - type: array
                       minItems: 1
-                      items: &id022 {type: string}
-                    - *id022
+                      items: &id028 {type: string}
+                    - *id028
               column: {type: string}
               values:
                 type: object
@@ -445,8 +611,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id023 {type: string}
-                  - *id023
+                    items: &id029 {type: string}
+                  - *id029
               tail:
                 type: object
                 minProperties: 1
@@ -479,23 +645,23 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id024 {type: string, minLength: 1}
+              items: &id030 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id024
+            - *id030
           exclude:
             anyOf:
             - type: array
-              items: &id025 {type: string, minLength: 1}
+              items: &id031 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id025
+            - *id031
           on_error:
             type: string
             enum: [fail, skip]
@@ -508,13 +674,13 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id026 {type: string}
-            - *id026
+              items: &id032 {type: string}
+            - *id032
           label_ignore:
             anyOf:
             - type: array
-              items: &id027 {type: string}
-            - *id027
+              items: &id033 {type: string}
+            - *id033
           encoding: {type: string, minLength: 1, default: utf-8}
           sequence_column: {type: string, minLength: 1, default: sequence}
           id_column: {type: string}
@@ -522,145 +688,13 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id028 {type: string}
-            - *id028
+              items: &id034 {type: string}
+            - *id034
           quoted: {type: boolean}
       - required: [format, alphabet]
         additionalProperties: false
         properties:
           format: {const: text}
-          alphabet:
-            type: string
-            enum: [dna, protein, glycan, text]
-          path:
-            anyOf:
-            - {type: string, minLength: 1}
-            - type: array
-              minItems: 1
-              items: {type: string, minLength: 1}
-            - type: object
-              minProperties: 1
-              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-              additionalProperties:
-                anyOf:
-                - type: array
-                  minItems: 1
-                  items: &id029 {type: string, minLength: 1}
-                - *id029
-          split:
-            type: object
-            required: []
-            additionalProperties: false
-            properties:
-              fractions:
-                type: object
-                minProperties: 1
-                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
-              seed: {type: integer, minimum: 0, default: 0}
-              records:
-                type: object
-                minProperties: 1
-                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-                additionalProperties:
-                  anyOf:
-                  - type: array
-                    minItems: 1
-                    items: &id030 {type: string, minLength: 1}
-                  - type: object
-                    required: [file]
-                    additionalProperties: false
-                    properties:
-                      file: {type: string, minLength: 1}
-                  - *id030
-              where:
-                type: object
-                minProperties: 1
-                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-                additionalProperties:
-                  type: object
-                  minProperties: 1
-                  propertyNames: {type: string, minLength: 1}
-                  additionalProperties:
-                    anyOf:
-                    - type: array
-                      minItems: 1
-                      items: &id031 {type: string}
-                    - *id031
-              column: {type: string}
-              values:
-                type: object
-                minProperties: 1
-                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-                additionalProperties:
-                  anyOf:
-                  - type: array
-                    minItems: 1
-                    items: &id032 {type: string}
-                  - *id032
-              tail:
-                type: object
-                minProperties: 1
-                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
-                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
-              groups:
-                type: object
-                required: []
-                additionalProperties: false
-                properties:
-                  column: {type: string, minLength: 1}
-                  file: {type: string, minLength: 1}
-          leakage:
-            anyOf:
-            - type: string
-              enum: [report, drop, ignore]
-            - type: object
-              required: []
-              additionalProperties: false
-              properties:
-                action:
-                  type: string
-                  enum: [report, drop, ignore]
-                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
-          rare_residues:
-            type: string
-            enum: [replace, keep]
-            default: replace
-          include:
-            anyOf:
-            - type: array
-              minItems: 1
-              items: &id033 {type: string, minLength: 1}
-            - type: object
-              required: [file]
-              additionalProperties: false
-              properties:
-                file: {type: string, minLength: 1}
-            - *id033
-          exclude:
-            anyOf:
-            - type: array
-              items: &id034 {type: string, minLength: 1}
-            - type: object
-              required: [file]
-              additionalProperties: false
-              properties:
-                file: {type: string, minLength: 1}
-            - *id034
-          on_error:
-            type: string
-            enum: [fail, skip]
-            default: fail
-          encoding: {type: string, minLength: 1, default: utf-8}
-          document:
-            type: string
-            enum: [line, paragraph, file]
-            default: line
-          separator: {type: string, minLength: 1}
-      - required: [format, alphabet]
-        additionalProperties: false
-        properties:
-          format: {const: pickle}
           alphabet:
             type: string
             enum: [dna, protein, glycan, text]
@@ -783,6 +817,138 @@ properties:
             type: string
             enum: [fail, skip]
             default: fail
+          encoding: {type: string, minLength: 1, default: utf-8}
+          document:
+            type: string
+            enum: [line, paragraph, file]
+            default: line
+          separator: {type: string, minLength: 1}
+      - required: [format, alphabet]
+        additionalProperties: false
+        properties:
+          format: {const: pickle}
+          alphabet:
+            type: string
+            enum: [dna, protein, glycan, text]
+          path:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id041 {type: string, minLength: 1}
+                - *id041
+          split:
+            type: object
+            required: []
+            additionalProperties: false
+            properties:
+              fractions:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
+              records:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id042 {type: string, minLength: 1}
+                  - type: object
+                    required: [file]
+                    additionalProperties: false
+                    properties:
+                      file: {type: string, minLength: 1}
+                  - *id042
+              where:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  type: object
+                  minProperties: 1
+                  propertyNames: {type: string, minLength: 1}
+                  additionalProperties:
+                    anyOf:
+                    - type: array
+                      minItems: 1
+                      items: &id043 {type: string}
+                    - *id043
+              column: {type: string}
+              values:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties:
+                  anyOf:
+                  - type: array
+                    minItems: 1
+                    items: &id044 {type: string}
+                  - *id044
+              tail:
+                type: object
+                minProperties: 1
+                propertyNames: {type: string, pattern: '^\w([\w.+-]{0,62}[\w+-])?$'}
+                additionalProperties: {type: number, exclusiveMinimum: 0, maximum: 1}
+              groups:
+                type: object
+                required: []
+                additionalProperties: false
+                properties:
+                  column: {type: string, minLength: 1}
+                  file: {type: string, minLength: 1}
+          leakage:
+            anyOf:
+            - type: string
+              enum: [report, drop, ignore]
+            - type: object
+              required: []
+              additionalProperties: false
+              properties:
+                action:
+                  type: string
+                  enum: [report, drop, ignore]
+                threshold: {type: number, exclusiveMinimum: 0, maximum: 1}
+          rare_residues:
+            type: string
+            enum: [replace, keep]
+            default: replace
+          include:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id045 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id045
+          exclude:
+            anyOf:
+            - type: array
+              items: &id046 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id046
+          on_error:
+            type: string
+            enum: [fail, skip]
+            default: fail
           sequence_field: {type: string, default: sequence}
   tokenizers:
     type: object
@@ -799,102 +965,11 @@ properties:
       - required: [type]
         additionalProperties: false
         properties:
+          type: {const: codon}
+      - required: [type]
+        additionalProperties: false
+        properties:
           type: {const: bpe}
-          train_on:
-            anyOf:
-            - type: array
-              minItems: 1
-              items: &id041 {type: string, minLength: 1}
-            - *id041
-          special_tokens:
-            anyOf:
-            - type: array
-              items: &id042 {type: string, minLength: 2}
-            - type: object
-              propertyNames:
-                type: string
-                enum: [unk, pad, eos, bos, cls, sep, mask, others]
-              additionalProperties:
-                anyOf:
-                - {type: string, minLength: 2}
-                - type: array
-                  items: {type: string, minLength: 2}
-            - *id042
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 4096}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000}
-          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-          sample:
-            type: object
-            required: [fraction]
-            additionalProperties: false
-            properties:
-              fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
-              seed: {type: integer, minimum: 0, default: 0}
-      - required: [type]
-        additionalProperties: false
-        properties:
-          type: {const: wurcs_bpe}
-          train_on:
-            anyOf:
-            - type: array
-              minItems: 1
-              items: &id043 {type: string, minLength: 1}
-            - *id043
-          special_tokens:
-            anyOf:
-            - type: array
-              items: &id044 {type: string, minLength: 2}
-            - type: object
-              propertyNames:
-                type: string
-                enum: [unk, pad, eos, bos, cls, sep, mask, others]
-              additionalProperties:
-                anyOf:
-                - {type: string, minLength: 2}
-                - type: array
-                  items: {type: string, minLength: 2}
-            - *id044
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 500}
-          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000, default: 20}
-      - required: [type]
-        additionalProperties: false
-        properties:
-          type: {const: byte_bpe}
-          train_on:
-            anyOf:
-            - type: array
-              minItems: 1
-              items: &id045 {type: string, minLength: 1}
-            - *id045
-          special_tokens:
-            anyOf:
-            - type: array
-              items: &id046 {type: string, minLength: 2}
-            - type: object
-              propertyNames:
-                type: string
-                enum: [unk, pad, eos, bos, cls, sep, mask, others]
-              additionalProperties:
-                anyOf:
-                - {type: string, minLength: 2}
-                - type: array
-                  items: {type: string, minLength: 2}
-            - *id046
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 16000}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000}
-          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-          normalize:
-            type: string
-            enum: [nfc, nfkc]
-          pattern: {type: string, minLength: 1, default: gpt2}
-      - required: [type]
-        additionalProperties: false
-        properties:
-          type: {const: word_bpe}
           train_on:
             anyOf:
             - type: array
@@ -915,17 +990,21 @@ properties:
                 - type: array
                   items: {type: string, minLength: 2}
             - *id048
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 1000}
-          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 4096}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
           max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-          normalize:
-            type: string
-            enum: [nfc, nfkc]
+          sample:
+            type: object
+            required: [fraction]
+            additionalProperties: false
+            properties:
+              fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
       - required: [type]
         additionalProperties: false
         properties:
-          type: {const: char}
+          type: {const: wurcs_bpe}
           train_on:
             anyOf:
             - type: array
@@ -946,6 +1025,97 @@ properties:
                 - type: array
                   items: {type: string, minLength: 2}
             - *id050
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 500}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000, default: 20}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: byte_bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id051 {type: string, minLength: 1}
+            - *id051
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id052 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id052
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 16000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          normalize:
+            type: string
+            enum: [nfc, nfkc]
+          pattern: {type: string, minLength: 1, default: gpt2}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: word_bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id053 {type: string, minLength: 1}
+            - *id053
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id054 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id054
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 1000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          normalize:
+            type: string
+            enum: [nfc, nfkc]
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: char}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id055 {type: string, minLength: 1}
+            - *id055
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id056 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id056
       - required: [type]
         additionalProperties: false
         properties:
@@ -997,7 +1167,7 @@ properties:
         export:
           anyOf:
           - type: array
-            items: &id051
+            items: &id057
               type: string
               enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]
-          - *id051
+          - *id057

@@ -20,7 +20,7 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
     """
     if not len(rows):
         raise SeqmillError("a batch needs at least one row.")
-    tracks = (field for key in rows[0] if BASE + key in rows[0] for field in track_fields(key))
+    tracks = (field for key in rows[0] if is_track(rows[0], key) for field in track_fields(key))
     fillers = {field.name: field.filler for field in (*tracks, *FIELDS.values())}
     fillers["input_ids"] = padding_id
     batch: dict[str, Any] = {}
@@ -33,6 +33,12 @@ def collate(rows: Sequence[Mapping[str, Any]], padding_id: int) -> dict[str, Any
                 [np.asarray(value) for value in values], fillers.get(key, 0)
             )
     return batch
+
+
+def is_track(row: Mapping[str, Any], key: str) -> bool:
+    """Tell whether a key holds a track's mean over each token. Packed rows have only those."""
+    is_means = "position_ids" in row and np.asarray(row[key]).dtype.kind == "f"
+    return BASE + key in row or (is_means and key not in ("labels", "label"))
 
 
 def _pad_and_stack(arrays: list[Array], filler: float) -> Array:

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +17,15 @@ from seqmill.base.files import atomic_path
 TILE = 1 << 20  # bases that are averaged at a time
 
 Row = Mapping[str, Any]
-Piece = tuple[int, Array, Array]  # a start within its tile, then runs' values and lengths
+
+
+class Piece(NamedTuple):
+    """Some of a row's values, as runs."""
+
+    start: int  # within its tile
+    values: Array
+    lengths: Array
+    is_minus: bool
 
 
 def write_bedgraph(
@@ -25,17 +33,21 @@ def write_bedgraph(
     rows: Iterable[Row],
     values: Iterable[npt.ArrayLike],
     per: str | None = None,
+    strand: str | None = None,
 ) -> None:
     """Write a sorted bedGraph from one array per row, with one value per token or per base.
 
-    -100, NaN and bases past a chromosome's ends are skipped, and overlaps are then averaged.
-    `per` is "token" or "base". It is needed only where the arrays' lengths do not tell.
+    -100, NaN, flanks and bases past a chromosome's ends are skipped, and overlaps are then
+    averaged. `per` is "token" or "base", needed only where the arrays' lengths do not tell.
+    `strand` is "+" or "-" for only those rows, or "both". It is needed where both cover one base.
     """
     target = Path(path).expanduser()
     if target.suffix.lower() in (".gz", ".bw", ".bigwig"):
         raise SeqmillError(f"{path}: this writes plain bedGraph, so name the file .bedgraph.")
     if per not in (None, "token", "base"):
         raise SeqmillError(f'`per` is "token" or "base", not {per!r}.')
+    if strand not in (None, "+", "-", "both"):
+        raise SeqmillError(f'`strand` is "+", "-" or "both", not {strand!r}.')
     rows = rows if isinstance(rows, Sequence) else list(rows)
     arrays = [np.asarray(row_values) for row_values in values]
     if len(arrays) != len(rows):
@@ -50,14 +62,15 @@ def write_bedgraph(
 
     tiles: dict[tuple[str, int], list[Piece]] = defaultdict(list)
     for row, array, kind in zip(_of_one_genome(rows), arrays, kinds, strict=True):
-        for tile, piece in _pieces(row, _on_bases(row, array, kind)):
-            tiles[row["chrom"], tile].append(piece)
+        if strand in (None, "both", row["strand"]):
+            for tile, piece in _pieces(row, _on_bases(row, array, kind)):
+                tiles[row["chrom"], tile].append(piece)
     digits = 7 if all(a.dtype.kind == "f" and a.itemsize <= 4 for a in arrays) else 15
     with (
         atomic_path(target, is_result=False) as scratch,
         scratch.open("w", encoding="utf-8") as file,
     ):
-        for chrom, start, end, value in _joined(_averaged_runs(tiles)):
+        for chrom, start, end, value in _joined(_averaged_runs(tiles, strand == "both")):
             file.write(f"{chrom}\t{start}\t{end}\t{value:.{digits}g}\n")
 
 
@@ -144,14 +157,20 @@ def _on_bases(row: Row, array: Array, kind: str | None) -> Array:
 def _pieces(row: Row, on_bases: Array) -> Iterator[tuple[int, Piece]]:
     """Cut a row's values at the tiles' edges, in the order of the + strand."""
     forward = on_bases[::-1] if row["strand"] == "-" else on_bases
-    start, end = max(row["start"], 0), min(row["end"], row.get("chrom_length", row["end"]))
-    for tile in range(start // TILE, -(-end // TILE)) if start < end else ():
-        low, high = max(start, tile * TILE), min(end, (tile + 1) * TILE)
-        part = forward[low - row["start"] : high - row["start"]].astype(np.float64)
-        part[np.isnan(part)] = IGNORE
-        firsts = _run_starts(part)
-        lengths = np.diff(firsts, append=len(part)).astype(np.int32)
-        yield tile, (low - tile * TILE, part[firsts], lengths)
+    first, last = row.get("core", (row["start"], row["end"]))
+    first, last, done = max(first, 0), min(last, row.get("chrom_length", last)), 0
+    for block_start, block_end in np.asarray(
+        row.get("blocks", [(row["start"], row["end"])])
+    ).tolist():
+        start, end, shift = max(block_start, first), min(block_end, last), done - block_start
+        for tile in range(start // TILE, -(-end // TILE)) if start < end else ():
+            low, high = max(start, tile * TILE), min(end, (tile + 1) * TILE)
+            part = forward[low + shift : high + shift].astype(np.float64)
+            part[np.isnan(part)] = IGNORE
+            firsts = _run_starts(part)
+            lengths = np.diff(firsts, append=len(part)).astype(np.int32)
+            yield tile, Piece(low - tile * TILE, part[firsts], lengths, row["strand"] == "-")
+        done += block_end - block_start
 
 
 def _run_starts(values: Array) -> Array:
@@ -159,17 +178,23 @@ def _run_starts(values: Array) -> Array:
 
 
 def _averaged_runs(
-    tiles: dict[tuple[str, int], list[Piece]],
+    tiles: dict[tuple[str, int], list[Piece]], joins_strands: bool
 ) -> Iterator[tuple[str, int, int, float]]:
-    for (chrom, tile), pieces in sorted(tiles.items()):
-        low = min(start for start, _, _ in pieces)
-        high = max(start + int(lengths.sum()) for start, _, lengths in pieces)
-        sums, counts = np.zeros((2, high - low))
-        for start, run_values, lengths in pieces:
+    for (chrom, tile), pieces in sorted(tiles.items(), key=lambda item: item[0]):
+        low = min(piece.start for piece in pieces)
+        high = max(piece.start + int(piece.lengths.sum()) for piece in pieces)
+        sums, by_strand = np.zeros(high - low), np.zeros((2, high - low), np.int64)
+        for start, run_values, lengths, is_minus in pieces:
             part = np.repeat(run_values, lengths)
             known, span = part != IGNORE, slice(start - low, start - low + len(part))
             sums[span] += np.where(known, part, 0)
-            counts[span] += known
+            by_strand[int(is_minus), span] += known
+        for at in () if joins_strands else np.flatnonzero(by_strand.all(axis=0))[:1]:
+            raise SeqmillError(
+                f"rows of both strands cover {chrom}:{tile * TILE + low + at + 1:,}. Write a file "
+                'for each, with strand="+" and strand="-", or average them with strand="both".'
+            )
+        counts = by_strand.sum(axis=0)
         means = np.divide(sums, counts, out=np.full(len(sums), float(IGNORE)), where=counts > 0)
         firsts = _run_starts(means)
         edges = (np.r_[firsts, len(means)] + tile * TILE + low).tolist()

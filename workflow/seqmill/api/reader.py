@@ -11,6 +11,7 @@ import numpy as np
 from seqmill.api import batches
 from seqmill.api.model_inputs import READ_KEYS, Collator
 from seqmill.api.row_origin import Origin, with_origin
+from seqmill.api.variant_pairs import variant_pairs
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
 from seqmill.rows.build import Row, all_rows
@@ -49,6 +50,7 @@ class Rows(Sequence[Row]):
 
     def __init__(self, split: OpenedSplit, labelled: Array | None = None) -> None:
         self.label_names: list[str] | None = split.index["label_names"]
+        self.track_names: list[str] = split.index.get("track_names", [])
         self._split = split
         self._labelled = labelled
 
@@ -74,6 +76,13 @@ class Rows(Sequence[Row]):
             raise SeqmillError(f"{split}: none of its rows has a label.")
         lacking = split.positions_of(split.labels.incomplete_rows)
         return Rows(split, np.delete(np.arange(len(split)), lacking))
+
+    def variant_pairs(self) -> Array:
+        """Give the indexes of each `ref` row and of its `alt` row, as a (pairs, 2) array."""
+        pairs = variant_pairs(self._split)
+        if self._labelled is None:
+            return pairs
+        return np.searchsorted(self._labelled, pairs[np.isin(pairs, self._labelled).all(axis=1)])
 
     def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """Pad rows into a batch, with one NumPy array for each key. Text stays a list."""

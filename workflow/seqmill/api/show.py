@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from seqmill.api.batches import is_track
 from seqmill.api.reader import Rows, preview, token_names
 from seqmill.base.arrays import Array
+from seqmill.base.errors import comma_list, count_of
 from seqmill.glycans import linkage_types
 from seqmill.rows.build import Row
 from seqmill.store.fields import FIELDS
-from seqmill.store.records import BASE
 
 LONGEST_CELL = 40  # characters
 # Per-token fields that are shown in another form, or not at all.
@@ -19,9 +20,11 @@ WITHOUT_PLAIN_LINE = ("input_ids", "labels", "attention_mask", "offsets")
 
 
 def excerpt(row: Row, most: int) -> slice:
-    """Choose at most `most` tokens to show: around the first label above 0, else from the start."""
+    """Choose at most `most` tokens to show: around a variant or the first label above 0, if any."""
     length = len(row["input_ids"])
-    sites = np.flatnonzero(token_classes(row) > 0)
+    sites = (
+        [row["variant_token"]] if "variant_token" in row else np.flatnonzero(token_classes(row) > 0)
+    )
     start = max(min(int(sites[0]) - most // 2, length - most), 0) if len(sites) else 0
     return slice(start, min(start + most, length))
 
@@ -53,7 +56,7 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
             escape_and_shorten(names.get(label, str(label))) for label in row["labels"][part]
         ]
     for key in (key for key in row if key not in WITHOUT_PLAIN_LINE):
-        if BASE + key in row:
+        if is_track(row, key):
             lines[f"mean {key}"] = [f"{value:.3g}" for value in row[key][part]]
         elif key in FIELDS and FIELDS[key].per == "token":
             lines["position" if key == "position_ids" else key] = list(map(str, row[key][part]))
@@ -93,6 +96,15 @@ def format_row(rows: Rows, index: int, most: int, width: int) -> str:
         lines.append(f"dataset: {row['dataset']}")
     if "chrom" in row:
         lines.append(f"place: {place(row)}")
+    if "blocks" in row:
+        blocks = (f"{start + 1:,}-{end:,}" for start, end in row["blocks"].tolist())
+        lines.append(f"blocks: {comma_list(blocks)}")
+    if "variant_token" in row:
+        lines.append(f"variant: on token {row['variant_token']:,}")
+    if "targets" in row:
+        means = zip(rows.track_names, row["targets"].mean(axis=0).tolist(), strict=True)
+        shown = comma_list(f"{escape_and_shorten(name)} {mean:.3g}" for name, mean in means)
+        lines.append(f"targets: {count_of(len(row['targets']), 'bin')}, with the means {shown}")
     if "label" in row:
         lines.append(f"label: {escape_and_shorten(record_label(rows, row), 200)}")
     if row["metadata"]:

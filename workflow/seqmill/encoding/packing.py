@@ -9,9 +9,12 @@ from seqmill.base.arrays import IGNORE, Array, Ragged, bounds_of, downcast
 from seqmill.base.permutation import Permutation
 from seqmill.base.progress import Progress
 from seqmill.base.sorting import COLUMNS, Columns, in_key_order
+from seqmill.encoding.token_means import token_means
 from seqmill.store.array_file import ArrayFile, Arrays, ragged_arrays
+from seqmill.store.fields import track_fields
 from seqmill.store.figures.statistics import Totals
-from seqmill.store.token_shards import FORMAT, VERSION, RowTable, first_rows, open_shard
+from seqmill.store.records import BASE
+from seqmill.store.token_shards import FORMAT, TOKEN, VERSION, RowTable, first_rows, open_shard
 
 TOKENS_PER_SHARD = 4_000_000  # not `shard_size`, so that the shards' bytes do not depend on it
 _VOCABULARY = (
@@ -32,7 +35,12 @@ class Packer:
 
     def __init__(self, paths: list[Path], length: int, eos_id: int, with_labels: bool) -> None:
         self._paths, self._length, self._eos_id = paths, length, eos_id
-        self._by_token = {"input_ids": eos_id} | ({"labels": IGNORE} if with_labels else {})
+        # What each array with one value per token has for an end token.
+        self._by_token: dict[str, float] = {"input_ids": eos_id}
+        self._by_token |= {"labels": IGNORE} if with_labels else {}
+        stored = (name for path in paths for name in open_shard(path).header.get("tracks", ()))
+        self._tracks = list(dict.fromkeys(name.removeprefix(BASE) for name in stored))
+        self._by_token |= {TOKEN + name: track_fields(name)[0].filler for name in self._tracks}
         self._capacity = length * max(TOKENS_PER_SHARD // length, 1)
 
     def shards(self, seed: int | None, scratch: Path) -> Iterator[Arrays]:
@@ -61,7 +69,7 @@ class Packer:
             bounds, count = shard.read("input_ids_bounds").astype(np.int64), int(has_rows.sum())
             batch = {"names": shard.ragged("names").select(has_rows)}
             for name, end in self._by_token.items():
-                column = Ragged(shard.read(name), bounds).select(has_rows)
+                column = Ragged(_by_token(shard, name, end), bounds).select(has_rows)
                 ended = np.insert(column.values, column.bounds[1:], end, axis=0)
                 batch[name] = Ragged(ended, bounds_of(column.lengths + 1))
             if "dataset" in shard.header:
@@ -111,6 +119,7 @@ class Packer:
             arrays |= ragged_arrays(name, part[name].take(owners)) if name in part else {}
         if "labels" in part:
             arrays["labels"] = downcast(part["labels"].values)
+        arrays |= {TOKEN + name: part[TOKEN + name].values for name in self._tracks}
         arrays |= {name: source.read(name) for name in _VOCABULARY if name in source}
         counts = np.bincount(ids, minlength=len(arrays["steps"]))
         counts[self._eos_id] -= np.count_nonzero(ids[record_bounds[1:] - 1] == self._eos_id)
@@ -123,5 +132,15 @@ class Packer:
             "rows": len(rows),
             "longest_row": int(stops[0]),
             "tally": tally,
+            **({"token_tracks": self._tracks} if self._tracks else {}),
         }
         return Arrays(header, arrays | {"id_counts": downcast(counts)})
+
+
+def _by_token(shard: Arrays, name: str, filler: float) -> Array:
+    """Read an array with one value per token. A track that this dataset lacks is all `filler`."""
+    if not name.startswith(TOKEN):
+        return shard.read(name)
+    if (track := BASE + name.removeprefix(TOKEN)) in shard:
+        return token_means(shard, track)
+    return np.full(shard.read("input_ids_bounds")[-1], filler, np.float32)

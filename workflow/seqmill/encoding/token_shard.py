@@ -12,6 +12,7 @@ from seqmill.base.kernels import kernel
 from seqmill.config.keys.output import RowKeys
 from seqmill.encoding.glycan_features import feature_arrays
 from seqmill.encoding.unknown_tokens import count_unexplained
+from seqmill.encoding.whole_records import require_one_row_each, variant_tokens
 from seqmill.jobs.outputs import Encoding
 from seqmill.labels.onto_tokens import TokenLabels, count_bases, label_tokens, label_tokens_by_class
 from seqmill.labels.scheme import LabelScheme
@@ -54,6 +55,7 @@ def build_shard(
     template = model.template if keys.add_special_tokens else ([], [])
     added = sum(map(len, template))
     rows = cut_rows(tokens, _capacity(keys, added), keys.overlap, keys.overflow == "truncate")
+    require_one_row_each(records, tokens, rows, added)
     tally: dict[str, Any] = {
         "records": len(records),
         "records_without_tokens": int((tokens.ids.lengths == 0).sum()),
@@ -66,6 +68,11 @@ def build_shard(
         tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
     if encoding.alphabet == "glycan":
         arrays |= feature_arrays(records.sequence, tokens)
+    if records.variant is not None:
+        found = variant_tokens(
+            records.variant, tokens, rows, _anchor(model, tokens, keys.label_rule)
+        )
+        arrays["variant_token"] = downcast(found + len(template[0]))
     if origins is not None:
         arrays["origins"] = downcast(origins)
 
@@ -176,7 +183,7 @@ def _capacity(keys: RowKeys, added: int) -> int | None:
 
 
 def _record_arrays(records: Records, tokens_spell_them: bool) -> dict[str, Array]:
-    left_out = {"core", "label_text"} | ({"sequence"} if tokens_spell_them else set())
+    left_out = {"core", "label_text", "variant"} | ({"sequence"} if tokens_spell_them else set())
     columns = {k: column for k, column in records.columns().items() if k not in left_out}
     return stored_arrays(columns)
 

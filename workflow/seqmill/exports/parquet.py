@@ -85,6 +85,10 @@ def _tables(index_path: Path, schema: Any) -> Iterator[tuple[Array, Any]]:
         sizes += (1 + 4 * bytes_per_base) * (rows.end - rows.start)
         sizes += 8 * tokens**2 * ("residue_distances" in shard) + 8 * shard.header.get("classes", 0)
         sizes += 8 * shard.read("label")[:1].size if "label" in shard else 0
+        if "targets" in shard:
+            sizes += (
+                4 * shard.read("targets")[:1].size * shard.ragged("targets").lengths[rows.record]
+            )
         starts = np.unique((np.cumsum(sizes) - sizes) // (GROUP_BYTES // 4), return_index=True)[1]
         for start, stop in pairwise([*starts.tolist(), len(rows)]):
             table = table_of(shard, vocabulary, range(start, stop))

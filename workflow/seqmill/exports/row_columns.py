@@ -38,7 +38,7 @@ def _as_arrow(selection: Selection, field: Field, column: Column) -> Any:
     if isinstance(column, Ragged):
         return _strings(column)
     if isinstance(column, list):
-        if field.per != "pair":
+        if field.per not in ("pair", "part"):
             return pa.array(column)
         shapes = np.array([matrix.shape for matrix in column])
         column = np.concatenate([matrix.ravel() for matrix in column])

@@ -32,4 +32,6 @@ def new_state(job: ReadFiles, splitter: Splitter, progress: Progress) -> ReadSta
         job.several_sources,
         job.files_at_least,
         wants=splitter.wants,
+        split_of=splitter.split_of,
+        threads=job.threads,
     )

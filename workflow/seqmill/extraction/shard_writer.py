@@ -50,6 +50,8 @@ class ShardWriter:
         if records.chrom_length is not None:  # a genome may have hundreds of tracks or classes
             width = sum(records.tracks[name].values[:1].nbytes for name in records.extra_tracks)
             overhead += records.sequence.bounds * width
+            if records.targets is not None:
+                overhead += records.targets.bounds * records.targets.values[:1].nbytes
             if records.label is not None:
                 overhead += np.arange(len(records) + 1) * records.label[:1].nbytes
         sizes = np.stack((records.sequence.bounds, overhead))

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from seqmill.base.errors import SeqmillError, comma_list, count_of
+from seqmill.config.yaml_line import yaml_line
 
 SHOWN_NAMES = 5
 MOST_WARNINGS = 10
+MOST_ALIASES = 1000  # that a message offers to paste
 
 Notes = dict[str, Any]
 
@@ -44,7 +46,8 @@ def note_records(notes: Notes, kept: list[str], left_out: list[str]) -> None:
 def check_names(where: str, parts: list[dict[str, Notes]]) -> tuple[int, list[str]]:
     """Return the number of features on chromosomes that no FASTA has, and the warnings.
 
-    Raises if a file shares no name with the FASTA.
+    Raises if a file's names and the FASTA's may be two ways to name the same chromosomes, or if
+    several genomes would share one file.
     """
     by_file: dict[str, list[Notes]] = {}
     for part in parts:
@@ -73,30 +76,34 @@ def _judge(
     in_fasta = _listed(examples, lacking)
     in_file = _listed(list(only_there)[:SHOWN_NAMES], len(only_there))
     if not every[0]["features"]:
-        yield f"{title} is empty."
-    elif not matched and lacking:
+        return
+    if not matched and lacking:
         raise SeqmillError(
             f"{title} and the FASTA share no chromosome name. It has {in_file}, and the FASTA has "
             f"{in_fasta}. Map its names to the FASTA's with `aliases`."
         )
-    elif only_there:
-        lost = count_of(sum(only_there.values()), "feature is", "features are")
-        yield (
-            f"{title}: {lost} left out, on {count_of(len(only_there), 'chromosome')} that the "
-            f"FASTA lacks: {in_file}."
-            + f" It has nothing on the FASTA's {in_fasta}." * bool(lacking)
-            + " If those are other names for the same, map them with `aliases`."
+    if repeated := [name for name, count in matched.items() if count > 1]:
+        raise SeqmillError(
+            f"{title}: several FASTA files have a record {comma_list(repeated, SHOWN_NAMES)}, and "
+            "each would get the same features. For several genomes, give each its own `annotation` "
+            "under `samples`, or its own dataset."
         )
+    lost = f"{count_of(len(only_there), 'chromosome')} that the FASTA lacks: {in_file}"
+    if only_there and lacking:
+        line = yaml_line("aliases", dict.fromkeys(list(only_there)[:MOST_ALIASES], ""))
+        raise SeqmillError(
+            f"{title} has features on {lost}. And it has nothing on the FASTA's {in_fasta}. If "
+            "those are other names for the same, map them with `aliases`. If not, leave the bare "
+            "records out with `include` or `exclude`, or give the others an empty alias:"
+            f"\n    {line}"
+        )
+    if only_there:
+        features = count_of(sum(only_there.values()), "feature is", "features are")
+        yield f"{title}: {features} left out, on {lost}."
     elif lacking and every[0]["covers_genome"]:
         yield (
             f"{title} has nothing on {count_of(lacking, 'record')} of the FASTA: {in_fasta}. To "
             "leave them out, use `include` or `exclude`."
-        )
-    if repeated := [name for name, count in matched.items() if count > 1]:
-        yield (
-            f"{title}: several FASTA files have a record {comma_list(repeated, SHOWN_NAMES)}, "
-            "and each gets the same features. For several genomes, give each its own `annotation` "
-            "under `samples`, or its own dataset."
         )
 
 

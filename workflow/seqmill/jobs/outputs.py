@@ -100,6 +100,7 @@ class IndexTokens(SplitOfOutput, step="index_tokens"):
     class_names: dict[str, list[str] | None]  # by dataset
     only_packed: list[str]  # the datasets that ask for labels and are in no unpacked output
     alphabet: str
+    track_names: list[str]  # in the order of `targets`
     max_length: int | None
     shuffle_seed: int | None
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from seqmill.config.input_files import InputFile, matching_files, signature, tokenizer_files
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.config.keys.exports import EXPORTS
+from seqmill.config.keys.fasta import FastaKeys
 from seqmill.config.keys.output import OutputKeys
 from seqmill.config.keys.split import TRAIN, SplitKeys
 from seqmill.config.keys.tokenizers import MergingKeys, PretrainedKeys, TokenizerKeys
@@ -163,6 +164,10 @@ class Planner:
         unpacked = {
             n for other in config.outputs.values() if not other.pack for n in other.datasets
         }
+        binned = [d for d in datasets.values() if isinstance(d, FastaKeys) and d.bin]
+        track_names = list(
+            dict.fromkeys(t for d in binned or datasets.values() for t in d.track_names)
+        )
         if output.pack:  # it takes whole records
             rows = replace(rows, max_length=None, add_special_tokens=False)
         for split, names in config.splits_of(output).items():
@@ -198,6 +203,7 @@ class Planner:
                 class_names={n: datasets[n].class_names for n in names},
                 only_packed=[n for n in names if n not in unpacked and datasets[n].asks_for_labels],
                 alphabet=datasets[names[0]].alphabet,
+                track_names=track_names,
                 max_length=output.max_length,
                 shuffle_seed=output.shuffle.seed if output.shuffle else None,
             )

@@ -9,7 +9,7 @@ from seqmill.config.input_files import InputFile
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.config.keys.split import LeakageKeys
 from seqmill.config.model import Config
-from seqmill.jobs.job import Job, size_of
+from seqmill.jobs.job import Job, at_start, size_of
 from seqmill.store.figures import leakage
 from seqmill.store.parts import extracted_folder, extraction_receipts
 
@@ -28,6 +28,7 @@ class ReadFiles(Job):
     several_files: bool  # under this source
     several_sources: bool  # told only where files may differ in having label cells
     files_at_least: int  # under this source
+    threads: int = at_start(1)
 
     def inputs(self) -> Iterable[str]:
         return self.signatures

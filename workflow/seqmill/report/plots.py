@@ -93,6 +93,18 @@ def found_shares(split: str, figures: Figures) -> str:
     return _svg(axes)
 
 
+@mpl.rc_context(STYLE)
+def gc_content(histograms: dict[str, Array]) -> str:
+    """Draw the spread of GC content of a dataset's regions beside that of their background."""
+    axes = _axes("GC content", "% of a record's bases that are G or C", "% of records")
+    for (kind, counts), colour in zip(histograms.items(), (BLUE, ORANGE), strict=True):
+        edges = np.linspace(0, 100, len(counts) + 1)
+        axes.stairs(100 * counts / max(counts.sum(), 1), edges, color=colour, label=kind)
+    axes.legend(frameon=False, loc="upper left")
+    axes.set_xlim(0, 100)
+    return _svg(axes)
+
+
 def _log_spaced(first: int, last: int) -> Array:
     """Return whole numbers from `first` to `last`, densest at the start, where the curves bend."""
     return np.unique(np.geomspace(first, last, MOST_POINTS).round().astype(int))

@@ -97,6 +97,7 @@ class Extraction:
     counts: Counter[str]
     warnings: list[str]
     records: int
+    gc_content: dict[str, Array]  # histograms of regions and of their background, if there is one
 
 
 def read_extraction(job: Report, dataset: str) -> Extraction:
@@ -108,7 +109,10 @@ def read_extraction(job: Report, dataset: str) -> Extraction:
     warnings = [warning for receipt in receipts for warning in read_warnings(Path(receipt))]
     records = sum(shard["records"] for index in listed for shard in index["shards"])
     counts = sum(by_source.values(), Counter[str]())
-    return Extraction(counts, list(dict.fromkeys(warnings)), records)
+    histograms = {index["source"]: index["gc_content"] for index in listed if "gc_content" in index}
+    kinds = next(iter(histograms.values()), ())
+    gc = {kind: np.sum([found[kind] for found in histograms.values()], axis=0) for kind in kinds}
+    return Extraction(counts, list(dict.fromkeys(warnings)), records, gc)
 
 
 def read_training(folder: Path, keys: MergingKeys) -> Training:

@@ -10,7 +10,8 @@ from seqmill.base.arrays import IGNORE, Array, Ragged
 from seqmill.rows.selection import Selection, parts
 from seqmill.store.array_file import Arrays
 from seqmill.store.fields import FIELDS, Field, track_fields
-from seqmill.store.records import BASE
+from seqmill.store.records import BASE, blocks_within
+from seqmill.store.token_shards import TOKEN
 
 # A field's values for some rows. Numbers are one array, with the rows end to end on its first axis.
 # Text is cut into the rows' UTF-8. Any column may also be a list with each row's value.
@@ -37,6 +38,8 @@ def builders_of(shard: Arrays) -> Builders:
             for track in shard.header.get("tracks", ()):
                 means, values = track_fields(track.removeprefix(BASE))
                 builders |= {means: _token_means, values: _stored}
+            for track in shard.header.get("token_tracks", ()):
+                builders[track_fields(track)[0]] = _packed_means
         recipe = RECIPES.get(name, Recipe(_stored, (name,)))
         if held.intersection(recipe.needs) and (recipe.in_packed_rows or not is_packed):
             builders[field] = recipe.build
@@ -113,9 +116,36 @@ def _dataset(selection: Selection, field: Field) -> Column:
 
 def _position(selection: Selection, field: Field) -> Column:
     """Give each row's `start` or `end` on its chromosome. A record on `-` runs from its far end."""
+    if "blocks" in selection.shard:
+        edge = (0, 0) if field.name == "start" else (-1, 1)
+        return np.array([blocks[edge] for blocks in _blocks(selection, field)])
     (low, high, strand), rows = selection.coordinates, selection.rows
     forward, reverse = (rows.start, rows.end) if field.name == "start" else (rows.end, rows.start)
     return selection.column(selection.where(strand > 0, low + forward, high - reverse))
+
+
+def _core(selection: Selection, field: Field) -> Column:
+    """Give the start and end on the chromosome of each row's record, without flanks or padding."""
+    return selection.by_record("core_coordinates")
+
+
+def _blocks(selection: Selection, field: Field) -> list[Array]:
+    """Give the stretches of the chromosome that each row of a spliced record joins."""
+    strands, spans = (
+        np.atleast_1d(selection.coordinates[2]),
+        (selection.rows.start, selection.rows.end),
+    )
+    return list(
+        map(blocks_within, parts(selection.items("blocks")), strands, np.column_stack(spans))
+    )
+
+
+def _targets(selection: Selection, field: Field) -> Column:
+    return parts(selection.items("targets"))
+
+
+def _packed_means(selection: Selection, field: Field) -> Column:
+    return selection.by_token(TOKEN + field.name)
 
 
 def _strand(selection: Selection, field: Field) -> Column:
@@ -200,6 +230,9 @@ RECIPES = {
     "start": Recipe(_position, ("chrom",)),
     "end": Recipe(_position, ("chrom",)),
     "strand": Recipe(_strand, ("chrom",)),
+    "core": Recipe(_core, ("core_coordinates",)),
+    "blocks": Recipe(_blocks, ("blocks",)),
+    "targets": Recipe(_targets, ("targets",)),
     "labels": Recipe(_token_labels, ("labels",)),
     "label": Recipe(_record_label, ("label", "label_classes")),
     "distance_matrix": Recipe(_token_distances, ("residue_distances",)),

@@ -68,6 +68,9 @@ class ReadState(Generic[Keys]):
     facts: dict[str, Any] = field(default_factory=dict)  # such as the number of classes
     # For a source that must know before it cuts a FASTA record: whether the config keeps it.
     wants: Callable[[str], bool] = lambda name: True
+    split_of: Callable[[str], str] = lambda name: ""  # and which split `split.records` gives it
+    threads: int = 1
+    gc_content: dict[str, list[int]] = field(default_factory=dict)  # of regions and background
     chromosome_names: dict[str, Any] = field(default_factory=dict)  # see `chromosome_names.py`
     cache: dict[str, Any] = field(default_factory=dict)  # what the job's files share
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
-from seqmill.config.keys.fasta import BedKeys, FastaKeys
+from seqmill.config.keys.fasta import FastaKeys
 from seqmill.sources.base import ReadState
 
 MOST_GROWTH = 200
@@ -41,6 +41,7 @@ def letters_in_windows(lengths: Array, options: FastaKeys) -> int:
     stride = options.stride or window
     counts = window_counts(lengths, window, stride)[lengths > 0].astype(float)  # may overflow int64
     last = np.minimum(lengths[lengths > 0] - (counts - 1) * stride, window)
+    last = np.where(options.short_windows == "pad", window, last)
     letters = ((counts - 1) * window + last + counts * 2 * options.flank).sum()
     return int(letters) * options.records_together
 
@@ -59,8 +60,7 @@ def require_within_limit(
 
 def describe_estimate(letters_read: int, letters: int, options: FastaKeys) -> str:
     keys = {"window": options.window, "stride": options.stride, "flank": options.flank}
-    if isinstance(options.regions, BedKeys):
-        keys["regions.width"] = options.regions.width
+    keys["regions.width"] = options.width
     stated = ", ".join(f"`{key}: {value}`" for key, value in keys.items() if value)
     return (
         f"with {stated or 'these regions'}, its {letters_read:,} letters would become "

@@ -54,6 +54,11 @@ class Splitter:
         found = {key: patterns.match([name])[0] for key, patterns in self.patterns.items()}
         return bool(found.get("include", True) and not found.get("exclude", False))
 
+    def split_of(self, name: str) -> str:
+        """Give the split that `split.records` puts a name in, or else the file's own."""
+        lists = ((split, self.patterns[f"split.records.{split}"]) for split in self._by_name)
+        return next((split for split, names in lists if names.match([name])[0]), self.source)
+
     def assign(self, batch: Batch) -> dict[str, Array]:
         """Return, for each split, a mask of the batch's records that go to it."""
         if self._by_group:

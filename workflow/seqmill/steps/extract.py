@@ -76,6 +76,7 @@ def _extract_part(
             "facts": merged_facts([state.facts]),
         }
         | ({"marks": marks.as_json()} if marks else {})
+        | ({"gc_content": state.gc_content} if state.gc_content else {})
         | ({"is_named": is_named} if is_named else {})
         | ({"chromosome_names": state.chromosome_names} if state.chromosome_names else {}),
     )

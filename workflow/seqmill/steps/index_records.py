@@ -9,6 +9,7 @@ from seqmill.base.ledger import remove_written
 from seqmill.config.keys.fasta import FastaKeys
 from seqmill.extraction.repeated_names import repeated_names
 from seqmill.genome.chromosome_names import check_names
+from seqmill.genome.intron_check import check_all_introns
 from seqmill.jobs.records import IndexRecords
 from seqmill.labels.facts import merged_facts
 from seqmill.splits.held_out_marks import MarkTally
@@ -51,6 +52,8 @@ def run(job: IndexRecords) -> None:
             + (f" ({'; '.join(why)})" if why else ", which holds none.")
         )
     if split == source:
+        if isinstance(job.keys, FastaKeys):
+            check_all_introns(f"datasets.{job.dataset}", counts, job.keys)
         marks = MarkTally.join(part["marks"] for part in parts if "marks" in part)
         require_marks_used(job.dataset, job.keys, job.sources, marks)
         _list_skipped(job, skipped, index.with_name("skipped.txt"))
@@ -67,8 +70,18 @@ def run(job: IndexRecords) -> None:
             "reading": dict(sorted(counts.items())),
             "facts": merged_facts(part["facts"] for part in parts),
             "shards": shards,
+            **_gc_content(parts),
         },
     )
+
+
+def _gc_content(parts: list[Part]) -> dict[str, dict[str, list[int]]]:
+    """Add up the histograms of GC content of the regions and of their background, if any."""
+    found = [part["gc_content"] for part in parts if "gc_content" in part]
+    if not found:
+        return {}
+    by_kind = {kind: zip(*(some[kind] for some in found), strict=True) for kind in found[0]}
+    return {"gc_content": {kind: list(map(sum, bins)) for kind, bins in by_kind.items()}}
 
 
 def _require_matches(job: IndexRecords, parts: list[Part]) -> None:

@@ -38,6 +38,8 @@ def run(job: IndexTokens) -> None:
         entries["readings"] = {f"{n}/{s['source']}": s["reading"] for n, s in sources.items()}
     if any("class" in source["facts"].get("label_types", ()) for source in sources.values()):
         entries["class_type"] = True
+    if job.track_names:
+        entries["track_names"] = job.track_names
     first, added_tokens = next(iter(sources.values())), read_json(tokenizer)["added_tokens"]
     indexes.write_index(
         index,
@@ -120,7 +122,6 @@ def _pack(
     for shard in map(open_shard, paths):
         has_labels |= "labels" in shard
         lost |= {"label"} if "label" in shard or "label_classes" in shard else set()
-        lost |= {name.removeprefix("base_") for name in shard.header.get("tracks", ())}
     if lost := lost | ({"labels"} if has_labels and not labels_agree else set()):
         warn(f"{where}: packed rows join records, so they have no {comma_list(sorted(lost))}.")
     packer = Packer(paths, job.max_length or 0, roles["eos"], has_labels and labels_agree)

@@ -11,7 +11,7 @@ from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.jobs.whole_run import Report
 from seqmill.report import findings, results
-from seqmill.report.plots import compression, found_shares, row_lengths, vocabulary_use
+from seqmill.report.plots import compression, found_shares, gc_content, row_lengths, vocabulary_use
 from seqmill.store.figures.leakage import (
     KMER_LENGTHS,
     Figures,
@@ -54,6 +54,9 @@ def run(job: Report) -> None:
     for name, by_split in leakages.items():
         for split, figures in by_split.items():
             drawn[f"datasets/{name}/leakage_{split}"] = found_shares(split, figures)
+    for name, extraction in extractions.items():
+        if extraction.gc_content:
+            drawn[f"datasets/{name}/gc_content"] = gc_content(extraction.gc_content)
     plots.mkdir(parents=True, exist_ok=True)
     for name, svg in drawn.items():
         write_text(plots / f"{name}.svg", svg)

@@ -11,8 +11,9 @@ class Field(NamedTuple):
     """A key of a row. Unless it has a recipe, a shard stores it as an array of the same name."""
 
     name: str
-    # What it has one value for. A value may be a vector. "pair" is a square matrix in each row.
-    per: Literal["base", "token", "record", "pair"]
+    # What it has one value for. A value may be a vector. "pair" is a square matrix in each row, and
+    # "part" a vector for each of its blocks or bins.
+    per: Literal["base", "token", "record", "pair", "part"]
     # Its type in Parquet. That is `dict` for JSON text, and None where the data decides.
     dtype: type | None
     # Its value in a batch's padding, and on the special tokens around a row.
@@ -43,6 +44,10 @@ _FIELDS = (
     Field("end", "record", np.int64),
     Field("strand", "record", str),
     Field("chrom_length", "record", np.int64),
+    Field("core", "record", np.int64),
+    Field("blocks", "part", np.int64, -1),
+    Field("variant_token", "record", np.int64),
+    Field("targets", "part", np.float32, np.nan),
     Field("labels", "token", np.int16, IGNORE, stale_in_input=True),
     Field("base_labels", "base", np.int16, IGNORE, stale_in_input=True),
     Field("soft_mask", "token", np.float32),  # the user's tracks stand here too

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged, downcast
+from seqmill.base.arrays import Array, Ragged, bounds_of, downcast
 from seqmill.store.array_file import ArrayFile, ragged_arrays, write_arrays
 
 FORMAT = "seqmill records"
-VERSION = 2
+VERSION = 3
 
 # A track is named by its key in a row: BASE, then a name.
 BASE = "base_"
 LABELS = "base_labels"
 SOFT_MASK = "base_soft_mask"
-_POSITIONS = ("core", "coordinates", "chrom_length")
+_POSITIONS = ("core", "coordinates", "chrom_length", "core_coordinates", "variant")
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,10 @@ class Records:
     # (n, 3): the start and end in `chrom`, 0-based and half-open, and the strand as 1 or -1.
     coordinates: Array | None = None
     chrom_length: Array | None = None  # where `coordinates` may pass the chromosome's ends
+    core_coordinates: Array | None = None  # (n, 2): the start and end without flanks or padding
+    blocks: Ragged | None = None  # of a spliced record: (start, end) pairs, from left to right
+    variant: Array | None = None  # the index of an allele's first base
+    targets: Ragged | None = None  # (bins, tracks), for the bases without flanks
 
     @classmethod
     def whole(cls, names: Ragged, sequence: Ragged, **others: Any) -> "Records":
@@ -111,13 +115,23 @@ class Records:
 
     def within(self, spans: Array) -> "Records":
         """Trim record i to `spans[i]`, a (start, end), with its tracks, core and coordinates."""
-        placed = self.coordinates
+        placed, blocks = self.coordinates, self.blocks
+        if placed is not None and blocks is not None:
+            pieces = list(
+                map(blocks_within, map(blocks.__getitem__, range(len(self))), placed[:, 2], spans)
+            )
+            blocks = Ragged.of_lengths(np.concatenate(pieces), map(len, pieces))
+            placed = np.column_stack((spans_of(blocks), placed[:, 2]))
+        elif placed is not None:
+            placed = coordinates_within(placed, spans)
         return replace(
             self,
             sequence=self.sequence.within(spans),
             core=np.clip(self.core, spans[:, :1], spans[:, 1:]) - spans[:, :1],
             tracks={name: track.within(spans) for name, track in self.tracks.items()},
-            coordinates=None if placed is None else coordinates_within(placed, spans),
+            coordinates=placed,
+            blocks=blocks,
+            variant=None if self.variant is None else self.variant - spans[:, 0],
         )
 
     @property
@@ -134,6 +148,23 @@ def coordinates_within(coordinates: Array, spans: Array) -> Array:
     """
     start, end, strand = coordinates.astype(np.int64).T[:, :, None]
     return np.hstack((np.where(strand > 0, start + spans, end - spans[:, ::-1]), strand))
+
+
+def blocks_within(blocks: Array, strand: int, span: Sequence[int] | Array) -> Array:
+    """Give the blocks of a part of a spliced record. `span` counts from the record's 5' end."""
+    starts, ends = blocks.astype(np.int64).T
+    edges = bounds_of(ends - starts)
+    low, high = span if strand > 0 else (edges[-1] - span[1], edges[-1] - span[0])
+    cut = np.clip([low, high], edges[:-1, None], edges[1:, None]) + (starts - edges[:-1])[:, None]
+    kept: Array = cut[cut[:, 1] > cut[:, 0]]
+    return kept
+
+
+def spans_of(blocks: Ragged) -> Array:
+    """Give the start of each record's first block and the end of its last, as an (n, 2) array."""
+    return np.column_stack(
+        (blocks.values[blocks.bounds[:-1], 0], blocks.values[blocks.bounds[1:] - 1, 1])
+    )
 
 
 def stored_arrays(columns: dict[str, Any]) -> dict[str, Array]:

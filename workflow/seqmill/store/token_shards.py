@@ -16,6 +16,7 @@ from seqmill.store.tokens import Tokens
 
 FORMAT = "seqmill tokens"
 VERSION = 5
+TOKEN = "token_"  # before a track's name, for its means in a packed shard
 
 
 @dataclass(frozen=True)

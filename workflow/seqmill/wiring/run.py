@@ -50,6 +50,9 @@ class Run:
     def exports_named_by_labels(self, wildcards: Wildcards) -> list[str]:
         return list(self._plan.exports_named_by_labels(self._index_of))
 
+    def extraction_threads(self, wildcards: Wildcards) -> int:
+        return self._config.datasets[wildcards.dataset].threads
+
     @stops_on_error
     def training_threads(self, wildcards: Wildcards, input: Any) -> int:
         return self._plan.job(Train, tokenizer=wildcards.tokenizer).threads_wanted()

@@ -14,10 +14,8 @@ from seqmill.base.bundle import ROOT
 def pinned() -> dict[str, str]:
     """Return the pinned version of every package that a conda environment names."""
     specs = (yaml.safe_load(path.read_bytes()) for path in sorted((ROOT / "envs").glob("*.yaml")))
-    entries = (entry for spec in specs for entry in spec["dependencies"] if entry != "pip")
-    listed = (entry["pip"] if isinstance(entry, dict) else [entry] for entry in entries)
-    pins = (re.split("=+", pin) for group in listed for pin in group)
-    return dict(sorted((name.removesuffix("-base").replace("_", "-"), v) for name, v in pins))
+    pins = (pin.split("=") for spec in specs for pin in spec["dependencies"])
+    return dict(sorted((re.sub("^python-|-base$", "", name), version) for name, version in pins))
 
 
 @cache

@@ -6,7 +6,9 @@ from os.path import expanduser
 from pathlib import Path
 
 from seqmill.base.errors import SeqmillError, comma_list
-from seqmill.config.keys.fasta import BedKeys, FastaKeys, GenomeLabelKeys
+from seqmill.config.checks.tracks import check_tracks
+from seqmill.config.keys.fasta import FastaKeys
+from seqmill.config.keys.genome import GenomeLabelKeys, LabelClassKeys, SetKeys, as_sets
 from seqmill.config.sample_sheet import read_sample_sheet
 from seqmill.labels.names import NO_CLASS
 
@@ -15,12 +17,14 @@ MOST_CLASSES = 10_000
 
 def check_genome(dataset: FastaKeys) -> Iterator[str]:
     """Yield a message for each problem in a dataset's genome keys, and complete it in place."""
-    given = dataset.genome_keys | set(filter(dataset.states, ("where", "aliases")))
+    given = dataset.genome_keys | set(filter(dataset.states, ("where", "aliases", "min_gt_ag")))
     if given and dataset.alphabet == "protein":
         yield f"`{min(given)}` is for the alphabet dna."
-    _expand_home(dataset)
-    if dataset.labels and not dataset.labels.classes:  # `splice_sites` has them already
+    if dataset.labels and not dataset.labels.names:  # `splice_sites` has them already
         yield from _complete_classes(dataset.labels)
+    _expand_home(dataset)
+    yield from _check_sets(dataset)
+    yield from _check_kinds_of_records(dataset)
     several = dataset.genome_labels == "record"
     if dataset.labels and dataset.label_column and (several or dataset.label_type != "number"):
         yield (
@@ -30,14 +34,13 @@ def check_genome(dataset: FastaKeys) -> Iterator[str]:
     if dataset.samples:
         yield from _read_samples(dataset, dataset.samples)
     yield from _check_annotation(dataset)
-    if dataset.tracks:
-        yield from _check_tracks(dataset)
+    yield from check_tracks(dataset)
     if dataset.variants:
         if not dataset.window:
             yield "`variants` needs `window`, the length of the records around each variant."
         for key in filter(dataset.states, ("regions", "stride")):
             yield f"`variants` takes no `{key}`, since each variant gives one window."
-    moving = given & {"regions", "variants", "flank", "strands", "labels"}
+    moving = given & {"regions", "avoid", "variants", "flank", "strands", "labels"}
     if moving and dataset.label_type == "per_letter":
         yield f"`label_type: per_letter` takes no `{min(moving)}`."
     for path in dataset.side_files:
@@ -49,21 +52,46 @@ def _expand_home(dataset: FastaKeys) -> None:
     home = expanduser  # a Path would respell the rest
     for key in filter(dataset.states, ("annotation", "variants", "samples")):
         setattr(dataset, key, home(getattr(dataset, key)))
-    if isinstance(dataset.regions, BedKeys):
-        dataset.regions.bed = home(dataset.regions.bed)
-    beds = dataset.labels.bed if dataset.labels else {}
-    for paths in (beds, dataset.tracks, dataset.aliases if dataset.alias_file else {}):
-        paths.update({name: home(path) for name, path in paths.items()})
+    if isinstance(dataset.tracks, str):
+        dataset.tracks = home(dataset.tracks)
+    if dataset.alias_file:
+        dataset.aliases["file"] = home(dataset.alias_file)
+    for _, keys in dataset.sets:
+        keys.bed = keys.bed and home(keys.bed)
+
+
+def _check_sets(dataset: FastaKeys) -> Iterator[str]:
+    for key, keys in dataset.sets:
+        if not keys.letters and bool(keys.bed) == bool(keys.features):
+            yield f"a set under `{key}` takes either `bed` or `features`."
+        if keys.width and keys.pad is not None:
+            yield f"a set under `{key}` takes either `width` or `pad`, not both."
+        if isinstance(keys.pad, list) and len(keys.pad) != 2:
+            yield f"`pad` under `{key}` takes one number, or two: `[before, after]`."
+
+
+def _check_kinds_of_records(dataset: FastaKeys) -> Iterator[str]:
+    if dataset.spliced and not dataset.are_transcripts:
+        yield "`spliced` needs `regions: transcripts` or `regions: longest_transcripts`."
+    if dataset.background and not dataset.regions:
+        yield "`background` needs `regions`, since it is drawn from what lies between them."
+    if dataset.background and dataset.spliced:
+        yield "`background` does not go with `spliced`, since it has no exons to join."
 
 
 def _complete_classes(labels: GenomeLabelKeys) -> Iterator[str]:
-    """List the classes of `features` and `bed` under `classes`, in their written order."""
-    by_key = {"features": labels.features, "bed": list(labels.bed)}
-    names = [name for key in labels.written for name in by_key.get(key, ())]
-    labels.classes = names if labels.multi or labels.per == "record" else [NO_CLASS, *names]
+    """List the classes of `features`, `bed` and `classes`, in their written order."""
+    by_key = {
+        "features": [(kind, [SetKeys(features=[kind])]) for kind in labels.features],
+        "bed": [(name, [SetKeys(bed=path)]) for name, path in labels.bed.items()],
+        "classes": [(name, as_sets(sets)) for name, sets in labels.classes.items()],
+    }
+    labels.class_list = [LabelClassKeys(*c) for key in labels.written for c in by_key.get(key, ())]
+    names = [label_class.name for label_class in labels.class_list]
+    labels.names = names if labels.multi or labels.per == "record" else [NO_CLASS, *names]
     if not names:
-        yield "`labels` takes `splice_sites`, or a mapping with `features` or `bed`."
-    for name, count in Counter(map(str.casefold, labels.classes)).items():
+        yield "`labels` takes `splice_sites`, or a mapping with `classes`, `features` or `bed`."
+    for name, count in Counter(map(str.casefold, labels.names)).items():
         if count > 1:
             why = ", which class 0 always has" if name == NO_CLASS else " twice"
             yield f"`labels` gives a class the name {name!r}{why}."
@@ -95,31 +123,19 @@ def _read_samples(dataset: FastaKeys, sheet: str) -> Iterator[str]:
 
 
 def _check_annotation(dataset: FastaKeys) -> Iterator[str]:
-    users = [f"`regions: {dataset.regions}`"] if isinstance(dataset.regions, str) else []
+    users = [f"`regions: {dataset.regions}`"] if dataset.are_transcripts else []
     if isinstance(dataset.written.get("labels"), str):
         users.append("`labels: splice_sites`")
-    elif dataset.labels and dataset.labels.features:
-        users.append("`labels.features`")
+    users += ["`features`" for _, keys in dataset.sets if keys.features]
     lacking = [row.name for row in dataset.sample_rows if not row.annotation]
     if users and not dataset.annotation and (lacking or not dataset.samples):
         which = f" The sample sheet has none for {comma_list(lacking)}." if lacking else ""
         yield f"{users[0]} needs `annotation`.{which}"
     if not users:
-        for key in filter(dataset.states, ("annotation", "where")):
+        for key in filter(dataset.states, ("annotation", "where", "min_gt_ag")):
             yield (
                 f"`{key}` would have no effect. It serves `regions: transcripts`, "
-                "`labels: splice_sites` and `labels: {features: [...]}`."
+                "`labels: splice_sites` and `features`."
             )
         for row in dataset.sample_rows:  # a sheet may serve several datasets
             row.annotation = None
-
-
-def _check_tracks(dataset: FastaKeys) -> Iterator[str]:
-    from seqmill.store.fields import FIELDS  # late, as it brings NumPy
-
-    taken = set(FIELDS) | {"base_labels_bounds", "base_soft_mask_bounds"}
-    for name in dataset.tracks:
-        row_keys = {name, f"base_{name}", f"base_{name}_bounds"}
-        if clashes := row_keys & taken:
-            yield f"the track '{name}' clashes with the key `{min(clashes)}` of rows. Rename it."
-        taken |= row_keys

@@ -6,6 +6,7 @@ from seqmill.base.errors import did_you_mean
 from seqmill.config.checks.tokenizer import alphabet_mismatch_message
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.config.keys.exports import EXPORTS, parquet_name
+from seqmill.config.keys.fasta import FastaKeys
 from seqmill.config.keys.output import OutputKeys
 from seqmill.config.keys.section import LETTERED
 from seqmill.config.keys.tokenizers import TokenizerKeys
@@ -40,6 +41,9 @@ def check_output(name: str, config: Config) -> Iterator[str]:
         yield "its datasets share their classes, so they need the same `label_names`."
     if len({frozenset(dataset.label_ignore or []) for dataset in with_cells}) > 1:
         yield "its datasets share their classes, so they need the same `label_ignore`."
+    binned = [d for d in datasets.values() if isinstance(d, FastaKeys) and d.bin]
+    if len({(dataset.bin, *dataset.track_names) for dataset in binned}) > 1:
+        yield "its datasets share `targets`, so they need the same `bin` and tracks' names."
     for dataset_name, dataset in datasets.items():
         yield from _check_dataset(output, dataset_name, dataset, tokenizer)
     if "parquet" in output.export:
@@ -75,6 +79,8 @@ def _check_dataset(
         yield (
             f"`context` is for HDF5 windows and for `flank`, and the dataset '{name}' has neither."
         )
+    if isinstance(dataset, FastaKeys):
+        yield from _check_genome(output, name, dataset, tokenizer)
     if not tokenizer:
         return
     suits = tokenizer.alphabets
@@ -85,6 +91,18 @@ def _check_dataset(
     for export in output.export:
         if reason := EXPORTS[export].refusal(output, dataset, tokenizer):
             yield f"the export {export} {reason}"
+
+
+def _check_genome(
+    output: OutputKeys, name: str, dataset: FastaKeys, tokenizer: TokenizerKeys | None
+) -> Iterator[str]:
+    if dataset.bin and output.pack:
+        yield f"packed rows join records, so they cannot have the bins of '{name}'."
+    if tokenizer and tokenizer.type == "codon" and dataset.spliced == "cds":
+        sizes = {key: getattr(dataset, key) for key in ("window", "stride", "flank")}
+        for key, size in (sizes | {"context": output.context}).items():
+            if size and size % 3:
+                yield f"`{key}` is {size}, which moves the frame of '{name}'. Use a multiple of 3."
 
 
 def _check_row_length(output: OutputKeys, tokenizer: TokenizerKeys | None) -> Iterator[str]:

@@ -181,6 +181,15 @@ class DatasetKeys(Section):
         return self.label_names
 
     @property
+    def track_names(self) -> list[str]:
+        return []
+
+    @property
+    def threads(self) -> int:
+        """How many threads a job that reads it can use."""
+        return 1
+
+    @property
     def records_together(self) -> int:
         """How many records in a row are alleles or strands of one, and are dropped together."""
         return 1

@@ -105,6 +105,17 @@ class KmerKeys(TokenizerKeys, name="kmer"):
 
 
 @dataclass(kw_only=True)
+class CodonKeys(TokenizerKeys, name="codon"):
+    module = "seqmill.tokenizers.types.codon"
+    alphabets = ("dna",)
+    memory_per_byte = 20
+
+    @property
+    def template_length(self) -> int:
+        return 2
+
+
+@dataclass(kw_only=True)
 class TrainedKeys(TokenizerKeys):
     """The keys of the types that learn from datasets."""
 

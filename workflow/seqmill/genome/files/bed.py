@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from seqmill.base.arrays import Array
-from seqmill.base.errors import SeqmillError, warn
+from seqmill.base.errors import SeqmillError
 from seqmill.genome.files.intervals import IntervalFile
 from seqmill.genome.files.tab_files import (
     Lines,
@@ -20,47 +22,107 @@ from seqmill.genome.files.tab_files import (
 
 NO_SUMMIT = -1
 _HEADER = r'(?i)^\s*\S+\s+"?\w*start"?\s+"?\w*(end|stop)"?(\s|$)'
-_MISSING = r"(?i)^(\.|na|nan|null)$"
+_MISSING = r"(?i)^(|\.|na|nan|null)$"
+_NUMBER_LIST = r"^\d{1,11}(,\d{1,11})*,?$"
 
 
-def read_bed(path: str, aliases: Mapping[str, str], as_regions: bool) -> IntervalFile:
-    """Read BED intervals with their `strand`. `as_regions` adds `name`, `score` and `summit`."""
-    chunks, has_blocks = [], False
-    for lines in _data_lines(path):
-        cells = lines.columns("BED", 3, 12)
-        start, end = (lines.positions(cells[i], name, 0) for i, name in ((1, "start"), (2, "end")))
-        has_blocks |= bool((matches(cells[10], r"^\d+,\d") & matches(cells[11], "^0,")).any())
-        others = {"strand": strands(cells[5])}
-        if as_regions:
-            summits = _summits(lines, cells, start, end)
-            others |= {"name": cells[3], "score": cells[4], "summit": summits}
-        chunks.append(lines.intervals(cells[0], start, end, **others))
-    if has_blocks:
-        warn(
-            f"{path}: each line counts from its start to its end, gaps between its blocks "
-            "included. For the blocks alone, convert it with `bedtools bed12tobed6`."
-        )
-    return IntervalFile(path, chunks, aliases)
+class Bed:
+    """A BED file's lines in `file.table`, and the `blocks` that they cover.
 
-
-def _summits(lines: Lines, cells: list[Strings], start: Array, end: Array) -> Array:
-    """Give each narrowPeak line's summit as an offset from its start, and NO_SUMMIT for others.
-
-    narrowPeak has exactly ten columns, and no thickStart and thickEnd as its 7th and 8th.
+    Both have `strand`, `name`, `score` and `summit`. A line that is not BED12 is one block.
     """
-    thick_start, thick_end, summit = (numbers(cells[column]) for column in (6, 7, 9))
+
+    def __init__(self, path: str, aliases: Mapping[str, str]) -> None:
+        chunks, self._blocks = [], []
+        for lines in _data_lines(path):
+            cells = lines.columns("BED", 3, 12)
+            start, end = lines.positions(cells[1], "start", 0), lines.positions(cells[2], "end", 0)
+            blocks = _blocks(lines, cells, start, end)
+            others = {"strand": strands(cells[5]), "name": cells[3], "score": cells[4]}
+            others |= _peak_columns(cells, start, end, np.isin(lines.numbers, blocks["line"]))
+            chunks.append(lines.intervals(cells[0], start, end, **others))
+            self._blocks.append(blocks)
+        self.file = IntervalFile(path, chunks, aliases)
+        if len(self.file.table) and self.file.table.pop("is_macs").all():
+            raise SeqmillError(_MACS_TABLE.format(path))
+
+    def blocks(self) -> pd.DataFrame:
+        table, blocks = self.file.table, pd.concat(self._blocks)
+        blocks = blocks.merge(table.drop(columns=["start", "end"]), on="line")
+        return pd.concat([table[~table["line"].isin(blocks["line"])], blocks], ignore_index=True)
+
+    def summits(self) -> Array:
+        """Give each line's summit as an offset from its start, or NO_SUMMIT.
+
+        Its tenth column is that in a narrowPeak, whose seventh and eighth are no thick part.
+        """
+        table, path = self.file.table, self.file.path
+        summit, is_named = table["summit"].to_numpy(), "narrowpeak" in path.lower()
+        is_offset = (summit >= NO_SUMMIT) & (summit <= table["end"] - table["start"])
+        faulty = ~np.isnan(summit) & ~(is_offset & (summit == np.floor(summit))).to_numpy()
+        if not is_named and (table["is_thick"].all() or (faulty.any() and table["has_more"].any())):
+            return np.full(len(table), NO_SUMMIT)
+        for row in np.flatnonzero(faulty)[:1]:
+            raise SeqmillError(
+                f"{path}, line {table['line'].iloc[row]:,}: the summit, {summit[row]:g}, is no "
+                "offset in the peak. If this is not narrowPeak, keep only its first six columns."
+            )
+        return np.nan_to_num(summit, nan=NO_SUMMIT).astype(np.int64)
+
+
+_MACS_TABLE = (
+    "{}: this is MACS's table of peaks, which counts from 1 and is not BED. Use the "
+    "`_peaks.narrowPeak` or `_peaks.broadPeak` that MACS wrote beside it."
+)
+
+
+def _peak_columns(
+    cells: list[Strings], start: Array, end: Array, has_blocks: Array
+) -> dict[str, Array]:
+    """Give the tenth column, and for each line the signs of what kind of file it is."""
+    thick_start, thick_end, ninth, tenth = map(numbers, cells[6:10])
     is_thick = (start <= thick_start) & (thick_start <= thick_end) & (thick_end <= end)
-    is_peak = ~np.isnan(summit) & matches(cells[10], "^$")
-    if "narrowpeak" not in lines.path.lower():
-        is_peak &= ~(is_thick & ~matches(cells[8], r"[-.]")).all()
-    lines.refuse(
-        is_peak & ((summit < NO_SUMMIT) | (summit > end - start) | (summit != np.floor(summit))),
-        lambda index: (
-            f"the summit, {summit[index]:g}, is no offset within the peak. If this is "
-            "not narrowPeak, keep only its first six columns."
-        ),
+    has_scores = ~np.isnan(thick_start + thick_end + ninth)
+    has_more = ~matches(cells[10], "^$")
+    return {
+        "summit": np.where(has_blocks | (has_more & ~has_scores), np.nan, tenth),
+        "is_thick": is_thick & ~matches(cells[8], r"[-.]"),
+        "has_more": has_more,
+        # Its fourth column is the length of a closed interval, and it has no strand.
+        "is_macs": (numbers(cells[3]) == end - start + 1)
+        & ~np.isnan(numbers(cells[5]) + thick_start),
+    }
+
+
+def _blocks(lines: Lines, cells: list[Strings], start: Array, end: Array) -> pd.DataFrame:
+    """Give the `line`, `start` and `end` of each block of the lines that are BED12."""
+    has_lists = matches(cells[10], _NUMBER_LIST) & matches(cells[11], _NUMBER_LIST)
+    has_lists &= matches(cells[9], r"^\d+$") & matches(cells[11], "^0(,|$)|,")
+    rows = np.flatnonzero(has_lists)
+    sizes, offsets = (
+        pc.split_pattern(pc.ascii_rtrim(cells[c].take(rows), ","), ",") for c in (10, 11)
     )
-    return np.where(is_peak, summit, NO_SUMMIT).astype(np.int64)
+    counts = np.asarray(pc.list_value_length(sizes))
+    is_even = (counts == np.asarray(pc.list_value_length(offsets))) & (
+        counts == numbers(cells[9].take(rows))
+    )
+    # Lone numbers may be further columns of a narrowPeak.
+    is_list = matches(cells[10].take(rows), ",") | matches(cells[11].take(rows), ",")
+    _refuse(lines, rows[is_list & ~is_even], "its blocks' count, sizes and starts do not agree.")
+    owners = np.repeat(rows[is_even], counts[is_even])
+    size, offset = (
+        np.asarray(pc.cast(column.filter(is_even).flatten(), pa.int64()))
+        for column in (sizes, offsets)
+    )
+    low = start[owners] + offset
+    is_whole = np.repeat(is_list[is_even], counts[is_even]) | (low + size == end[owners])
+    _refuse(lines, owners[is_whole & (low + size > end[owners])], "a block passes the line's end.")
+    columns = {"line": lines.numbers[owners], "start": low, "end": low + size}
+    return pd.DataFrame({name: column[is_whole] for name, column in columns.items()})
+
+
+def _refuse(lines: Lines, rows: Array, cause: str) -> None:
+    lines.refuse(np.isin(np.arange(len(lines)), rows), lambda _: cause)
 
 
 def read_bedgraph(path: str, aliases: Mapping[str, str]) -> IntervalFile:
@@ -91,5 +153,7 @@ def _data_lines(path: str) -> Iterator[Lines]:
             first, at_top = lines.text[:1], False
             if matches(first, "^(fixed|variable)Step").any():
                 raise SeqmillError(f"{path}: this is wiggle. Convert it to bigWig or bedGraph.")
+            if matches(first, r"(?i)\WLength\W+(abs_summit|pileup)\W").any():
+                raise SeqmillError(_MACS_TABLE.format(path))
             lines = lines.select(np.arange(len(lines)) >= matches(first, _HEADER).sum())
         yield lines

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, count_of
 from seqmill.base.user_files.decoding import BYTE_ORDER_MARK, ESCAPE_STRAY_BYTES, open_text
+from seqmill.genome.runs import POSITIONS
 
 CHUNK = 8 << 20  # characters
 LONGEST_LINE = 200_000_000  # characters
-POSITIONS = 1 << 36  # no chromosome is as long
 
 Strings = Any  # an Arrow array
 
@@ -95,7 +95,7 @@ def line_chunks(path: str, last: str | None = None) -> Iterator[Lines]:
             text = file.read(CHUNK)
             text += (rest := file.readline(LONGEST_LINE))
             if len(rest) == LONGEST_LINE:
-                raise SeqmillError(f"{path}: the limit is {LONGEST_LINE:,} characters a line.")
+                raise SeqmillError(f"{path}: the limit is {LONGEST_LINE:,} characters per line.")
             if "\0" in text[:1000]:
                 raise SeqmillError(f"{path}: this is binary, or UTF-16. Save it as text in UTF-8.")
             whole = pa.array(

@@ -17,16 +17,16 @@ class Where:
 
     def __init__(self, wanted: dict[str, list[str]] | None) -> None:
         self.wanted = {key: set(values) for key, values in (wanted or {}).items()}
-        self.all_keys = (1 << len(self.wanted)) - 1  # what `matches` gives for a full match
+        self.all_keys = (1 << len(self.wanted)) - 1  # the bits of a full match
         self._keys: Counter[str] = Counter()
         self._values: dict[str, Counter[str]] = {key: Counter() for key in self.wanted}
 
-    def matches(self, attributes: list[str], is_gff3: list[bool]) -> list[int]:
-        """Give each line a bit mask, in which bit i is set if it has a wanted value for key i."""
+    def bits_of(self, attributes: list[str], is_gff3: list[bool]) -> tuple[list[int], list[int]]:
+        """Give each line two bit masks: bit i says that it has key i, and with a wanted value."""
         lines = list(zip(attributes, is_gff3, strict=True))
         for text, gff3 in lines[:: len(lines) // SAMPLED_LINES + 1]:
             self._keys.update((_GFF3_KEY if gff3 else _GTF_KEY).findall(text))
-        bits = [0] * len(lines)
+        stated, bits = [0] * len(lines), [0] * len(lines)
         for bit, (key, wanted) in enumerate(self.wanted.items()):
             in_gff3 = re.compile(rf";\s*{re.escape(key)}\s*=([^;]*)")
             in_gtf = re.compile(rf';\s*{re.escape(key)}\s+("[^"]*"|[^;]*)')
@@ -41,11 +41,12 @@ class Where:
                     ]
                 else:
                     values = [value.strip().strip('"') for value in found]
+                stated[index] |= bool(values) << bit
                 bits[index] |= (not wanted.isdisjoint(values)) << bit
                 for value in values:
                     if len(seen) < MOST_VALUES or value in seen or value in wanted:
                         seen[value] += 1
-        return bits
+        return stated, bits
 
     def nothing_matches(self, path: str) -> SeqmillError:
         return SeqmillError(f"{path}: `where` matches no transcript. {self._cause()}")

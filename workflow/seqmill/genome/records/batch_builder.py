@@ -2,24 +2,26 @@
 
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.base.errors import SeqmillError
 from seqmill.config.input_files import InputFile
 from seqmill.config.keys.fasta import FastaKeys
 from seqmill.genome.files.chromosomes import Chromosomes
 from seqmill.genome.records.labels import base_labels, record_labels
 from seqmill.genome.records.segments import Segments, copy_spans, variant_offsets
-from seqmill.genome.records.split_digests import split_digests
-from seqmill.genome.regions.regions import Fields, Regions, WholeRecords
+from seqmill.genome.records.track_values import TrackValues
+from seqmill.genome.regions.of_sets import WholeRecords
+from seqmill.genome.regions.regions import Fields, Regions
 from seqmill.genome.regions.windows import GenomeWindows
 from seqmill.genome.side_files import SideFiles
-from seqmill.sources.base import LONGEST_RECORD, Batch, Windows
+from seqmill.sources.base import LONGEST_RECORD, Batch, ReadState, Windows
 from seqmill.sources.fasta.header_fields import parse_fields
 from seqmill.sources.fasta.record_fields import RecordFields
-from seqmill.store.records import BASE, LABELS, SOFT_MASK, Records
+from seqmill.store.records import BASE, LABELS, SOFT_MASK, Records, spans_of
 
 ALLELES = ("ref", "alt")
 LARGEST_TRACKS = 4_000_000_000  # bytes for one record
@@ -34,33 +36,33 @@ class BatchBuilder:
     def __init__(
         self,
         infile: InputFile,
-        options: FastaKeys,
+        state: ReadState[FastaKeys],
         files: SideFiles,
         chromosomes: Chromosomes,
         regions: Regions,
         first_number: int,
     ) -> None:
         self._infile = infile
-        self._options = options
+        self._options = state.options
         self._files = files
         self._chromosomes = chromosomes
         self._regions = regions
         self._first_number = first_number
-        self._codes = {file: file.codes_of(chromosomes) for file in files.by_key.values()}
-        self._digests = None
-        self._are_whole = are_whole = isinstance(files.regions, WholeRecords)
-        if options.split.fractions:
-            self._digests = split_digests(chromosomes, regions, options.flank, are_whole)
+        self._classes = files.classes_on(chromosomes)
+        self._tracks = TrackValues(files.tracks, chromosomes, state.threads)
 
     def build(self, windows: GenomeWindows, record_fields: RecordFields) -> Batch:
-        first = int(windows.region[0])
-        region_names, region_fields = self._regions.describe(slice(first, windows.region[-1] + 1))
-        region_indexes = (windows.region - first).tolist()
+        regions, (distinct, inverse) = self._regions, np.unique(windows.region, return_inverse=True)
+        region_names, region_fields = regions.describe(distinct)
+        region_indexes, region_numbers = inverse.tolist(), windows.region.tolist()
         uncut_names = [region_names[region] for region in region_indexes]
         names = self._names(windows, uncut_names)
         self._require_within_limits(windows, names)
         chromosome = self._regions.chromosome[windows.region]
         chrom = [self._chromosomes.names[index] for index in chromosome.tolist()]
+        group_names = uncut_names
+        if regions.group_names:
+            group_names = [regions.group_names[region] for region in region_numbers]
         batch = Batch(
             self._records(windows, chromosome, names, chrom),
             lambda index: f"record '{chrom[index]}', in {names[index]}",
@@ -68,11 +70,11 @@ class BatchBuilder:
                 chrom,
                 2 * (self._first_number + windows.region) + windows.is_alt,
                 windows.span[:, 0],
-                self._digests and [self._digests[region] for region in windows.region.tolist()],
+                regions.digests and [regions.digests[region] for region in region_numbers],
                 self._options.flank,
                 self._options.strands == "both",
                 windows.together,
-                None if self._are_whole else uncut_names,
+                None if isinstance(self._files.regions, WholeRecords) else group_names,
             ),
         )
         shared_fields = cache(self._shared_fields)
@@ -122,49 +124,70 @@ class BatchBuilder:
         starts = source.bounds[chromosome[segments.record]] + segments.start
         segments.copy(letters, source.values, starts)
 
-        tracks, label = {}, None
-        if options.labels and (classes := self._files.classes):
-            inner, of_regions = segments.without_flanks(options.flank), self._regions.transcript
-            transcript = None if of_regions is None else of_regions[windows.region]
-            groups = [
-                label_class.groups(
-                    self._codes[label_class.file][chromosome], segments.strand, transcript
-                )
-                for label_class in classes
-            ]
+        inner = segments.without_flanks(options.flank)
+        tracks, columns = {}, self._places(windows)
+        if options.labels:
+            transcript = self._regions.transcript
+            owners = (
+                chromosome,
+                segments.strand,
+                None if transcript is None else transcript[windows.region],
+            )
             if options.labels.per == "record":
-                label = record_labels(
-                    inner, classes, groups, options.flank, options.labels.min_overlap
-                )
+                lengths, least = np.diff(windows.span).ravel(), options.labels.min_overlap
+                columns["label"] = record_labels(inner, self._classes, owners, lengths, least)
             else:
-                tracks[LABELS] = base_labels(inner, classes, groups, options.labels.multi)
+                tracks[LABELS] = base_labels(inner, self._classes, owners, options.labels.multi)
+        elif options.has_record_labels and self._regions.is_background is not None:
+            columns["label"] = (~self._regions.is_background[windows.region]).astype(np.int8)
         if options.soft_mask:
             tracks[SOFT_MASK] = segments.orient((letters >= ord("a")).view(np.int8))
-        for name, track in self._files.tracks.items():
-            values = np.full(len(letters), np.nan, np.float32)
-            track.fill(values, segments, self._codes[track.file][chromosome])
-            tracks[BASE + name] = segments.orient(values)
-        self._write_alts(letters, windows, segments.bounds)
+        if options.bin:
+            columns["targets"] = self._tracks.by_bin(inner, chromosome, options.flank, options.bin)
+        elif options.track_list:
+            by_name = self._tracks.by_base(segments, chromosome)
+            tracks |= {BASE + name: values for name, values in by_name.items()}
+        self._write_alleles(letters, windows, segments.bounds)
         segments.complement(segments.orient(letters))
         return Records.whole(
             Ragged.of_strings(names),
             Ragged(letters, segments.bounds),
             tracks={name: Ragged(values, segments.bounds) for name, values in tracks.items()},
-            label=label,
             chrom=Ragged.of_strings(chrom),
-            coordinates=windows.coordinates,
             chrom_length=chrom_length,
+            **columns,
         )
 
-    def _write_alts(self, letters: Array, windows: GenomeWindows, bounds: Array) -> None:
-        """Write each variant's ALT bases into the letters of its `alt` record."""
-        if (alt := self._regions.alt) is None:
-            return
-        records = np.flatnonzero(windows.is_alt)
-        targets = bounds[records] + variant_offsets(windows, self._regions)[records]
-        starts, ends = alt.bounds[windows.region[records]], alt.bounds[windows.region[records] + 1]
-        lengths = np.minimum(ends - starts, bounds[records + 1] - targets)
-        copy_spans(letters, targets, alt.values, starts, lengths)
+    def _places(self, windows: GenomeWindows) -> dict[str, Any]:
+        """Give the columns of `Records` that say where each window lies on its chromosome."""
+        regions, coordinates, core = self._regions, windows.coordinates, windows.core
+        columns: dict[str, Any] = {}
+        if regions.blocks is not None:
+            columns["blocks"] = self._blocks(windows, coordinates[:, :2])
+            coordinates = np.column_stack((spans_of(columns["blocks"]), coordinates[:, 2]))
+            core = spans_of(self._blocks(windows, core))
+        if self._options.flank or self._options.short_windows == "pad":
+            columns["core_coordinates"] = core
+        if regions.unchanged is not None:
+            offsets = variant_offsets(windows, regions) + regions.unchanged[windows.region]
+            columns["variant"] = np.where(
+                windows.is_reversed, windows.lengths - 1 - offsets, offsets
+            )
+        return columns | {"coordinates": coordinates}
+
+    def _blocks(self, windows: GenomeWindows, spans: Array) -> Ragged:
+        owner, _, start, length = self._regions.on_genome(windows.region, *spans.T)
+        return Ragged(np.column_stack((start, start + length)), bounds_of(np.bincount(owner)))
+
+    def _write_alleles(self, letters: Array, windows: GenomeWindows, bounds: Array) -> None:
+        """Write each variant's alleles into its records. REF may settle an ambiguous letter."""
+        for is_alt, allele in ((False, self._regions.ref), (True, self._regions.alt)):
+            if allele is not None:
+                records = np.flatnonzero(windows.is_alt == is_alt)
+                targets = bounds[records] + variant_offsets(windows, self._regions)[records]
+                starts, ends = (allele.bounds[windows.region[records] + edge] for edge in (0, 1))
+                lengths = np.minimum(ends - starts, bounds[records + 1] - targets)
+                copy_spans(letters, targets, allele.values, starts, lengths)
 
 
 def _beside(fields: Fields, added: Fields, prefix: str) -> Fields:

@@ -10,9 +10,9 @@ import numpy as np
 
 from seqmill.base.arrays import Array, bounds_of
 from seqmill.base.kernels import kernel
-from seqmill.genome.files.intervals import Runs, keys_of
 from seqmill.genome.regions.regions import Regions
 from seqmill.genome.regions.windows import GenomeWindows
+from seqmill.genome.runs import Runs, keys_of
 
 COMPLEMENT = bytes.maketrans(b"ACGTUacgtu", b"TGCAAtgcaa")  # the other IUPAC codes become N anyway
 _COMPLEMENT_TABLE = np.frombuffer(COMPLEMENT, np.uint8)
@@ -22,8 +22,8 @@ _COMPLEMENT_TABLE = np.frombuffer(COMPLEMENT, np.uint8)
 class Segments:
     """Maps stretches of a batch's records to the stretches of the genome that they copy.
 
-    A record has one segment, and an `alt` has two: up to its variant, and after it. Inserted
-    bases, and those past a chromosome's ends, are in none.
+    A record has one segment, or if it is spliced one for each block. An `alt` has two: up to its
+    variant, and after it. Inserted bases, padding, and bases past a chromosome's ends are in none.
     """
 
     bounds: Array  # of the records, in the batch's arrays
@@ -37,12 +37,16 @@ class Segments:
     def of_windows(
         cls, windows: GenomeWindows, regions: Regions, chrom_length: Array
     ) -> "Segments":
-        lengths, (start, _, strand) = windows.lengths, windows.coordinates.T
-        record, offset, length = np.arange(len(start)), np.zeros_like(start), lengths.copy()
-        if regions.alt is not None and regions.ref_length is not None:
+        lengths, (first, _, strand) = windows.lengths, windows.coordinates.T
+        record, offset, start, length = regions.on_genome(windows.region, *windows.limits.T)
+        offset = offset + (windows.limits[:, 0] - first)[record]
+        if regions.alt is not None and regions.ref is not None:
             alts = np.flatnonzero(windows.is_alt)
             region = windows.region[alts]
-            variant, ref = variant_offsets(windows, regions)[alts], regions.ref_length[region]
+            variant, ref = (
+                variant_offsets(windows, regions)[alts],
+                regions.ref.bounds[region + 1] - regions.ref.bounds[region],
+            )
             alt = regions.alt.bounds[region + 1] - regions.alt.bounds[region]
             length[alts] = np.minimum(variant + np.minimum(ref, alt), lengths[alts])
             record, offset = np.r_[record, alts], np.r_[offset, variant + alt]
@@ -67,8 +71,8 @@ class Segments:
         """Fill each segment from `source`, where segment i begins at `source_starts[i]`."""
         copy_spans(out, self._targets, source, source_starts, self.length)
 
-    def fill(self, out: Array, value: int) -> None:
-        _fill_spans(out, self._targets, self.length, value)
+    def fill(self, out: Array, value: float) -> None:
+        _fill_spans(out, self._targets, self.length, out.dtype.type(value))
 
     def paint(self, out: Array, groups: Array, runs: Runs, values: Array) -> None:
         """Write a value into `out` at each base that lies in a run of its record's group.
@@ -81,8 +85,12 @@ class Segments:
     def covered(self, groups: Array, runs: Runs) -> Array:
         """Count each record's bases that lie in the runs."""
         keys = keys_of(groups[self.record], self.start)
-        bases = runs.covered_before(keys + self.length) - runs.covered_before(keys)
+        bases = runs.covered(keys, keys + self.length)
         return np.bincount(self.record, bases, len(self.strand))
+
+    def runs(self, groups: Array) -> Runs:
+        """Give all that the records hold, as runs. `groups` has one item per record."""
+        return Runs.merged(groups[self.record], self.start, self.start + self.length)
 
     def orient(self, values: Array) -> Array:
         """Reverse the records of the - strand, in place."""
@@ -114,7 +122,7 @@ def copy_spans(out: Array, targets: Array, source: Array, starts: Array, lengths
 
 
 @kernel
-def _fill_spans(out: Array, targets: Array, lengths: Array, value: int) -> None:
+def _fill_spans(out: Array, targets: Array, lengths: Array, value: float) -> None:
     for span in range(len(targets)):
         out[targets[span] : targets[span] + lengths[span]] = value
 

@@ -1,16 +1,15 @@
 """Refusing a genome whose records would be far larger than the genome itself."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from seqmill.base.errors import SeqmillError
 from seqmill.config.input_files import InputFile
 from seqmill.config.keys.fasta import FastaKeys
-from seqmill.genome.files.chromosomes import Chromosomes, read_chromosomes
+from seqmill.genome.files.chromosomes import Chromosomes
+from seqmill.genome.regions.background import Placed
 from seqmill.genome.regions.regions import Regions
-from seqmill.genome.side_files import SideFiles
 from seqmill.sources import growth
 from seqmill.sources.base import ReadState
 
@@ -24,10 +23,15 @@ class GrowthCheck:
     is read for its true total. An ordinary config never pays for that second reading.
     """
 
-    def __init__(self, infile: InputFile, state: ReadState[FastaKeys], files: SideFiles) -> None:
+    def __init__(
+        self,
+        infile: InputFile,
+        state: ReadState[FastaKeys],
+        place_again: Callable[[], Iterable[Placed]],
+    ) -> None:
         self._infile = infile
         self._state = state
-        self._files = files
+        self._place_again = place_again
         self._letters_read = self._letters = 0
         self._has_passed = False
 
@@ -43,7 +47,7 @@ class GrowthCheck:
             self._has_passed = True
 
     def _require_little_padding(self, chromosomes: Chromosomes, regions: Regions) -> None:
-        past_the_end = regions.end - chromosomes.letters.lengths[regions.chromosome]
+        past_the_end = regions.last_end - chromosomes.letters.lengths[regions.chromosome]
         overhangs = np.maximum(-regions.start, past_the_end) + self._state.options.flank
         if (longest := int(overhangs.max(initial=0))) > LONGEST_PADDING:
             name = chromosomes.names[regions.chromosome[overhangs.argmax()]]
@@ -55,9 +59,7 @@ class GrowthCheck:
             )
 
     def _totals(self) -> tuple[int, int]:
-        state = replace(self._state.uncounted(), wants=self._state.wants)
-        groups = read_chromosomes(self._infile, state, unique=False)
-        return self._count((group, self._files.regions.on(group, state)) for group in groups)
+        return self._count((placed.chromosomes, placed.regions) for placed in self._place_again())
 
     def _count(self, groups: Iterable[tuple[Chromosomes, Regions]]) -> tuple[int, int]:
         """Count the letters of these chromosomes, and those of the records made from them."""

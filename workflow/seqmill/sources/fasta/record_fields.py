@@ -22,19 +22,27 @@ Owner = TypeVar("Owner")
 class RecordFields:
     """Turns the fields of one file's records into metadata, labels, splits and groups.
 
-    `kind` is what messages call the owner of the fields, such as "header".
+    `kind` is what messages call the owner of the fields, such as "header". `label_field` is the
+    spelling of `label_column` among them, where that is not in lower case.
     """
 
-    def __init__(self, infile: InputFile, state: ReadState[FastaKeys], kind: str) -> None:
+    def __init__(
+        self,
+        infile: InputFile,
+        state: ReadState[FastaKeys],
+        kind: str,
+        label_field: str | None = None,
+    ) -> None:
         self._kind = kind
         self._infile = infile
         self._several_files = state.several_files
-        self._label_column = state.options.label_field
+        self._label_column = label_field or state.options.label_field
         self._labels = LabelCells(state.options)
         self._split_column = SplitColumn(state.options)
         self._state = state
         not_labels = ("description", *state.options.split.columns.values())
         self._label_field = LabelField(infile, state, self._may_have_labels, not_labels)
+        self._label_field.name = self._label_column
         self._cuts_labelled_records = False
 
     @property

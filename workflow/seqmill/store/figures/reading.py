@@ -4,6 +4,11 @@ from collections.abc import Iterator, Mapping
 
 from seqmill.base.errors import count_of
 
+
+def _left_out(noun: str, which: str) -> tuple[str, str]:
+    return f"{noun} {which} was left out", f"{noun}s {which} were left out"
+
+
 # The singular and plural wording of each count of things that were left out.
 _DROPPED = {
     "skipped_records": ("bad record was skipped", "bad records were skipped"),
@@ -25,6 +30,13 @@ _DROPPED = {
         "transcript across a circular chromosome's origin was left out",
         "transcripts across a circular chromosome's origin were left out",
     ),
+    "transcripts_of_unknown_exons": _left_out("transcript", "with no exon or CDS line"),
+    "transcripts_without_strand": _left_out("transcript", "of unknown strand"),
+    "transcripts_in_pieces": _left_out("transcript", "spliced in trans"),
+    "transcripts_without_cds": _left_out("transcript", "with no CDS"),
+    "short_windows": _left_out("window", "shorter than `window`"),
+    "avoided_records": _left_out("record", "touching `avoid`"),
+    "avoided_bases": _left_out("base", "in `avoid`"),
     "alleles_without_bases": (
         "ALT that is symbolic, a breakend, `*` or `.` was left out",
         "ALTs that are symbolic, breakends, `*` or `.` were left out",
@@ -39,6 +51,23 @@ _CHANGED = {
     "transcripts_without_exon_lines": (
         "transcript has no exon lines, so its other lines stand for them",
         "transcripts have no exon lines, so their other lines stand for them",
+    ),
+    "transcripts_without_parts": (
+        "transcript has no exon or CDS line, and is only a span",
+        "transcripts have no exon or CDS line, and are only spans",
+    ),
+    "trans_spliced_transcripts": (
+        "trans-spliced transcript was read in pieces",
+        "trans-spliced transcripts were read in pieces",
+    ),
+    "exons_without_transcript": ("exon names no transcript", "exons name no transcript"),
+    "gaps_too_short_for_introns": (
+        "gap between exons is too short to be an intron",
+        "gaps between exons are too short to be introns",
+    ),
+    "features_cut_at_an_end": (
+        "feature was cut at its chromosome's end",
+        "features were cut at their chromosomes' ends",
     ),
     "donors_that_are_acceptors": (
         "donor is also an acceptor, and is labelled as that",
@@ -60,6 +89,11 @@ WORTH_A_LOOK = (
     "empty_records",
     "features_on_other_chromosomes",
     "transcripts_across_the_origin",
+    "transcripts_without_parts",
+    "transcripts_without_strand",
+    "transcripts_in_pieces",
+    "exons_without_transcript",
+    "features_cut_at_an_end",
     "alleles_without_bases",
     "variants_that_failed_a_filter",
     "variants_past_the_window",
