@@ -20,6 +20,10 @@ REQUIREMENTS = {
     "fastokens 0.3.5": ["fastokens==0.3.5", NUMPY],
     "tiktoken 0.14.0": ["tiktoken==0.14.0", NUMPY],
     "pyBigWig 0.3.29": ["pybigwig==0.3.29", NUMPY],
+    "loaders": [
+        *(f"--editable={REPOSITORY}", f"--constraint={LOCK}", "torch==2.13.0"),
+        *("datasets", "transformers", "bpnet-lite==1.1.0"),
+    ],
     "tangermeme 1.6.0": ["tangermeme==1.6.0"],
 }
 

@@ -19,6 +19,7 @@ STAGES = {
     "extract": ("extract", "index_records"),
     "train": ("count", "train"),
     "encode": ("encode", "index_tokens", "stats"),
+    "export": ("export", "dataset_card"),
 }
 
 
@@ -42,7 +43,7 @@ def run(config: dict[str, Any], steps: list[str], threads: int) -> dict[str, Any
     compilations, plan = _compilations(), Plan.of_config(load_config(config))
     for step in (step for stage in steps for step in STAGES[stage]):
         for job in (job for job in plan.jobs.values() if job.step == step):
-            values = {"threads": str(threads), "mem_mb": "1000000"}
+            values = {"threads": str(threads), "mem_mb": "1000000", "suffix": "-00000.parquet"}
             for shard in _shards(plan) if "shard" in job.late_fields() else [""]:
                 run_job(job.started(values | {"shard": shard}))
     return {"compiled": bool(compilations)}

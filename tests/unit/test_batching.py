@@ -1,12 +1,16 @@
 """`collate`, `to_bases`, and what reading one row costs."""
 
+import copy
 import json
+import pickle
+import resource
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import seqmill
-from helpers import fasta, labelled, random_dna, rows_of, source
+from helpers import fasta, labelled, plain, random_dna, rows_of, source
 from seqmill.store.array_file import _OpenArrayFile
 from shared_data import REPOSITORY
 from step_calls import run_steps
@@ -113,3 +117,27 @@ def test_a_row_costs_the_same_reads_in_a_larger_output(tmp_path, monkeypatch):
         return sizes
 
     assert values_read(20) == values_read(200) != []
+
+
+def test_rows_that_a_loader_asks_for_act_as_a_list_of_dicts(tmp_path):
+    rows = opened(run_steps(tmp_path, fasta(tmp_path, {"a": "ACGT", "b": "GGCAT"}), K3))
+    expected = plain([rows[1], rows[0]])
+    for use in (list, copy.copy, lambda own: pickle.loads(pickle.dumps(own)), lambda own: own[:]):
+        assert plain(use(rows.__getitems__([1, -2]))) == expected
+    assert plain(sum([rows.__getitems__([1]), rows.__getitems__([0])], [])) == expected  # noqa: RUF017
+    with pytest.raises(IndexError):
+        rows.__getitems__([2])
+
+
+def test_a_batch_from_more_shards_than_may_be_open(tmp_path):
+    dataset = fasta(tmp_path, {f"r{n}": random_dna(20 + 7 * n, n) for n in range(60)})
+    rows = opened(run_steps(tmp_path, dataset, K3, {"shuffle": True}, shard_size=1))
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (len([*Path("/proc/self/fd").iterdir()]) + 30, limits[1])
+    )
+    try:
+        together = rows[:]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert plain(together) == plain(rows[number] for number in range(60))

@@ -154,6 +154,33 @@ def test_a_masked_glycan_comes_with_nothing_that_tells_its_tokens(tmp_path):
     assert ((labels != -100) == (ids > 4)).all()  # a residue type in brackets is not special
 
 
+def test_a_masked_glycans_features_are_blank_for_each_residue_with_a_chosen_token(tmp_path):
+    path = str(REPOSITORY / "config/example/glycans.tsv")
+    dataset = {"format": "table", "alphabet": "glycan", "path": path}
+    rows, _ = opened(tmp_path, dataset, {"type": "wurcs_bpe", "num_merges": 100})
+    keys = [
+        "residue_ids",
+        "unique_res_ids",
+        "linkage_types",
+        "residue_distances",
+        "distance_matrix",
+    ]
+    stored, batch = rows.collate(rows[:]), rows.batch(range(len(rows)), masked=0.1, keys=keys)
+    for row, labels in enumerate(batch["labels"]):
+        residues = stored["residue_ids"][row]
+        hidden = list(set(residues[labels != -100]) - {-1})
+        blank = np.isin(residues, hidden) | (labels != -100)
+        assert (batch["linkage_types"][row, blank] == 0).all()
+        assert (batch["residue_distances"][row, hidden] == -1).all()
+        assert (batch["distance_matrix"][row][:, blank] == -1).all()
+        assert (
+            batch["unique_res_ids"][row] == np.where(blank, -1, stored["unique_res_ids"][row])
+        ).all()
+    assert (batch["linkage_types"] > 0).sum() > 50
+    with pytest.raises(SeqmillError, match="tells of later tokens"):
+        rows.collator(causal=True, keys=keys)
+
+
 @pytest.mark.parametrize(
     "archive", sorted((REPOSITORY / "tests/released").glob("*.tar.xz")), ids=lambda path: path.name
 )

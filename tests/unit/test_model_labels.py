@@ -109,7 +109,7 @@ def test_a_missing_number_reaches_a_model_only_if_asked_for(tmp_path, cells, lab
     np.testing.assert_equal(labels_of(rows, keep_missing=True)[1][1], rows[1]["label"])
     assert np.isfinite(rows.batch([1], masked=0.15)["labels"]).all()
     with pytest.raises(SeqmillError, match="a batch: the label is missing"):
-        rows.labelled().collator().arrays(rows[:], [0] * 3)
+        rows.labelled().collator().arrays(rows[:], 0)
 
 
 def test_labelled_rows_keep_their_order_across_shards_and_shuffling(tmp_path):
@@ -145,7 +145,7 @@ def test_a_split_with_no_labels_is_only_predicted(tmp_path, cells, label_type):
     train = opened(tmp_path, dataset | {"path": {"train": dataset["path"], "test": test}})
     test = seqmill.open_output(tmp_path / "results/outputs/o", "test")
     assert "labels" in train.batch([0])
-    for batch in (test.batch([0]), train.collator().arrays(test[:], [0])):
+    for batch in (test.batch([0]), train.collator().arrays(test[:], 0)):
         assert batch.keys() == {"input_ids", "attention_mask"}
     with pytest.raises(SeqmillError, match="none of its rows has a label"):
         test.labelled()
@@ -160,7 +160,7 @@ def test_packed_rows_with_labels_have_no_attention_mask(tmp_path):
 
 def test_labels_that_trainer_took_out_of_a_row_still_reach_the_loss(tmp_path):
     rows = opened(tmp_path, labelled(tmp_path, ["ACG"], [[0, 1, 2]]))
-    batch = rows.collator().arrays([{"input_ids": rows[0]["input_ids"]}], [0])
+    batch = rows.collator().arrays([{"input_ids": rows[0]["input_ids"]}], 0)
     assert batch["labels"].tolist() == [[-100, 0, 1, 2, -100]]
 
 

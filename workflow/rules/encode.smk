@@ -62,6 +62,7 @@ rule stats:
         steps.stats.inputs,
     output:
         paths.stats(),
+        paths.output_tokenizer_files(),
         receipt=steps.stats.receipt,
     log:
         steps.stats.log,

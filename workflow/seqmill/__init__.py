@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from seqmill.api.batches import to_bases
     from seqmill.api.bedgraph import write_bedgraph
     from seqmill.api.reader import open_output
+    from seqmill.api.to_bases import to_bases
     from seqmill.api.tokenizer import Tokenizer
     from seqmill.base.errors import SeqmillError
 
@@ -18,7 +18,7 @@ _HOMES = {
     "SeqmillError": "base.errors",
     "Tokenizer": "api.tokenizer",
     "open_output": "api.reader",
-    "to_bases": "api.batches",
+    "to_bases": "api.to_bases",
     "write_bedgraph": "api.bedgraph",
 }
 

@@ -50,6 +50,13 @@ def _parser() -> argparse.ArgumentParser:
     show.add_argument("--start", type=int, default=0, help="the first row (default: 0)")
     show.add_argument("--rows", type=int, default=3, help="how many (default: 3)")
     show.add_argument("--tokens", type=int, default=40, help="the most from each (default: 40)")
+    drawn = show.add_argument_group("to show the rows as a batch draws them")
+    drawn.add_argument("--masked", type=float, metavar="SHARE", help="of the tokens, as 0.15")
+    drawn.add_argument("--causal", action="store_true", default=None, help="predict every token")
+    drawn.add_argument("--reverse-complement", type=float, metavar="CHANCE", help="as 0.5")
+    drawn.add_argument("--crop", type=int, metavar="N", help="letters of the core")
+    drawn.add_argument("--soft-mask-weight", type=float, metavar="W", help="of lower case")
+    drawn.add_argument("--seed", type=int, help="by default 0")
     show.set_defaults(command=_show)
 
     verify = commands.add_parser("verify", help="check results against their manifest")
@@ -98,10 +105,12 @@ def _show(options: argparse.Namespace) -> int:
     splits = splits_of(options.output)
     split = options.split or ("train" if "train" in splits else splits[0])
     rows = open_output(options.output, split)
+    names = ("masked", "causal", "reverse_complement", "crop", "soft_mask_weight", "seed")
+    drawn = {name: value for name in names if (value := getattr(options, name)) is not None}
     print(f"{options.output}, split {split}: {len(rows):,} rows")
     width = shutil.get_terminal_size().columns
     for index in range(len(rows))[options.start :][: max(options.rows, 0)]:
-        print(f"\n{format_row(rows, index, max(options.tokens, 1), width)}")
+        print(f"\n{format_row(rows, index, max(options.tokens, 1), width, drawn)}")
     return 0
 
 

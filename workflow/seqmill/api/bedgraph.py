@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from seqmill.api.batches import to_bases
+from seqmill.api.to_bases import to_bases
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError, comma_list
 from seqmill.base.files import atomic_path

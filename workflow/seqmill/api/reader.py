@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 
-from seqmill.api import batches
-from seqmill.api.model_inputs import READ_KEYS, Collator
-from seqmill.api.row_origin import Origin, with_origin
 from seqmill.api.variant_pairs import variant_pairs
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
+from seqmill.batches import padding
+from seqmill.batches.collator import Collator
+from seqmill.batches.options import Options
+from seqmill.batches.row_origin import UnreadRows, read_rows, with_origin
 from seqmill.rows.build import Row, all_rows
 from seqmill.rows.opened_split import OpenedSplit
 from seqmill.store import indexes
@@ -53,6 +54,7 @@ class Rows(Sequence[Row]):
         self.track_names: list[str] = split.index.get("track_names", [])
         self._split = split
         self._labelled = labelled
+        self._collators: dict[Options, Collator] = {}
 
     def __len__(self) -> int:
         return len(self._split if self._labelled is None else self._labelled)
@@ -65,9 +67,13 @@ class Rows(Sequence[Row]):
 
     def __getitem__(self, index: SupportsIndex | slice) -> Row | list[Row]:
         if isinstance(index, slice):
-            return [self[number] for number in range(len(self))[index]]
+            return read_rows(self._split, self._positions(range(len(self))[index]))
         position = self._position(operator.index(index))
-        return self._with_origin(self._split.read(position), position)
+        return with_origin(self._split.read(position), self._split, position)
+
+    def __getitems__(self, indexes: Iterable[SupportsIndex]) -> list[Row]:
+        """Give these rows to a `DataLoader`. They are read only as far as its collator needs."""
+        return UnreadRows(self._split, self._positions(indexes))
 
     def labelled(self) -> "Rows":
         """Give the rows whose record has its label, with no value missing."""
@@ -86,32 +92,30 @@ class Rows(Sequence[Row]):
 
     def collate(self, rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         """Pad rows into a batch, with one NumPy array for each key. Text stays a list."""
-        return batches.collate(rows, padding_id(self._split.index["roles"]))
+        return padding.collate(rows, padding_id(self._split.index["roles"]))
 
-    def collator(
-        self, causal: bool = False, *, masked: float | None = None, keep_missing: bool = False
-    ) -> Collator:
+    def collator(self, causal: bool = False, **options: Any) -> Collator:
         """Give a `data_collator` for `Trainer`, or a `collate_fn` for `DataLoader`, for PyTorch.
 
-        Its `labels` are the ids of the `masked` share of the tokens, all the ids with `causal`,
-        and else the rows' labels. With `keep_missing`, missing ones reach the model as NaN or -100.
+        Its `labels` are the ids of the `masked` share of the tokens, all the ids with `causal`, and
+        else the rows' labels. The other options are `reverse_complement`, `crop`, `one_hot`,
+        `targets`, `soft_mask_weight`, `keys` and `keep_missing`.
         """
-        only_labelled = self._labelled is not None
-        return Collator(
-            self._split, only_labelled, causal=causal, masked=masked, keep_missing=keep_missing
-        )
+        checked = Options.of_arguments(options | {"causal": causal})
+        if checked not in self._collators:
+            self._collators[checked] = Collator(self._split, self._labelled is not None, checked)
+        return self._collators[checked]
 
     def batch(
-        self, indexes: Iterable[SupportsIndex], seed: int = 0, **options: Any
+        self, indexes: Iterable[SupportsIndex], seed: int | None = 0, **options: Any
     ) -> dict[str, Any]:
         """Give the batch of these rows that `collator(**options)` would, as NumPy arrays.
 
-        A row's mask depends only on `seed` and its index.
+        What a row draws depends only on `seed` and its index. With `seed=None` it gets what a
+        held-out row does from the collator: fixed masks, its own strand and the middle crop.
         """
-        collator = self.collator(**options)
-        positions = [self._position(operator.index(index)) for index in indexes]
-        rows = list(map(self._with_origin, self._split.read_many(positions, READ_KEYS), positions))
-        return collator.arrays(rows, [operator.index(seed)] * len(rows))
+        seed = None if seed is None else operator.index(seed)
+        return self.collator(**options).arrays(self.__getitems__(indexes), seed)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """Give a table with one line per row: its scalar keys and its `metadata` fields.
@@ -130,9 +134,12 @@ class Rows(Sequence[Row]):
         order = order if self._labelled is None else order[self._labelled]
         return pandas.DataFrame([lines[number] for number in order])
 
-    def _with_origin(self, row: Row, position: int) -> Row:
-        row["input_ids"] = with_origin(row["input_ids"], Origin(self._split, position))
-        return row
+    def _positions(self, indexes: Iterable[SupportsIndex]) -> Array:
+        numbers = np.fromiter(map(operator.index, indexes), np.int64)
+        for outside in numbers[(numbers < -len(self)) | (numbers >= len(self))][:1]:
+            raise IndexError(f"row {outside} of {len(self)}")
+        numbers = np.where(numbers < 0, numbers + len(self), numbers)
+        return numbers if self._labelled is None else self._labelled[numbers]
 
     def _position(self, index: int) -> int:
         """Convert an index into these rows to a position in the whole split."""

@@ -3,20 +3,22 @@
 import json
 import unicodedata
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from seqmill.api.batches import is_track
 from seqmill.api.reader import Rows, preview, token_names
 from seqmill.base.arrays import Array
 from seqmill.base.errors import comma_list, count_of
+from seqmill.batches.padding import is_track
+from seqmill.batches.reading import OF_THE_RECORD
 from seqmill.glycans import linkage_types
 from seqmill.rows.build import Row
 from seqmill.store.fields import FIELDS
 
 LONGEST_CELL = 40  # characters
 # Per-token fields that are shown in another form, or not at all.
-WITHOUT_PLAIN_LINE = ("input_ids", "labels", "attention_mask", "offsets")
+WITHOUT_PLAIN_LINE = ("input_ids", "labels", "attention_mask", "offsets", "loss_weight")
 
 
 def excerpt(row: Row, most: int) -> slice:
@@ -51,10 +53,17 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
         for name, column in zip(rows.label_names or [], row["labels"][part].T, strict=True):
             lines[f"label {escape_and_shorten(name)}"] = list(map(str, column))
     elif "labels" in row:
-        names = {n: name for n, name in enumerate(rows.label_names or []) if name != "none" or n}
+        classes = {n: name for n, name in enumerate(rows.label_names or []) if name != "none" or n}
         lines["label"] = [
-            escape_and_shorten(names.get(label, str(label))) for label in row["labels"][part]
+            escape_and_shorten(classes.get(label, str(label))) for label in row["labels"][part]
         ]
+    if "predicted" in row:
+        names = token_names(rows, np.maximum(ids := row["predicted"][part], 0))
+        lines["to predict"] = [
+            escape_and_shorten(name) * int(n >= 0) for name, n in zip(names, ids, strict=True)
+        ]
+    if "loss_weight" in row:
+        lines["weight"] = [f"{weight:.2g}" for weight in row["loss_weight"][part]]
     for key in (key for key in row if key not in WITHOUT_PLAIN_LINE):
         if is_track(row, key):
             lines[f"mean {key}"] = [f"{value:.3g}" for value in row[key][part]]
@@ -81,9 +90,28 @@ def escape_and_shorten(text: str, most: int = LONGEST_CELL) -> str:
     return escaped if len(text) <= most else f"{escaped[: most - 1]}…"
 
 
-def format_row(rows: Rows, index: int, most: int, width: int) -> str:
-    """Format row `index` for a terminal `width` columns wide, with at most `most` of its tokens."""
+def drawn_row(rows: Rows, index: int, options: dict[str, Any]) -> Row:
+    """Give row `index` as `rows.batch` draws it with these options, in the form of a preview."""
     row = preview(rows, index)
+    moving = [key for key in ("start", "end", "strand", "blocks", "truncated") if key in row]
+    batch = rows.batch([index], keys=moving, **options)
+    drawn = {key: value[0] for key, value in batch.items() if key != "use_cache"}
+    if options.get("masked") or options.get("causal"):
+        drawn["predicted"] = drawn.pop("labels")
+    elif "labels" not in row:  # then they are the record's
+        drawn.pop("labels", None)
+    kept = {key: row[key] for key in row.keys() & OF_THE_RECORD}
+    return kept | drawn | {"length": len(drawn["input_ids"])}
+
+
+def format_row(
+    rows: Rows, index: int, most: int, width: int, options: dict[str, Any] | None = None
+) -> str:
+    """Format row `index` for a terminal `width` columns wide, with at most `most` of its tokens.
+
+    With `options`, it is the row that a batch draws.
+    """
+    row = drawn_row(rows, index, options) if options else preview(rows, index)
     part, length = excerpt(row, most), row["length"]
     name = escape_and_shorten(row["id"], 80)
     title = f"Row {index:,}: {name}, part {row['row_in_record']}, {length:,} tokens"

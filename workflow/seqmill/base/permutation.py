@@ -1,10 +1,11 @@
-"""A seeded permutation of `range(size)`, computed on demand so that it takes no memory.
+"""A seeded permutation of `range(size)`, computed on demand so that it needs no memory.
 
 It is a Feistel network on the least even number of bits that holds those numbers. A result past the
 size goes through it again. The order is part of the stored formats, and must never change.
 """
 
 import hashlib
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from seqmill.base.arrays import Array
 
 _ROUNDS = 8
+_LISTED = 1 << 18  # up to this size, batches look their rows up in a list
 _WORD = (1 << 64) - 1
 
 
@@ -27,13 +29,27 @@ class Permutation:
             pass
         return position
 
+    def items_at(self, positions: Array) -> Array:
+        """Return what `item_at` would for each position."""
+        if self._size <= _LISTED:
+            items: Array = self._items[positions]
+            return items
+        return self._walk(positions, self._keys)
+
     def positions_of(self, items: Array) -> Array:
         """Return the position of each item, which is the inverse of `item_at`."""
-        positions, outside = items.astype(np.uint64), np.arange(len(items))
+        return self._walk(items, self._keys[::-1])
+
+    @cached_property
+    def _items(self) -> Array:
+        return self._walk(np.arange(self._size), self._keys)
+
+    def _walk(self, numbers: Array, keys: list[int]) -> Array:
+        numbers, outside = numbers.astype(np.uint64), np.arange(len(numbers))
         while len(outside):
-            positions[outside] = self._scramble(positions[outside], self._keys[::-1])
-            outside = outside[positions[outside] >= self._size]
-        return positions.astype(np.int64)
+            numbers[outside] = self._scramble(numbers[outside], keys)
+            outside = outside[numbers[outside] >= self._size]
+        return numbers.astype(np.int64)
 
     def _scramble(self, value: Any, keys: list[int]) -> Any:
         """Apply the Feistel rounds to an int or a uint64 array. Reversed keys undo them."""

@@ -1,7 +1,7 @@
 """Encoding a batch of records into the arrays of a token shard."""
 
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from seqmill.labels.word_spans import without_spaces
 from seqmill.store.alphabets import ALPHABETS, letters_of
 from seqmill.store.array_file import Arrays, ragged_arrays
 from seqmill.store.records import LABELS, Records, stored_arrays
+from seqmill.store.row_facts import RowFacts
 from seqmill.store.row_windows import cut_rows, only_unknown
 from seqmill.store.token_shards import FORMAT, VERSION, RowTable
 from seqmill.store.tokens import Tokens
@@ -35,10 +36,18 @@ def trim_context(records: Records, context: int | None, flank: int) -> tuple[Rec
     """
     if context is None:
         return records, None
-    lengths = records.sequence.lengths[:, None]
-    inner = lengths * np.array([0, 1]) + np.array([flank, -flank]) if flank else records.core
-    spans = np.clip(inner + np.array([-context, context]), 0, lengths)
+    spans = _without_context(records, flank) + np.array([-context, context])
+    spans = np.clip(spans, 0, records.sequence.lengths[:, None])
     return records.within(spans), spans[:, 0]
+
+
+def _without_context(records: Records, flank: int) -> Array:
+    """Give each record's start and end within its `flank`, or within the context that HDF5 has."""
+    if records.chrom is None:
+        return records.core
+    lengths = records.sequence.lengths[:, None]
+    inner: Array = np.clip(lengths * np.array([0, 1]) + np.array([flank, -flank]), 0, lengths)
+    return inner
 
 
 def build_shard(
@@ -50,7 +59,11 @@ def build_shard(
     """
     keys = encoding.rows
     records, origins = trim_context(source, keys.context, encoding.flank)
-    as_read = _as_the_model_reads(records, model) if encoding.keeps_rare_residues else None
+    as_read = (
+        replace(records, sequence=as_the_model_reads(records.sequence, model))
+        if encoding.keeps_rare_residues
+        else None
+    )
     tokens = model.encode((as_read or records).sequence)
     template = model.template if keys.add_special_tokens else ([], [])
     added = sum(map(len, template))
@@ -76,7 +89,7 @@ def build_shard(
     if origins is not None:
         arrays["origins"] = downcast(origins)
 
-    letters = ALPHABETS.get(encoding.alphabet)
+    letters, rule = ALPHABETS.get(encoding.alphabet), None
     if keys.drop_empty and letters:
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
@@ -124,6 +137,13 @@ def build_shard(
         "tally": tally,
         **scheme.shard_header,
     }
+    if letters:
+        core = _without_context(source, encoding.flank) - (
+            0 if origins is None else origins[:, None]
+        )
+        if (np.diff(core).ravel() < records.sequence.lengths).any():
+            arrays["core_span"] = downcast(core)
+        header["facts"] = asdict(_facts(encoding, rule, core[rows.record], rows))
     if records.extra_tracks:
         header["tracks"] = [k for k in records.tracks if k != LABELS]
     if encoding.dataset_in_mix:
@@ -131,12 +151,25 @@ def build_shard(
     return Arrays(header, arrays), as_read or records, tokens
 
 
-def _as_the_model_reads(records: Records, model: Model) -> Records:
-    """Give the records with X for each rare residue that the model has no token for."""
+def _facts(encoding: Encoding, rule: str | None, cores: Array, rows: RowTable) -> RowFacts:
+    lengths = np.diff(np.clip(cores, rows.start[:, None], rows.end[:, None])).ravel()
+    return RowFacts(
+        encoding.rows.max_length,
+        rule,
+        encoding.stranded_labels,
+        encoding.keeps_rare_residues,
+        encoding.tracks,
+        [int(lengths.min()), int(lengths.max())] if len(rows) else [],
+        bool((lengths % (encoding.tracks.bin or 1)).any()),
+    )
+
+
+def as_the_model_reads(proteins: Ragged, model: Model) -> Ragged:
+    """Give the proteins with X for each rare residue that the model has no token for."""
     letters = letters_of("protein", model.known_residues())
     assert letters is not None
-    values = np.frombuffer(records.sequence.values.tobytes().translate(letters.table), np.uint8)
-    return replace(records, sequence=Ragged(values, records.sequence.bounds))
+    values = np.frombuffer(proteins.values.tobytes().translate(letters.table), np.uint8)
+    return Ragged(values, proteins.bounds)
 
 
 def _label(

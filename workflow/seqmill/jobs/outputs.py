@@ -1,7 +1,7 @@
 """The jobs that make an output's rows, statistics and exports."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from seqmill.base.demand import SORTING_BYTES, Demand
@@ -13,6 +13,7 @@ from seqmill.config.model import Config
 from seqmill.jobs.job import IndexOf, Job, at_start, shard_names, size_of
 from seqmill.labels.matching import LabelKeys
 from seqmill.store import indexes
+from seqmill.store.row_facts import TrackFacts
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Encoding(Typed):
     flank: int = 0
     genome_labels: LabelPlace | None = None
     dataset_in_mix: str | None = None  # the name that rows get, if the output has a list
+    stranded_labels: bool = False
+    tracks: TrackFacts = field(default_factory=TrackFacts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,12 +148,13 @@ class Stats(Job, step="stats"):
 
     def inputs(self) -> Iterator[str]:
         yield from map(self.paths.leakage, self.measured)
+        yield from self.paths.tokenizer_files(self.keys.tokenizer)
         for split in self.splits:
             yield self.paths.token_index(self.output, split)
             yield self.paths.receipt(f"index_tokens/{self.output},{split}")
 
     def writes(self, config: Config) -> Iterable[str]:
-        return [self.paths.stats(self.output)]
+        return [self.paths.stats(self.output), *self.paths.output_tokenizer_files(self.output)]
 
 
 @dataclass(frozen=True, kw_only=True)

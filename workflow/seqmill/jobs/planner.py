@@ -12,6 +12,7 @@ from seqmill.config.input_files import InputFile, matching_files, signature, tok
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.config.keys.exports import EXPORTS
 from seqmill.config.keys.fasta import FastaKeys
+from seqmill.config.keys.genome import unpaired
 from seqmill.config.keys.output import OutputKeys
 from seqmill.config.keys.split import TRAIN, SplitKeys
 from seqmill.config.keys.tokenizers import MergingKeys, PretrainedKeys, TokenizerKeys
@@ -22,6 +23,7 @@ from seqmill.jobs.outputs import DatasetCard, Encode, Encoding, Export, IndexTok
 from seqmill.jobs.tokenizers import CountWords, Fetch, Train
 from seqmill.jobs.whole_run import Cleanup, Manifest, Report
 from seqmill.labels.matching import LabelKeys
+from seqmill.store.row_facts import TrackFacts
 
 # Where jobs can share a file, each gets this many bytes for each symbol of `shard_size`, as
 # one-hot arrays take. Their number then follows from the files' size, with none opened.
@@ -189,6 +191,7 @@ class Planner:
                         keys.flank,
                         keys.genome_labels,
                         dataset if prefix else None,
+                        *_strands_and_tracks(keys),
                     ),
                 )
             yield IndexTokens(
@@ -312,3 +315,12 @@ def _group_small_files(files: list[InputFile], shard_size: int) -> list[list[Inp
         groups[-1].append(file)
         filled += file.size
     return groups
+
+
+def _strands_and_tracks(keys: DatasetKeys) -> tuple[bool, TrackFacts]:
+    """Tell whether a dataset's labels hold on one strand only, and how its tracks turn."""
+    if not isinstance(keys, FastaKeys):
+        return False, TrackFacts()
+    stranded = keys.genome_labels == "sites" or bool(keys.labels and keys.labels.stranded)
+    pairs = {track.name: track.pair for track in keys.track_list if track.pair}
+    return stranded, TrackFacts(keys.bin, pairs, [t.name for t in unpaired(keys.track_list)])

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.rows.recipes import Builders, builders_of
+from seqmill.base.arrays import Ragged
+from seqmill.rows.recipes import Builder, Builders, Column, builders_of
 from seqmill.rows.selection import Selection, SingleRow, parts
 from seqmill.store.array_file import Arrays
 from seqmill.store.fields import Field
@@ -21,12 +22,29 @@ def build_rows(selection: Selection, builders: Builders) -> list[Row]:
     """Build these fields of the selected rows."""
     rows: list[Row] = [{} for _ in range(selection.count)]
     for field, build in builders.items():
-        column = build(selection, field)
-        if isinstance(column, np.ndarray) and field.per != "record":
-            column = selection.cut(column, selection.lengths(field.per))
-        for row, value in zip(rows, parts(column), strict=True):
-            row[field.name] = _in_row(field, value)
+        column = cut_column(selection, field, build)
+        if isinstance(column, Ragged):
+            column = Ragged(_in_row(field, column.values), column.bounds)
+        values = (
+            column.tolist()
+            if isinstance(column, np.ndarray) and column.ndim == 1
+            else parts(column)
+        )
+        if isinstance(values[0], np.ndarray) and not isinstance(column, Ragged):
+            values = [_in_row(field, value) for value in values]
+        for row, value in zip(rows, values, strict=True):
+            row[field.name] = value
     return rows
+
+
+def cut_column(selection: Selection, field: Field, build: Builder) -> Column:
+    """Build a field of the selected rows: an array with an item for each, a `Ragged`, or a list."""
+    column = build(selection, field)
+    if field.dtype in (str, dict):
+        return [_in_row(field, value) for value in parts(column)]
+    if isinstance(column, np.ndarray) and field.per != "record":
+        return selection.cut(column, selection.lengths(field.per))
+    return column
 
 
 def build_row(selection: SingleRow, builders: Builders) -> Row:

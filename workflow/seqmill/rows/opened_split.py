@@ -2,11 +2,13 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +18,33 @@ from seqmill.labels.summary import LabelSummary
 from seqmill.rows.build import Row, build_row, build_rows, preview_row
 from seqmill.rows.ordinary_tokens import ordinary_tokens
 from seqmill.rows.recipes import Builders, builders_of
-from seqmill.rows.selection import Selection, SingleRow
+from seqmill.rows.scattered import Scattered
+from seqmill.rows.selection import SingleRow
 from seqmill.store import indexes
-from seqmill.store.array_file import ArrayFile, Stamp
+from seqmill.store.array_file import ArrayFile, OpenFiles, Stamp, most_open_files
+from seqmill.store.fields import Field
+from seqmill.store.row_facts import RowFacts
 from seqmill.store.token_shards import Vocabulary, open_shard, row_order
 
 TRAIN = "train"
+ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class _Kind:
+    """What the shards of one dataset that have the same arrays share."""
+
+    builders: Builders
+    facts: RowFacts | None
+
+
+class Part(NamedTuple):
+    """Some of the rows that were asked for, by their `indexes` among those."""
+
+    indexes: Array
+    selection: Scattered
+    builders: Builders
+    facts: RowFacts | None  # their lengths are those of one of its shards
 
 
 class OpenedSplit:
@@ -37,7 +60,9 @@ class OpenedSplit:
         self._firsts = list(accumulate((s["rows"] for s in self.index["shards"]), initial=0))
         self._order = row_order(self.index)
         self._shards: dict[int, ArrayFile] = {}
-        self._builders: dict[int, Builders] = {}
+        self._first_rows = np.array(self._firsts)
+        self._kinds: dict[int, _Kind] = {}
+        self._kinds_by_key: dict[str, _Kind] = {}
 
     def __len__(self) -> int:
         return int(self._firsts[-1])
@@ -53,21 +78,37 @@ class OpenedSplit:
         """Build the row at `position` in the order of reading."""
         number, row = self._locate(position)
         with self._shard(number).opened() as shard:
-            return build_row(SingleRow(shard, self.vocabulary, [row]), self._builders_of(number))
+            return build_row(
+                SingleRow(shard, self.vocabulary, [row]), self._kind_of(number).builders
+            )
 
-    def read_many(self, positions: Sequence[int], keys: Collection[str]) -> list[Row]:
-        """Build the rows at `positions`, with only these of their keys, a shard at a time."""
-        places = [self._locate(position) for position in positions]
-        wanted = defaultdict[int, list[int]](list)
-        for number, row in places:
-            wanted[number].append(row)
-        built = {}
-        for number, rows in wanted.items():
-            builders = {f: way for f, way in self._builders_of(number).items() if f.name in keys}
-            select = SingleRow if len(rows) == 1 else Selection
-            with self._shard(number).opened() as shard:
-                built[number] = iter(build_rows(select(shard, self.vocabulary, rows), builders))
-        return [next(built[number]) for number, _ in places]
+    def read_many(self, positions: Array) -> list[Row]:
+        """Build the rows at `positions`."""
+        rows: dict[int, Row] = {}
+        for first in range(0, len(positions), ROWS_AT_ONCE):
+            for part in self.parts(positions[first : first + ROWS_AT_ONCE]):
+                built = build_rows(part.selection, part.builders)
+                rows.update(zip((first + part.indexes).tolist(), built, strict=True))
+        return [rows[index] for index in range(len(positions))]
+
+    def parts(self, positions: Array) -> Iterator[Part]:
+        """Yield the rows at `positions` in parts that can be built together.
+
+        A part's shards are open only until the next part is asked for.
+        """
+        stored = self._order.items_at(positions) if self._order else positions
+        numbers = np.searchsorted(self._first_rows, stored, "right") - 1
+        by_kind, most = defaultdict(list), most_open_files()
+        for number in np.unique(numbers).tolist():
+            by_kind[self._kind_of(number)].append(number)
+        for kind, alike in by_kind.items():
+            for some in (alike[first : first + most] for first in range(0, len(alike), most)):
+                owners = np.minimum(np.searchsorted(some, numbers), len(some) - 1)
+                indexes = np.flatnonzero(np.take(some, owners) == numbers)
+                rows = (stored - self._first_rows[numbers])[indexes]
+                with OpenFiles([self._shards[number] for number in some]) as files:
+                    selection = Scattered.of_numbers(files, self.vocabulary, owners[indexes], rows)
+                    yield Part(indexes, selection, kind.builders, kind.facts)
 
     def preview(self, position: int, most: int) -> Row:
         """Build the first `most` tokens of the row at `position`, as `preview_row` does."""
@@ -93,6 +134,25 @@ class OpenedSplit:
         return ordinary_tokens(self.vocabulary, self.index, next(used, np.arange(0)))
 
     @cached_property
+    def fields(self) -> dict[str, Field]:
+        """The fields that all its rows have, by name."""
+        with_rows = (n for n, shard in enumerate(self.index["shards"]) if shard["rows"])
+        first, *others = [
+            kind.builders for kind in dict.fromkeys(map(self._kind_of, with_rows))
+        ] or [{}]
+        return {field.name: field for field in first if all(field in other for other in others)}
+
+    @cached_property
+    def facts(self) -> list[RowFacts]:
+        """Those of each shard that has rows and facts."""
+        headers = (shard.header for shard in self.shards() if shard.header["rows"])
+        return list(filter(None, map(RowFacts.of_header, headers)))
+
+    @cached_property
+    def is_packed(self) -> bool:
+        return bool(self._stamps) and "position_ids" in self._shard(0)
+
+    @cached_property
     def labels(self) -> LabelSummary:
         return LabelSummary.of_shards(self.shards())
 
@@ -108,10 +168,17 @@ class OpenedSplit:
         number = bisect_right(self._firsts, stored) - 1
         return number, stored - self._firsts[number]
 
-    def _builders_of(self, number: int) -> Builders:
-        if number not in self._builders:
-            self._builders[number] = builders_of(self._shard(number))
-        return self._builders[number]
+    def _kind_of(self, number: int) -> "_Kind":
+        if number not in self._kinds:
+            shard = self._shard(number)
+            shapes = {name: layout[2][1:] for name, layout in shard.arrays.items()}
+            key = repr((shapes, shard.header.get("dataset"), shard.header.get("classes")))
+            if key not in self._kinds_by_key:
+                self._kinds_by_key[key] = _Kind(
+                    builders_of(shard), RowFacts.of_header(shard.header)
+                )
+            self._kinds[number] = self._kinds_by_key[key]
+        return self._kinds[number]
 
     def _shard(self, number: int) -> ArrayFile:
         if number not in self._shards:

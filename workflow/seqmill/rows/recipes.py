@@ -74,7 +74,7 @@ def _truncated(selection: Selection, field: Field) -> Column:
 
 def _input_ids(selection: Selection, field: Field) -> Column:
     """Give the rows' ids, each row's between the special tokens of the template."""
-    ids, lengths = selection.with_template(selection.ids, field), selection.lengths("token")
+    ids, lengths = selection.with_template(selection.stored_ids, field), selection.lengths("token")
     firsts = selection.firsts(lengths)
     for place, special_id in enumerate(selection.before):
         ids[firsts + place] = special_id
@@ -85,7 +85,7 @@ def _input_ids(selection: Selection, field: Field) -> Column:
 
 def _attention_mask(selection: Selection, field: Field) -> Column:
     special = selection.count * (len(selection.before) + len(selection.after))
-    return np.ones(len(selection.ids) + special, field.dtype)
+    return np.ones(len(selection.stored_ids) + special, field.dtype)
 
 
 def _offsets(selection: Selection, field: Field) -> Column:

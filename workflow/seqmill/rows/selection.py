@@ -27,15 +27,23 @@ class Selection:
     """
 
     def __init__(self, shard: Arrays, vocabulary: Vocabulary, numbers: Sequence[int] | Array):
-        self.shard, self.vocabulary, self.count = shard, vocabulary, len(numbers)
+        self.shard, self.count = shard, len(numbers)
+        self._hold(shard, vocabulary, self._row_table(numbers), len(numbers))
+
+    def _hold(self, shard: Arrays, vocabulary: Vocabulary, rows: RowTable, count: int) -> None:
+        self.shard, self.vocabulary, self.rows, self.count = shard, vocabulary, rows, count
         self.before, self.after = vocabulary.before, vocabulary.after
-        self.rows = self._row_table(numbers)
         self.token_counts: PerRow = self.rows.stop_token - self.rows.first_token
 
     @cached_property
-    def ids(self) -> Array:
+    def stored_ids(self) -> Array:
         """The rows' ids. Like `token_counts` and `spans`, they leave out the special tokens."""
-        return self.by_token("input_ids").astype(np.int64)
+        return self.by_token("input_ids")
+
+    @cached_property
+    def ids(self) -> Array:
+        """The same as int64, with which NumPy indexes fastest."""
+        return self.stored_ids.astype(np.int64)
 
     @cached_property
     def spans(self) -> Array:
@@ -44,7 +52,9 @@ class Selection:
             return self.by_token("offsets").astype(np.int64)
         steps = self.vocabulary.steps[self.ids]
         starts = steps.cumsum() - steps
-        starts += self.for_each_token(self.rows.start - starts[self.firsts(self.token_counts)])
+        starts += self.for_each_token(
+            self.rows.start - starts.take(self.firsts(self.token_counts), mode="clip")
+        )
         spans = np.empty((len(starts), 2), np.int64)
         spans[:, 0], spans[:, 1] = starts, starts + self.vocabulary.widths[self.ids]
         return spans
@@ -133,7 +143,13 @@ class Selection:
         runs[:, 0], runs[:, 1], runs[:, 2] = head, counts, tail
         if (total := runs.sum()) == len(values):
             return values
-        dtype = np.result_type(values, field.dtype or values)
+        dtype = np.result_type(values, field.row_dtype or values)
+        if (runs == runs[0]).all():
+            (head, count, _), inner = runs[0].tolist(), values.shape[1:]
+            by_row = np.empty((self.count, total // self.count, *inner), dtype)
+            by_row[:, :head] = by_row[:, head + count :] = field.filler
+            by_row[:, head : head + count] = values.reshape(self.count, count, *inner)
+            return by_row.reshape(total, *inner)
         padded = np.full((total, *values.shape[1:]), field.filler, dtype)
         # A flat mask is several times quicker than one that picks vectors.
         kept = np.tile([False, True, False], self.count).repeat(runs.ravel() * padded[0].size)

@@ -1,5 +1,6 @@
 """Write the index of a split's token shards. With `pack`, first pack them into new shards."""
 
+import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,8 @@ def run(job: IndexTokens) -> None:
         {
             "vocab_size": described["vocab_size"],
             "roles": described["roles"],
+            "tokenizer_type": described["type"],
+            "tokenizer_sha256": hashlib.sha256(tokenizer.read_bytes()).hexdigest(),
             "alphabet": job.alphabet,
             "special_ids": sorted(token["id"] for token in added_tokens if token["special"]),
             "label_names": label_names,

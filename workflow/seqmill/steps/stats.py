@@ -1,5 +1,6 @@
-"""Write an output's `stats.json`."""
+"""Finish an output: check it as a whole, and write its `stats.json` and its tokenizer's copy."""
 
+import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.errors import SeqmillError, count_of, warn
-from seqmill.base.files import write_json
+from seqmill.base.files import atomic_path, write_json
 from seqmill.jobs.outputs import Stats
 from seqmill.labels.doubts import Doubts
 from seqmill.labels.truncation import label_conflicts
@@ -47,6 +48,10 @@ def run(job: Stats) -> None:
                 figures[split].setdefault("leakage_by_dataset", {})[dataset] = leakage
             else:
                 figures[split]["leakage"] = leakage
+    copies = job.paths.output_tokenizer_files(job.output)
+    for source, copy in zip(job.paths.tokenizer_files(job.keys.tokenizer), copies, strict=True):
+        with atomic_path(Path(copy)) as scratch:
+            shutil.copyfile(source, scratch)
     write_json(
         Path(job.paths.stats(job.output)),
         {

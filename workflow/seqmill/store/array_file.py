@@ -5,12 +5,15 @@ holds no HDF5 handle, which makes it safe across forks and for any number of sha
 """
 
 import json
+import math
 import os
+import resource
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from io import FileIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import h5py
 import numpy as np
@@ -20,6 +23,9 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path, require_version
 
 Header = dict[str, Any]
+
+LARGE_SLICE = SMALL_ARRAY = 1 << 20  # bytes
+FEW_FILES = 8  # whose small arrays stay in memory, where a read for each value would be slower
 
 
 class Stamp(NamedTuple):
@@ -129,6 +135,11 @@ class ArrayFile(Arrays):
         with self._stream() as stream:
             yield _OpenArrayFile(self, stream)
 
+    def size_of(self, name: str) -> int:
+        """Give an array's size in bytes."""
+        _, dtype, shape = self.arrays[name]
+        return int(dtype.itemsize * math.prod(shape))
+
     def in_memory(self) -> Arrays:
         """Load every array, which is faster when the whole file will be read in small slices."""
         with self.opened() as file:
@@ -172,3 +183,73 @@ class _OpenArrayFile(Arrays):
                 raise SeqmillError(f"{self._path}: the shard is cut short")
             done += more
         return array
+
+
+def most_open_files() -> int:
+    """Give how many files `OpenFiles` may hold, leaving most of the limit to the program."""
+    allowed = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return 1024 if allowed < 0 else min(max(allowed // 4, 1), 1024)
+
+
+@lru_cache(maxsize=48)
+def _whole(file: ArrayFile, name: str) -> Array:
+    return file.read(name)
+
+
+class OpenFiles(ExitStack):
+    """Holds files with the same arrays open for a block, to read many small slices of them."""
+
+    def __init__(self, files: list[ArrayFile]) -> None:
+        super().__init__()
+        self._files, self.first = files, files[0]
+        with ExitStack() as opened:
+            self._streams = [opened.enter_context(file._stream()) for file in files]
+            self.push(opened.pop_all())
+        self._descriptors = np.array([stream.fileno() for stream in self._streams])
+
+    def __enter__(self) -> Self:
+        return self
+
+    def values(self, name: str, owners: Array, indexes: Array) -> Array:
+        """Give single values of an array, each from the file that `owners` numbers."""
+        if len(self._files) > FEW_FILES or any(
+            file.size_of(name) > SMALL_ARRAY for file in self._files
+        ):
+            return self.slices(name, owners, indexes, indexes + 1)
+        wholes = [_whole(file, name) for file in self._files]
+        found = np.empty((len(owners), *wholes[0].shape[1:]), np.result_type(*wholes))
+        for owner, whole in enumerate(wholes):
+            found[owners == owner] = whole.take(indexes[owners == owner], axis=0)
+        return found
+
+    def slices(self, name: str, owners: Array, starts: Array, stops: Array) -> Array:
+        """Join the slices `[start:stop]` of an array, each from the file that `owners` numbers."""
+        _, dtypes, shapes = zip(*(file.arrays[name] for file in self._files), strict=True)
+        inner, counts, kinds = shapes[0][1:], stops - starts, list(set(dtypes))
+        if len(kinds) > 1:  # each file has the smallest type that fits
+            joined = np.empty((counts.sum(), *inner), np.result_type(*kinds))
+            kind_of_slice = np.array(list(map(kinds.index, dtypes)))[owners]
+            for number, kind in enumerate(kinds):
+                own = kind_of_slice == number
+                joined[own.repeat(counts)] = self._join(
+                    name, kind, owners[own], starts[own], counts[own]
+                )
+            return joined
+        return self._join(name, kinds[0], owners, starts, counts)
+
+    def _join(self, name: str, dtype: Any, owners: Array, starts: Array, counts: Array) -> Array:
+        offsets = np.array([file.arrays[name][0] or 0 for file in self._files])[owners]
+        inner = self.first.arrays[name][2][1:]
+        size = dtype.itemsize * math.prod(inner)
+        if offsets.all() and counts.sum() * size < LARGE_SLICE * len(counts):
+            reads = (self._descriptors[owners], counts * size, offsets + starts * size)
+            data = bytearray().join(map(os.pread, *(column.tolist() for column in reads)))
+            if len(data) == counts.sum() * size:
+                return np.frombuffer(data, dtype).reshape(-1, *inner)
+        parts = [
+            _OpenArrayFile(self._files[owner], self._streams[owner]).read(
+                name, start, start + count
+            )
+            for owner, start, count in np.column_stack((owners, starts, counts)).tolist()
+        ]
+        return np.concatenate([np.empty((0, *inner), dtype), *parts])

@@ -6,6 +6,8 @@ from seqmill.base.run_lock import STATE_FOLDER
 
 SCRATCH = "seqmill_scratch"
 
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
+
 
 @dataclass(frozen=True)
 class ResultPaths:
@@ -57,8 +59,11 @@ class ResultPaths:
 
     def tokenizer_files(self, tokenizer: str = "{tokenizer}") -> list[str]:
         """Give the files that every tokenizer has."""
-        files = ("tokenizer.json", "tokenizer_config.json", "vocab.txt")
-        return [self.tokenizer(tokenizer, file) for file in files]
+        return [self.tokenizer(tokenizer, file) for file in TOKENIZER_FILES]
+
+    def output_tokenizer_files(self, output: str = "{output}") -> list[str]:
+        """Give the copies of those that let an output's folder stand alone."""
+        return [self._at("outputs", output, "tokenizer", file) for file in TOKENIZER_FILES]
 
     def token_shard(
         self,

@@ -87,6 +87,13 @@ class Vocabulary:
     def widths(self) -> Array:
         return self._shard.read("widths").astype(np.int64)
 
+    @cached_property
+    def letters(self) -> Array | None:
+        """Each id's letter, if every token that records of DNA or protein can have is one."""
+        spelt = self.spellings
+        is_longer = np.array([len(text) > 1 and text.isalpha() for text in spelt.to_bytes()])
+        return None if is_longer.any() else spelt.values.take(spelt.bounds[:-1], mode="clip")
+
     def spell(self, ids: Array) -> Array:
         """Return the bytes of text that these ids stand for, end to end."""
         return self.spellings.take(ids).values

@@ -1,5 +1,7 @@
 """The parts of a genome's keys: sets of regions, labels, background and tracks."""
 
+import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
@@ -87,3 +89,19 @@ class TrackKeys(Section):
     clip_soft: float | None = None
     clip: Annotated[float, Limits(above=0)] | None = None
     name: str = not_a_key("")
+
+
+_PLUS = re.compile(r"(?i)plus|forward|fwd|positive|pos|watson|\+")
+_MINUS = re.compile(r"(?i)minus|reverse|rev|negative|neg|crick|-")
+
+
+def unpaired(tracks: list[TrackKeys]) -> list[TrackKeys]:
+    """Find two tracks with no `pair` whose names differ only in a word for the strand, or none."""
+    by_rest: dict[tuple[str, str], dict[bool, TrackKeys]] = defaultdict(dict)
+    for track in (track for track in tracks if track.pair is None):
+        for word in (*_PLUS.finditer(track.name), *_MINUS.finditer(track.name)):
+            sides = by_rest[track.name[: word.start()].lower(), track.name[word.end() :].lower()]
+            sides[word.re is _PLUS] = track
+            if len(sides) == 2:
+                return [sides[True], sides[False]]
+    return []

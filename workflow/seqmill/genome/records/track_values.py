@@ -1,7 +1,5 @@
 """Filling records with their tracks' values: one per base, or one per bin."""
 
-import re
-from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import get_args
@@ -11,7 +9,7 @@ import numpy as np
 from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
-from seqmill.config.keys.genome import BinStatistic, TrackKeys
+from seqmill.config.keys.genome import BinStatistic, TrackKeys, unpaired
 from seqmill.genome.files.chromosomes import Chromosomes
 from seqmill.genome.files.tracks import TrackFile
 from seqmill.genome.records.segments import Segments
@@ -19,8 +17,6 @@ from seqmill.genome.runs import keys_of
 
 _SUM, _MEAN, _MAX, _SUM_SQRT, _MEAN_SQRT, _SUM_EXP75 = range(len(get_args(BinStatistic)))
 LARGEST_TARGET = float(np.finfo(np.float16).max)
-_PLUS = re.compile(r"(?i)plus|forward|fwd|positive|pos|watson|\+")
-_MINUS = re.compile(r"(?i)minus|reverse|rev|negative|neg|crick|-")
 
 Track = tuple[TrackKeys, TrackFile]
 
@@ -33,7 +29,7 @@ class TrackValues:
         self._groups = [file.groups_of(chromosomes) for _, file in tracks]
         numbers = {keys.name: number for number, (keys, _) in enumerate(tracks)}
         self._pairs = [numbers[keys.pair or keys.name] for keys, _ in tracks]
-        self._unpaired = _unpaired([keys for keys, _ in tracks])
+        self._unpaired = unpaired([keys for keys, _ in tracks])
 
     def by_base(self, segments: Segments, chromosome: Array) -> dict[str, Array]:
         """Give each track's value at each base of the records. Those in no segment have NaN."""
@@ -111,18 +107,6 @@ class TrackValues:
         is_minus = np.repeat(strand < 0, lengths)
         pairs = zip(values, (values[pair] for pair in self._pairs), strict=True)
         return [own if own is other else np.where(is_minus, other, own) for own, other in pairs]
-
-
-def _unpaired(tracks: list[TrackKeys]) -> tuple[TrackKeys, TrackKeys] | None:
-    """Find two tracks with no `pair` whose names differ only in a word for the strand."""
-    by_rest: dict[tuple[str, str], dict[bool, TrackKeys]] = defaultdict(dict)
-    for track in (track for track in tracks if track.pair is None):
-        for word in (*_PLUS.finditer(track.name), *_MINUS.finditer(track.name)):
-            sides = by_rest[track.name[: word.start()].lower(), track.name[word.end() :].lower()]
-            sides[word.re is _PLUS] = track
-            if len(sides) == 2:
-                return sides[True], sides[False]
-    return None
 
 
 @kernel

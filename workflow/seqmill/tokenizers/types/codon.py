@@ -56,12 +56,12 @@ class Codons(Model):
         ids = Ragged(
             _encode(sequence.values, sequence.bounds, _DIGIT_OF, counts.sum()), bounds_of(counts)
         )
+        threes = np.full(len(self.tokens), 3)
         if not (sequence.lengths % 3).any():
-            threes = np.full(len(self.tokens), 3)
             return Tokens(ids, threes, threes)
         starts = 3 * (np.arange(len(ids.values)) - np.repeat(ids.bounds[:-1], counts))
         ends = np.minimum(starts + 3, np.repeat(sequence.lengths, counts))
-        return self.tokens_with_offsets(ids, np.column_stack((starts, ends)))
+        return Tokens(ids, threes, threes, np.column_stack((starts, ends)))
 
     def decode(self, ids: Array) -> str:
         """Spell the codons, with `NNN` for an unknown one, so that the frame holds."""

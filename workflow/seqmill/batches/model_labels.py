@@ -1,14 +1,12 @@
 """Giving the rows' labels the type and shape that a model's loss takes."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from seqmill.api.batches import collate
 from seqmill.base.arrays import IGNORE, Array
 from seqmill.base.errors import SeqmillError
+from seqmill.batches.padding import Piece, stack
 from seqmill.labels.summary import is_missing
 from seqmill.rows.opened_split import OpenedSplit
 
@@ -52,31 +50,35 @@ class ModelLabels:
             skipped = are_classes and _look_like_classes(values)
         return cls(key, shape, are_classes, skipped or keep_missing, are_signs)
 
-    def stack(self, rows: Sequence[Mapping[str, Any]]) -> Array:
-        """Give the `labels` of a batch of these rows."""
-        labels = [np.asarray(row[self.key] if self.key in row else self._none(row)) for row in rows]
-        lacking = 0 if self.allows_missing else sum(int(is_missing(a).any()) for a in labels)
-        if lacking:
-            raise missing_labels("a batch", lacking, len(rows))
-        stacked: Array = collate([{"labels": label} for label in labels], 0)["labels"]
+    def stack(self, pieces: list[Piece], count: int, length: int) -> Array:
+        """Give the `labels` of `count` rows of at most `length` tokens. Some may be in no piece."""
+        stacked: Array
+        if self.key == "labels":
+            stacked = (
+                stack(pieces, count, IGNORE, np.int64)
+                if pieces
+                else np.full((count, length, *self.shape), IGNORE)
+            )
+        else:
+            is_whole = sum(len(slots) for slots, _ in pieces) == count
+            stacked = stack(pieces, count, 0) if pieces else np.zeros((count, *self.shape))
+            if not is_whole:
+                has_label = np.isin(np.arange(count), np.concatenate([[], *(s for s, _ in pieces)]))
+                stacked[~has_label] = np.nan if stacked.dtype.kind == "f" else IGNORE
+        if not self.allows_missing and (missing := is_missing(stacked)).any():
+            raise missing_labels("a batch", missing.reshape(count, -1).any(axis=1).sum(), count)
         if self.shape == (1,):  # one class, present or not, is a choice between two
             stacked = stacked[..., 0]
         if self.are_signs:
             stacked = np.where(stacked == -1, 0, stacked)
         if self.are_classes:
-            return np.where(is_missing(stacked), IGNORE, stacked).astype(np.int64)
+            return np.where(is_missing(stacked), IGNORE, stacked).astype(np.int64, copy=False)
         if (too_large := stacked[np.isfinite(stacked) & (np.abs(stacked) > LARGEST_FLOAT)]).size:
             raise SeqmillError(
                 f"the label {too_large[0]:g} would be infinite in float32, which a model takes. "
                 "Scale the labels, as by their logarithm."
             )
         return stacked.astype(np.float32)
-
-    def _none(self, row: Mapping[str, Any]) -> Array:
-        """Give the label of a row whose file had none."""
-        if self.key == "labels":
-            return np.full((len(row["input_ids"]), *self.shape), IGNORE)
-        return np.full(self.shape, np.nan)
 
 
 def missing_labels(where: str, lacking: int, rows: int) -> SeqmillError:
