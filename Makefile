@@ -47,7 +47,8 @@ lint: setup
 # make bench [FASTA=genome.fa.gz] [TEXT=book.txt.gz] [ONLY=case,case] [OPTIONS=--help]
 bench: setup
 	@$(BIN)/python benchmarks/bench.py $(if $(FASTA),--fasta "$(FASTA)") \
-		$(if $(TEXT),--text "$(TEXT)") $(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
+		$(if $(TEXT),--text "$(TEXT)") $(if $(GLYCANS),--glycans "$(GLYCANS)") \
+		$(if $(ONLY),--only "$(ONLY)") $(OPTIONS)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --group dev --universal --python-version 3.11 \

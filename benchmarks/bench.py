@@ -15,6 +15,7 @@ from measuring import Bench, SideFailed
 INPUTS = {
     "fasta": "DNA, plain or compressed",
     "text": "UTF-8 text in paragraphs, plain or compressed",
+    "glycans": "a gzipped TSV with the columns wurcs and iupac_name",
 }
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).absolute().parents[1]
 LOCK = REPOSITORY / "requirements.lock"
+RELEASE = "seqmill 0.2.0"
 NUMPY = "numpy==2.3.5"  # the fastest way for ids out of `tokenizers` and into a file
 
 # By the name that the tables show.
@@ -15,7 +16,7 @@ REQUIREMENTS = {
     "rustbpe 0.1.0": ["rustbpe==0.1.0"],
     "gigabpe 0.1.0": ["gigabpe==0.1.0"],
     "sentencepiece 0.2.3": ["sentencepiece==0.2.3"],
-    "seqmill 0.2.0": [f"seqmill@git+{REPOSITORY.as_uri()}@a65deae", f"--constraint={LOCK}"],
+    RELEASE: [f"seqmill@git+{REPOSITORY.as_uri()}@a65deae", f"--constraint={LOCK}"],
     "gigatoken 0.10.0": ["gigatoken==0.10.0", NUMPY],
     "fastokens 0.3.5": ["fastokens==0.3.5", NUMPY],
     "tiktoken 0.14.0": ["tiktoken==0.14.0", NUMPY],

@@ -42,11 +42,33 @@ def write_inputs(folder, more_bases=""):
     residue_table(folder / "residues.csv")
     proteins = {f"p{n}": random_dna(90, n, "ACDEFGHIKLMNPQRSTVWY") for n in range(20)}
     fasta(folder, proteins, "proteins.fa")
-    written(folder, "proteins.tsv", tabbed(("id", "sequence"), *proteins.items()))
-    written(folder, "families_cluster.tsv", tabbed(*((name, name) for name in proteins)))
+    write_benchmarks(folder, proteins, [row[2] for row in rows[1:]])
     (folder / "books").mkdir()
     shutil.copy(EXAMPLE / "notes.txt", folder / "books")
     shutil.copy(EXAMPLE / "notes.txt", folder / "manuals.txt")
+
+
+def write_benchmarks(folder, proteins, glycans):
+    """Made-up files in the shapes of FLIP, GlycanML, DeepSTARR and a table of interactions."""
+    fasta(folder, proteins, "sequences.fasta")
+    fasta(folder, dict.fromkeys(proteins, "0" + "1" * 89), "resolved.fasta")
+    sets = ["SET=train VALIDATION=False", "SET=train VALIDATION=True", "SET=test VALIDATION=False"]
+    classes = {f"{name} {sets[n % 3]}": random_dna(90, n, "CEH") for n, name in enumerate(proteins)}
+    fasta(folder, classes, "sampled.fasta")
+    taxa, named = ["Eukarya,Animalia", "Bacteria,Bacillati"], list(proteins.items())
+    tables = {
+        "glycan_classification.csv": ["target,domain,kingdom,train,validation,test"]
+        + [f"{g},{taxa[n % 2]},{n > 9},{n < 5},{5 <= n <= 9}" for n, g in enumerate(glycans)],
+        "deepstarr.tsv": ["sequence\tset\tDev_log2_enrichment\tHk_log2_enrichment"]
+        + [
+            f"{random_dna(249, n)}\t{s}\t0.{n}5\t-1.{n}"
+            for n, s in enumerate(["Train", "Val", "Test"])
+        ],
+        "interactions.csv": ["protein_a,sequence_a,protein_b,sequence_b,label"]
+        + [",".join((*named[n], *named[n + 10], str(n % 2))) for n in range(10)],
+    }
+    for name, lines in tables.items():
+        written(folder, name, "\n".join(lines))
 
 
 def write_genome(folder, more_bases):
@@ -98,7 +120,9 @@ def configs_by_page():
     pages = {}
     for block in blocks("yaml"):
         config = yaml.safe_load(block.values[0])
-        if "datasets" in config and "extending" not in block.id:  # that page has its own test
+        if (
+            config.keys() & {"datasets", "outputs"} and "extending" not in block.id
+        ):  # that page has its own test
             merged = pages.setdefault(block.id.partition(":")[0], {})
             for key, value in config.items():
                 earlier = merged.get(key, {})

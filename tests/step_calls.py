@@ -14,7 +14,15 @@ from seqmill.jobs.plan import Plan
 from seqmill.runner.job import run_job
 from seqmill.store import indexes
 
-EXTRACTING = ("count_groups", "assign_groups", "extract", "leakage", "index_records")
+EXTRACTING = (
+    "count_groups",
+    "cluster",
+    "assign_groups",
+    "extract",
+    "leakage",
+    "homologues",
+    "index_records",
+)
 
 
 class Steps:

@@ -128,6 +128,22 @@ def glycans():
     return dataset, {"type": "wurcs_bpe", "num_merges": 30}, {"export": ["pickle"]}
 
 
+def iupac():
+    dataset = {"format": "table", "alphabet": "glycan", "path": str(EXAMPLE / "glycans.tsv")}
+    return dataset | {"sequence_column": "iupac_name"}, {"type": "iupac"}, {"export": ["pickle"]}
+
+
+def pairs():
+    lines = tabbed(("a", "b", "x", "y"), *((p[0], p[0][::-2], p[1], p[2]) for p in PROTEINS))
+    keys = {"sequence_column": ["a", "b"], "label_column": ["x", "y"]}
+    output = {"max_length": 32, "overflow": "truncate", "export": ["parquet"]}
+    return (
+        source(HERE, "a.tsv", lines, "table", "protein", **keys),
+        {"type": "bpe", "vocab_size": 40},
+        output,
+    )
+
+
 def packed_text():
     output = {"max_length": 64, "pack": True, "shuffle": True, "export": ["nanogpt", "megatron"]}
     tokenizer = {"type": "byte_bpe", "vocab_size": 300}
@@ -146,7 +162,7 @@ def pretrained():
 
 CASES = [
     *(genes, peaks, variants, drawn_windows, hdf5, workbook, json_lines, parquet, residues),
-    *(background, codons, glycans, packed_text, words, pretrained),
+    *(background, codons, glycans, iupac, pairs, packed_text, words, pretrained),
 ]
 
 

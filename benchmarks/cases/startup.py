@@ -8,11 +8,10 @@ from report import Row, Table
 from runs import ROOT
 
 NEEDS: list[str] = []
-RELEASE = "seqmill 0.2.0"
 
 
 def run(bench: Bench) -> list[Table]:
-    pythons = [sys.executable, str(peers.python(RELEASE, bench.environments))]
+    pythons = [sys.executable, str(peers.python(peers.RELEASE, bench.environments))]
     (bench.scratch / "config").symlink_to(ROOT / "config")
 
     def run_example(python: str, *options: str) -> Measurement:
@@ -28,5 +27,5 @@ def run(bench: Bench) -> list[Table]:
         turns = [[run_example(p, *options) for p in pythons] for _ in range(bench.options.turns)]
         ours, theirs = map(median, zip(*turns, strict=True))
         rows.append(Row(name, ours))
-        rows.append(Row(f"{name}, {RELEASE}", theirs, against=rows[-1]))
+        rows.append(Row(f"{name}, {peers.RELEASE}", theirs, against=rows[-1]))
     return [Table("The example and start-up, 2 cores", rows)]

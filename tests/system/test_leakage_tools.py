@@ -1,17 +1,19 @@
-"""Leakage against blastn, and the manual's recipe for proteins with the real MMseqs2."""
+"""Leakage against blastn, and splits by homology against blastp."""
 
-import re
-import shlex
+import gzip
+import json
+import os
+import shutil
 from collections import Counter
 
 import pytest
-import yaml
 
 import dna
-from helpers import LETTERS, fasta, rows_of, run, seqmill_run, unpacked
-from shared_data import REPOSITORY
+from helpers import LETTERS, fasta, result_bytes, rows_of, run, seqmill_run, unpacked
+from manual import configs_by_page
 from step_calls import run_steps
 
+PROTEINS = "/usr/share/doc/mmseqs2/example-data/DB.fasta.gz"  # Debian's mmseqs2-examples
 pytestmark = pytest.mark.system
 
 
@@ -39,30 +41,45 @@ def test_two_strains_against_blastn(tmp_path, window, least):
     assert len(unmatched) > 10 and unmatched <= kept
 
 
-@pytest.mark.parametrize("name", ["proteins", "protein_table"])
-def test_the_recipe_for_proteins(tmp_path, name):
-    page = (REPOSITORY / "docs/splits.md").read_text().partition("## Proteins")[2]
-    cluster, from_table = re.findall(r"(?s)```sh\n(.*?)```", page)
-    config = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
-    path = unpacked("protein/uniprot_500.fa.gz", tmp_path).rename(tmp_path / "proteins.fa")
-    entries = [entry.splitlines() for entry in ("\n" + path.read_text()).split("\n>")[1:]]
-    letters = {lines[0].split()[0]: "".join(lines[1:]) for lines in entries}
-    if name == "protein_table":
-        lines = (f"{key}\t{text}\n" for key, text in letters.items())
-        (tmp_path / "proteins.tsv").write_text("id\tsequence\n" + "".join(lines))
-        path.unlink()
-        run(tmp_path, "sh", "-c", from_table)
-    run(tmp_path, *shlex.split(cluster))
-    config |= {key: {name: config[key][name]} for key in ("datasets", "outputs")}
-    config["tokenizers"]["residues"]["train_on"] = [name]
-    seqmill_run(tmp_path, config)
+def with_blastp_hits(folder, results, splits):
+    """Count the held-out proteins with a hit in train of 40% identity over 80% of either."""
+    for name, own in (("train.fa", ["train"]), ("held_out.fa", splits)):
+        rows = [row for split in own for row in rows_of(results, split, "proteins")]
+        fasta(folder, {row["id"].split("|")[1]: row["sequence"] for row in rows}, name)
+    run(folder, "makeblastdb", "-dbtype", "prot", "-in", "train.fa")
+    blast = ["blastp", "-db", "train.fa", "-query", "held_out.fa", "-evalue", "1e-3"]
+    columns = "6 qseqid pident qstart qend qlen sstart send slen"
+    hits, related = run(folder, *blast, "-num_threads", "2", "-outfmt", columns), set()
+    for name, *numbers in map(str.split, hits.stdout.splitlines()):
+        identity, *ends = map(float, numbers)
+        coverage = max((stop - start + 1) / length for start, stop, length in (ends[:3], ends[3:]))
+        related |= {name} if identity >= 40 and coverage >= 0.8 else set()
+    print(f"{len(related)} of {len(rows)} held-out proteins have a hit")
+    return len(related), len(rows)
 
-    split_of = {
-        row["id"].split("|")[1]: split
-        for split in ("train", "validation", "test")
-        for row in rows_of(tmp_path / "results", split, name)
-    }
-    pairs = [line.split() for line in (tmp_path / "families_cluster.tsv").read_text().splitlines()]
-    assert sum(first != member for first, member in pairs) > 10
-    assert all(split_of[first] == split_of[member] for first, member in pairs)
-    assert Counter(split_of.values()) == {"train": 400, "validation": 50, "test": 50}
+
+def test_the_recipe_for_proteins_leaves_no_homologue_in_train(tmp_path):
+    with gzip.open(PROTEINS, "rt") as file:
+        entries = ("\n" + file.read()).split("\n>")[1:1201]
+    config = configs_by_page()["docs/splits.md"]
+    config["outputs"]["proteins"]["max_length"] = None
+    (tmp_path / "proteins.fa").write_text("".join(f">{entry}\n" for entry in entries))
+    for cores in (1, 2):
+        seqmill_run(tmp_path, config | {"outdir": f"on{cores}"}, "--cores", str(cores))
+    assert result_bytes(tmp_path / "on1") == result_bytes(tmp_path / "on2")
+    assert "mmseqs2" in json.loads((tmp_path / "on2/manifest.json").read_text())["versions"]
+    related, kept = with_blastp_hits(tmp_path, tmp_path / "on2", ["validation", "test"])
+    assert related == 0 and kept > 180
+
+    del config["datasets"]["proteins"]["split"]["groups"]
+    seqmill_run(tmp_path, config)
+    assert with_blastp_hits(tmp_path, tmp_path / "results", ["validation", "test"])[0] > 20
+
+
+def test_a_run_without_mmseqs_says_how_to_get_it(tmp_path):
+    fasta(tmp_path, {"a": "MKV"}, "proteins.fa")
+    for program in ("bash", "which"):
+        (tmp_path / program).symlink_to(shutil.which(program))
+    bare = os.environ | {"PATH": str(tmp_path)}
+    done = seqmill_run(tmp_path, configs_by_page()["docs/splits.md"], check=False, env=bare)
+    assert "apt install mmseqs2" in done.stdout and not (tmp_path / "results/logs").exists()

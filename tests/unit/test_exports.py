@@ -189,7 +189,7 @@ def test_exports_ignore_where_shards_end(tmp_path):
         {k: v for k, v in files.items() if k.startswith("outputs") and "shards" not in k}
         for files in made
     )
-    assert len(one) == 9
+    assert len(one) == 12
     assert one == other
 
 

@@ -201,7 +201,7 @@ def test_pickles_that_are_not_what_they_should_be(tmp_path, monkeypatch):
 
 
 def test_malformed_rows_stop_the_run_or_are_listed(tmp_path):
-    content = f"wurcs\n{FUCOSE}\n{LACTOSE[:-1]}\nGal(b1-4)Glc\n"
+    content = f"wurcs\n{FUCOSE}\n{LACTOSE[:-1]}\nG00001AB\n"
     table = source(tmp_path, "in.csv", content, "table", "glycan")
     with pytest.raises(SeqmillError, match=r"in\.csv, row 3: bad WURCS at position 55: expected"):
         run_steps(tmp_path, table)

@@ -69,7 +69,7 @@ def read(folder, cells, form=",", **keys):
     return labels(results), stats_of(results)["label_names"]
 
 
-def offered(call, *arguments, match="", **keys):
+def offered(call, *arguments, match=None, **keys):
     """The config lines of the stop that the call must meet, as mappings."""
     with pytest.raises(SeqmillError, match=match) as caught:
         call(*arguments, **keys)

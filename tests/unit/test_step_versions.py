@@ -47,6 +47,7 @@ def test_other_bytes_are_noticed_until_the_version_rises(tmp_path, monkeypatch):
 def test_the_cases_reach_every_step_source_tokenizer_type_and_export(tmp_path):
     # These write only what they download, nothing, and the versions of the libraries.
     without_bytes = {"fetch", "cleanup", "manifest"}
+    without_bytes |= {"cluster", "homologues"}  # whose bytes depend on the version of MMseqs2
     assert set().union(*DIGESTS.values()) == set(STEPS) - without_bytes
     with contextlib.chdir(tmp_path):
         datasets, tokenizers, outputs = zip(*(case() for case in CASES), strict=True)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from seqmill.base.arrays import Ragged, bounds_of
 from seqmill.glycans import linkage_types
 from seqmill.glycans.features import glycan_features
-from seqmill.glycans.parser import UNITS, WurcsError, parse
 from seqmill.glycans.topology import topology
+from seqmill.glycans.wurcs import UNITS, NotationError, parse
 from shared_data import REPOSITORY, shared_file
 
 BETA, ALPHA, OPEN = "[a2122h-1b_1-5]", "[Aad21122h-2a_2-6_5*NCC/3=O]", "[h2122h]"
@@ -138,7 +138,6 @@ GOOD = "WURCS=2.0/1,2,1/[a2122h-1b_1-5]/1-1/a4-b1"
         (GOOD + "~x", "position 42: expected the end of the linkage"),
         (GOOD.replace("a4-", "a4\u2013"), "position 39: the character"),
         ("WURCS=1.0/2,1/[12122h|1,5]", "only WURCS=2.0/"),
-        ("Gal(b1-4)GlcNAc", "IUPAC notation. Convert"),
         ("RES\n1b:b-dglc-HEX-1:5\nLIN", "GlycoCT. Convert"),
         ("G00055MO", "position 1: expected WURCS=2.0/"),
         ("WURCS=2.0/1,999999999,0/[h]/1/", "the limits are 1,000 residues"),
@@ -147,7 +146,7 @@ GOOD = "WURCS=2.0/1,2,1/[a2122h-1b_1-5]/1-1/a4-b1"
     ],
 )
 def test_malformed_strings_get_a_position_and_a_cause(text, message):
-    with pytest.raises(WurcsError, match=message):
+    with pytest.raises(NotationError, match=message):
         parse(text)
 
 
@@ -165,7 +164,7 @@ def test_a_damaged_string_gives_a_whole_structure_or_the_error(text, edits):
         text = text[:at] + inserted + text[at + removed :]
     try:
         glycan = parse(text)
-    except WurcsError as error:
+    except NotationError as error:
         assert 0 <= error.position <= len(text)
         return
     counts = [int(count) for count in text.split("/")[1].rstrip("+").split(",")]

@@ -39,7 +39,7 @@ def test_python_examples(example, page, monkeypatch):
 
 
 CONFIGS = configs_by_page()
-del CONFIGS["docs/recipes.md"]  # which test_recipes.py runs
+del CONFIGS["docs/recipes.md"], CONFIGS["docs/splits.md"]  # which the system tests run
 
 
 @pytest.mark.parametrize("page", CONFIGS)

@@ -19,6 +19,28 @@ rule count_groups:
         "{params.command}"
 
 
+# MMseqs2 comes from the PATH, since conda-forge lacks it.
+rule cluster:
+    input:
+        steps.cluster.inputs,
+    output:
+        paths.clusters(),
+        receipt=steps.cluster.receipt,
+    log:
+        steps.cluster.log,
+    priority: 2
+    conda:
+        mill.environment("extract")
+    threads: 16
+    resources:
+        mem_mb=steps.cluster.mem_mb,
+        runtime=steps.cluster.runtime,
+    params:
+        command=steps.cluster.command,
+    shell:
+        "{params.command} threads={threads}"
+
+
 rule assign_groups:
     input:
         steps.assign_groups.inputs,
@@ -37,6 +59,27 @@ rule assign_groups:
         command=steps.assign_groups.command,
     shell:
         "{params.command}"
+
+
+rule homologues:
+    input:
+        steps.homologues.inputs,
+    output:
+        paths.homologues(),
+        receipt=steps.homologues.receipt,
+    log:
+        steps.homologues.log,
+    priority: 2
+    conda:
+        mill.environment("extract")
+    threads: 16
+    resources:
+        mem_mb=steps.homologues.mem_mb,
+        runtime=steps.homologues.runtime,
+    params:
+        command=steps.homologues.command,
+    shell:
+        "{params.command} threads={threads}"
 
 
 # It also writes the record shards of the splits that it may drop from. The receipt lists them.

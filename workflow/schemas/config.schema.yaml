@@ -97,8 +97,15 @@ properties:
                 required: []
                 additionalProperties: false
                 properties:
-                  column: {type: string, minLength: 1}
+                  column:
+                    anyOf:
+                    - {type: string, minLength: 1}
+                    - type: array
+                      minItems: 1
+                      items: {type: string, minLength: 1}
                   file: {type: string, minLength: 1}
+                  identity: {type: number, exclusiveMinimum: 0, maximum: 1}
+                  coverage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.8}
           leakage:
             anyOf:
             - type: string
@@ -140,7 +147,12 @@ properties:
             type: string
             enum: [fail, skip]
             default: fail
-          label_column: {type: string}
+          label_column:
+            anyOf:
+            - {type: string}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
           label_type:
             type: string
             enum: [class, number, multi, per_letter]
@@ -148,13 +160,28 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id007 {type: string}
-            - *id007
+              items: &id008 {type: string}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, minLength: 1}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id007 {type: string}
+                - *id007
+            - *id008
+          label_mask: {type: string, minLength: 1}
+          join:
+            type: object
+            minProperties: 1
+            propertyNames: {type: string, minLength: 1}
+            additionalProperties: {type: string, minLength: 1}
           label_ignore:
             anyOf:
             - type: array
-              items: &id008 {type: string}
-            - *id008
+              items: &id009 {type: string}
+            - *id009
           window: {type: integer, minimum: 1, maximum: 1000000000}
           max_unknown: {type: number, minimum: 0, maximum: 1}
           flank: {type: integer, minimum: 0, maximum: 100000000, default: 0}
@@ -169,8 +196,8 @@ properties:
               anyOf:
               - type: array
                 minItems: 1
-                items: &id009 {type: string, minLength: 1}
-              - *id009
+                items: &id010 {type: string, minLength: 1}
+              - *id010
           min_gt_ag: {type: number, minimum: 0, maximum: 1, default: 0.5}
           regions:
             anyOf:
@@ -185,8 +212,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id010 {type: string, minLength: 1}
-                  - *id010
+                    items: &id011 {type: string, minLength: 1}
+                  - *id011
                 width: {type: integer, minimum: 1, maximum: 1000000000}
                 pad:
                   anyOf:
@@ -208,8 +235,8 @@ properties:
                       anyOf:
                       - type: array
                         minItems: 1
-                        items: &id011 {type: string, minLength: 1}
-                      - *id011
+                        items: &id012 {type: string, minLength: 1}
+                      - *id012
                     width: {type: integer, minimum: 1, maximum: 1000000000}
                     pad:
                       anyOf:
@@ -229,8 +256,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id012 {type: string, minLength: 1}
-                  - *id012
+                    items: &id013 {type: string, minLength: 1}
+                  - *id013
                 width: {type: integer, minimum: 1, maximum: 1000000000}
                 pad:
                   anyOf:
@@ -252,8 +279,8 @@ properties:
                       anyOf:
                       - type: array
                         minItems: 1
-                        items: &id013 {type: string, minLength: 1}
-                      - *id013
+                        items: &id014 {type: string, minLength: 1}
+                      - *id014
                     width: {type: integer, minimum: 1, maximum: 1000000000}
                     pad:
                       anyOf:
@@ -292,8 +319,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id014 {type: string, minLength: 1}
-                  - *id014
+                    items: &id015 {type: string, minLength: 1}
+                  - *id015
                 bed:
                   type: object
                   minProperties: 1
@@ -316,8 +343,8 @@ properties:
                           anyOf:
                           - type: array
                             minItems: 1
-                            items: &id015 {type: string, minLength: 1}
-                          - *id015
+                            items: &id016 {type: string, minLength: 1}
+                          - *id016
                         width: {type: integer, minimum: 1, maximum: 1000000000}
                         pad:
                           anyOf:
@@ -339,8 +366,8 @@ properties:
                               anyOf:
                               - type: array
                                 minItems: 1
-                                items: &id016 {type: string, minLength: 1}
-                              - *id016
+                                items: &id017 {type: string, minLength: 1}
+                              - *id017
                             width: {type: integer, minimum: 1, maximum: 1000000000}
                             pad:
                               anyOf:
@@ -409,8 +436,8 @@ properties:
                 anyOf:
                 - type: array
                   minItems: 1
-                  items: &id017 {type: string, minLength: 1}
-                - *id017
+                  items: &id018 {type: string, minLength: 1}
+                - *id018
           split:
             type: object
             required: []
@@ -430,13 +457,13 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id018 {type: string, minLength: 1}
+                    items: &id019 {type: string, minLength: 1}
                   - type: object
                     required: [file]
                     additionalProperties: false
                     properties:
                       file: {type: string, minLength: 1}
-                  - *id018
+                  - *id019
               where:
                 type: object
                 minProperties: 1
@@ -449,8 +476,8 @@ properties:
                     anyOf:
                     - type: array
                       minItems: 1
-                      items: &id019 {type: string}
-                    - *id019
+                      items: &id020 {type: string}
+                    - *id020
               column: {type: string}
               values:
                 type: object
@@ -460,8 +487,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id020 {type: string}
-                  - *id020
+                    items: &id021 {type: string}
+                  - *id021
               tail:
                 type: object
                 minProperties: 1
@@ -472,8 +499,15 @@ properties:
                 required: []
                 additionalProperties: false
                 properties:
-                  column: {type: string, minLength: 1}
+                  column:
+                    anyOf:
+                    - {type: string, minLength: 1}
+                    - type: array
+                      minItems: 1
+                      items: {type: string, minLength: 1}
                   file: {type: string, minLength: 1}
+                  identity: {type: number, exclusiveMinimum: 0, maximum: 1}
+                  coverage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.8}
           leakage:
             anyOf:
             - type: string
@@ -494,16 +528,6 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id021 {type: string, minLength: 1}
-            - type: object
-              required: [file]
-              additionalProperties: false
-              properties:
-                file: {type: string, minLength: 1}
-            - *id021
-          exclude:
-            anyOf:
-            - type: array
               items: &id022 {type: string, minLength: 1}
             - type: object
               required: [file]
@@ -511,6 +535,16 @@ properties:
               properties:
                 file: {type: string, minLength: 1}
             - *id022
+          exclude:
+            anyOf:
+            - type: array
+              items: &id023 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id023
           on_error:
             type: string
             enum: [fail, skip]
@@ -522,13 +556,13 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id023 {type: string, minLength: 1}
-            - *id023
+              items: &id024 {type: string, minLength: 1}
+            - *id024
           label_ignore:
             anyOf:
             - type: array
-              items: &id024 {type: string}
-            - *id024
+              items: &id025 {type: string}
+            - *id025
           context_label: {type: integer, minimum: -100, default: -100}
           x: {type: string, minLength: 1}
           y: {type: string, minLength: 1}
@@ -536,10 +570,10 @@ properties:
           axes:
             anyOf:
             - type: array
-              items: &id025
+              items: &id026
                 type: string
                 enum: [record, position, channel]
-            - *id025
+            - *id026
       - required: [format, alphabet]
         additionalProperties: false
         properties:
@@ -560,8 +594,8 @@ properties:
                 anyOf:
                 - type: array
                   minItems: 1
-                  items: &id026 {type: string, minLength: 1}
-                - *id026
+                  items: &id027 {type: string, minLength: 1}
+                - *id027
           split:
             type: object
             required: []
@@ -581,13 +615,13 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id027 {type: string, minLength: 1}
+                    items: &id028 {type: string, minLength: 1}
                   - type: object
                     required: [file]
                     additionalProperties: false
                     properties:
                       file: {type: string, minLength: 1}
-                  - *id027
+                  - *id028
               where:
                 type: object
                 minProperties: 1
@@ -600,8 +634,8 @@ properties:
                     anyOf:
                     - type: array
                       minItems: 1
-                      items: &id028 {type: string}
-                    - *id028
+                      items: &id029 {type: string}
+                    - *id029
               column: {type: string}
               values:
                 type: object
@@ -611,8 +645,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id029 {type: string}
-                  - *id029
+                    items: &id030 {type: string}
+                  - *id030
               tail:
                 type: object
                 minProperties: 1
@@ -623,8 +657,15 @@ properties:
                 required: []
                 additionalProperties: false
                 properties:
-                  column: {type: string, minLength: 1}
+                  column:
+                    anyOf:
+                    - {type: string, minLength: 1}
+                    - type: array
+                      minItems: 1
+                      items: {type: string, minLength: 1}
                   file: {type: string, minLength: 1}
+                  identity: {type: number, exclusiveMinimum: 0, maximum: 1}
+                  coverage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.8}
           leakage:
             anyOf:
             - type: string
@@ -645,16 +686,6 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id030 {type: string, minLength: 1}
-            - type: object
-              required: [file]
-              additionalProperties: false
-              properties:
-                file: {type: string, minLength: 1}
-            - *id030
-          exclude:
-            anyOf:
-            - type: array
               items: &id031 {type: string, minLength: 1}
             - type: object
               required: [file]
@@ -662,11 +693,26 @@ properties:
               properties:
                 file: {type: string, minLength: 1}
             - *id031
+          exclude:
+            anyOf:
+            - type: array
+              items: &id032 {type: string, minLength: 1}
+            - type: object
+              required: [file]
+              additionalProperties: false
+              properties:
+                file: {type: string, minLength: 1}
+            - *id032
           on_error:
             type: string
             enum: [fail, skip]
             default: fail
-          label_column: {type: string}
+          label_column:
+            anyOf:
+            - {type: string}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
           label_type:
             type: string
             enum: [class, number, multi, per_letter]
@@ -674,22 +720,43 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id032 {type: string}
-            - *id032
+              items: &id034 {type: string}
+            - type: object
+              minProperties: 1
+              propertyNames: {type: string, minLength: 1}
+              additionalProperties:
+                anyOf:
+                - type: array
+                  minItems: 1
+                  items: &id033 {type: string}
+                - *id033
+            - *id034
+          label_mask: {type: string, minLength: 1}
+          join:
+            type: object
+            minProperties: 1
+            propertyNames: {type: string, minLength: 1}
+            additionalProperties: {type: string, minLength: 1}
           label_ignore:
             anyOf:
             - type: array
-              items: &id033 {type: string}
-            - *id033
+              items: &id035 {type: string}
+            - *id035
           encoding: {type: string, minLength: 1, default: utf-8}
-          sequence_column: {type: string, minLength: 1, default: sequence}
+          sequence_column:
+            anyOf:
+            - {type: string, minLength: 1}
+            - type: array
+              minItems: 1
+              items: {type: string, minLength: 1}
+            default: sequence
           id_column: {type: string}
           columns:
             anyOf:
             - type: array
               minItems: 1
-              items: &id034 {type: string}
-            - *id034
+              items: &id036 {type: string}
+            - *id036
           quoted: {type: boolean}
       - required: [format, alphabet]
         additionalProperties: false
@@ -711,8 +778,8 @@ properties:
                 anyOf:
                 - type: array
                   minItems: 1
-                  items: &id035 {type: string, minLength: 1}
-                - *id035
+                  items: &id037 {type: string, minLength: 1}
+                - *id037
           split:
             type: object
             required: []
@@ -732,13 +799,13 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id036 {type: string, minLength: 1}
+                    items: &id038 {type: string, minLength: 1}
                   - type: object
                     required: [file]
                     additionalProperties: false
                     properties:
                       file: {type: string, minLength: 1}
-                  - *id036
+                  - *id038
               where:
                 type: object
                 minProperties: 1
@@ -751,8 +818,8 @@ properties:
                     anyOf:
                     - type: array
                       minItems: 1
-                      items: &id037 {type: string}
-                    - *id037
+                      items: &id039 {type: string}
+                    - *id039
               column: {type: string}
               values:
                 type: object
@@ -762,8 +829,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id038 {type: string}
-                  - *id038
+                    items: &id040 {type: string}
+                  - *id040
               tail:
                 type: object
                 minProperties: 1
@@ -774,8 +841,15 @@ properties:
                 required: []
                 additionalProperties: false
                 properties:
-                  column: {type: string, minLength: 1}
+                  column:
+                    anyOf:
+                    - {type: string, minLength: 1}
+                    - type: array
+                      minItems: 1
+                      items: {type: string, minLength: 1}
                   file: {type: string, minLength: 1}
+                  identity: {type: number, exclusiveMinimum: 0, maximum: 1}
+                  coverage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.8}
           leakage:
             anyOf:
             - type: string
@@ -796,23 +870,23 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id039 {type: string, minLength: 1}
+              items: &id041 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id039
+            - *id041
           exclude:
             anyOf:
             - type: array
-              items: &id040 {type: string, minLength: 1}
+              items: &id042 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id040
+            - *id042
           on_error:
             type: string
             enum: [fail, skip]
@@ -843,8 +917,8 @@ properties:
                 anyOf:
                 - type: array
                   minItems: 1
-                  items: &id041 {type: string, minLength: 1}
-                - *id041
+                  items: &id043 {type: string, minLength: 1}
+                - *id043
           split:
             type: object
             required: []
@@ -864,13 +938,13 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id042 {type: string, minLength: 1}
+                    items: &id044 {type: string, minLength: 1}
                   - type: object
                     required: [file]
                     additionalProperties: false
                     properties:
                       file: {type: string, minLength: 1}
-                  - *id042
+                  - *id044
               where:
                 type: object
                 minProperties: 1
@@ -883,8 +957,8 @@ properties:
                     anyOf:
                     - type: array
                       minItems: 1
-                      items: &id043 {type: string}
-                    - *id043
+                      items: &id045 {type: string}
+                    - *id045
               column: {type: string}
               values:
                 type: object
@@ -894,8 +968,8 @@ properties:
                   anyOf:
                   - type: array
                     minItems: 1
-                    items: &id044 {type: string}
-                  - *id044
+                    items: &id046 {type: string}
+                  - *id046
               tail:
                 type: object
                 minProperties: 1
@@ -906,8 +980,15 @@ properties:
                 required: []
                 additionalProperties: false
                 properties:
-                  column: {type: string, minLength: 1}
+                  column:
+                    anyOf:
+                    - {type: string, minLength: 1}
+                    - type: array
+                      minItems: 1
+                      items: {type: string, minLength: 1}
                   file: {type: string, minLength: 1}
+                  identity: {type: number, exclusiveMinimum: 0, maximum: 1}
+                  coverage: {type: number, exclusiveMinimum: 0, maximum: 1, default: 0.8}
           leakage:
             anyOf:
             - type: string
@@ -928,23 +1009,23 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id045 {type: string, minLength: 1}
+              items: &id047 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id045
+            - *id047
           exclude:
             anyOf:
             - type: array
-              items: &id046 {type: string, minLength: 1}
+              items: &id048 {type: string, minLength: 1}
             - type: object
               required: [file]
               additionalProperties: false
               properties:
                 file: {type: string, minLength: 1}
-            - *id046
+            - *id048
           on_error:
             type: string
             enum: [fail, skip]
@@ -974,41 +1055,6 @@ properties:
             anyOf:
             - type: array
               minItems: 1
-              items: &id047 {type: string, minLength: 1}
-            - *id047
-          special_tokens:
-            anyOf:
-            - type: array
-              items: &id048 {type: string, minLength: 2}
-            - type: object
-              propertyNames:
-                type: string
-                enum: [unk, pad, eos, bos, cls, sep, mask, others]
-              additionalProperties:
-                anyOf:
-                - {type: string, minLength: 2}
-                - type: array
-                  items: {type: string, minLength: 2}
-            - *id048
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 4096}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000}
-          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-          sample:
-            type: object
-            required: [fraction]
-            additionalProperties: false
-            properties:
-              fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
-              seed: {type: integer, minimum: 0, default: 0}
-      - required: [type]
-        additionalProperties: false
-        properties:
-          type: {const: wurcs_bpe}
-          train_on:
-            anyOf:
-            - type: array
-              minItems: 1
               items: &id049 {type: string, minLength: 1}
             - *id049
           special_tokens:
@@ -1025,14 +1071,21 @@ properties:
                 - type: array
                   items: {type: string, minLength: 2}
             - *id050
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 500}
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 4096}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000}
           min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000, default: 20}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          sample:
+            type: object
+            required: [fraction]
+            additionalProperties: false
+            properties:
+              fraction: {type: number, exclusiveMinimum: 0, maximum: 1}
+              seed: {type: integer, minimum: 0, default: 0}
       - required: [type]
         additionalProperties: false
         properties:
-          type: {const: byte_bpe}
+          type: {const: wurcs_bpe}
           train_on:
             anyOf:
             - type: array
@@ -1053,18 +1106,14 @@ properties:
                 - type: array
                   items: {type: string, minLength: 2}
             - *id052
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 16000}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000}
-          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-          normalize:
-            type: string
-            enum: [nfc, nfkc]
-          pattern: {type: string, minLength: 1, default: gpt2}
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 500}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000, default: 20}
       - required: [type]
         additionalProperties: false
         properties:
-          type: {const: word_bpe}
+          type: {const: iupac}
           train_on:
             anyOf:
             - type: array
@@ -1085,17 +1134,11 @@ properties:
                 - type: array
                   items: {type: string, minLength: 2}
             - *id054
-          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
-          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 1000}
           min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
-          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
-          normalize:
-            type: string
-            enum: [nfc, nfkc]
       - required: [type]
         additionalProperties: false
         properties:
-          type: {const: char}
+          type: {const: byte_bpe}
           train_on:
             anyOf:
             - type: array
@@ -1116,6 +1159,69 @@ properties:
                 - type: array
                   items: {type: string, minLength: 2}
             - *id056
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000, default: 16000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          normalize:
+            type: string
+            enum: [nfc, nfkc]
+          pattern: {type: string, minLength: 1, default: gpt2}
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: word_bpe}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id057 {type: string, minLength: 1}
+            - *id057
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id058 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id058
+          vocab_size: {type: integer, minimum: 1, maximum: 1000000}
+          num_merges: {type: integer, minimum: 0, maximum: 1000000, default: 1000}
+          min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
+          max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          normalize:
+            type: string
+            enum: [nfc, nfkc]
+      - required: [type]
+        additionalProperties: false
+        properties:
+          type: {const: char}
+          train_on:
+            anyOf:
+            - type: array
+              minItems: 1
+              items: &id059 {type: string, minLength: 1}
+            - *id059
+          special_tokens:
+            anyOf:
+            - type: array
+              items: &id060 {type: string, minLength: 2}
+            - type: object
+              propertyNames:
+                type: string
+                enum: [unk, pad, eos, bos, cls, sep, mask, others]
+              additionalProperties:
+                anyOf:
+                - {type: string, minLength: 2}
+                - type: array
+                  items: {type: string, minLength: 2}
+            - *id060
       - required: [type]
         additionalProperties: false
         properties:
@@ -1152,6 +1258,10 @@ properties:
           - type: array
             minItems: 1
             items: {type: string, minLength: 1}
+          - type: object
+            minProperties: 1
+            propertyNames: {type: string, minLength: 1}
+            additionalProperties: {type: number, exclusiveMinimum: 0}
         tokenizer: {type: string, minLength: 1}
         max_unknown_tokens: {type: number, minimum: 0, maximum: 1, default: 0.9}
         max_label_conflicts: {type: integer, minimum: 0, default: 0}
@@ -1167,7 +1277,7 @@ properties:
         export:
           anyOf:
           - type: array
-            items: &id057
+            items: &id061
               type: string
               enum: [conll, dnabert, parquet, nanogpt, megatron, pickle]
-          - *id057
+          - *id061

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
 import numpy as np
 
+from seqmill.api.one_per_group import Groups
 from seqmill.api.variant_pairs import variant_pairs
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError, did_you_mean
@@ -50,7 +51,7 @@ class Rows(Sequence[Row]):
     """
 
     def __init__(self, split: OpenedSplit, labelled: Array | None = None) -> None:
-        self.label_names: list[str] | None = split.index["label_names"]
+        self.label_names: Any = split.index["label_names"]
         self.track_names: list[str] = split.index.get("track_names", [])
         self._split = split
         self._labelled = labelled
@@ -82,6 +83,13 @@ class Rows(Sequence[Row]):
             raise SeqmillError(f"{split}: none of its rows has a label.")
         lacking = split.positions_of(split.labels.incomplete_rows)
         return Rows(split, np.delete(np.arange(len(split)), lacking))
+
+    def one_per_group(self) -> "Rows":
+        """Give one item for each of `split.groups`' groups: one of its rows, drawn anew each time.
+
+        Outside `train` it is always the group's first row, so that two evaluations agree.
+        """
+        return _OnePerGroup(self._split, self._labelled)
 
     def variant_pairs(self) -> Array:
         """Give the indexes of each `ref` row and of its `alt` row, as a (pairs, 2) array."""
@@ -115,7 +123,7 @@ class Rows(Sequence[Row]):
         held-out row does from the collator: fixed masks, its own strand and the middle crop.
         """
         seed = None if seed is None else operator.index(seed)
-        return self.collator(**options).arrays(self.__getitems__(indexes), seed)
+        return self.collator(**options).arrays(self._for_batch(indexes, seed), seed)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """Give a table with one line per row: its scalar keys and its `metadata` fields.
@@ -134,11 +142,18 @@ class Rows(Sequence[Row]):
         order = order if self._labelled is None else order[self._labelled]
         return pandas.DataFrame([lines[number] for number in order])
 
-    def _positions(self, indexes: Iterable[SupportsIndex]) -> Array:
+    def _for_batch(self, indexes: Iterable[SupportsIndex], seed: int | None) -> list[Row]:
+        return self.__getitems__(indexes)
+
+    def _numbers(self, indexes: Iterable[SupportsIndex]) -> Array:
+        """Give indexes as an array, counted from the start."""
         numbers = np.fromiter(map(operator.index, indexes), np.int64)
         for outside in numbers[(numbers < -len(self)) | (numbers >= len(self))][:1]:
             raise IndexError(f"row {outside} of {len(self)}")
-        numbers = np.where(numbers < 0, numbers + len(self), numbers)
+        return np.where(numbers < 0, numbers + len(self), numbers)
+
+    def _positions(self, indexes: Iterable[SupportsIndex]) -> Array:
+        numbers = self._numbers(indexes)
         return numbers if self._labelled is None else self._labelled[numbers]
 
     def _position(self, index: int) -> int:
@@ -146,6 +161,33 @@ class Rows(Sequence[Row]):
         if not -len(self) <= index < len(self):
             raise IndexError(f"row {index} of {len(self)}")
         return index % len(self) if self._labelled is None else int(self._labelled[index])
+
+
+class _OnePerGroup(Rows):
+    def __init__(self, split: OpenedSplit, labelled: Array | None) -> None:
+        super().__init__(split, labelled)
+        self._groups = Groups(split, labelled)
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def labelled(self) -> Rows:
+        return super().labelled().one_per_group()
+
+    def variant_pairs(self) -> Array:
+        raise SeqmillError("`variant_pairs` is for all the rows, and these are one of each group.")
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        return Rows(self._split, self._positions(range(len(self)))).to_pandas()
+
+    def _for_batch(self, indexes: Iterable[SupportsIndex], seed: int | None) -> list[Row]:
+        return UnreadRows(self._split, self._groups.members(self._numbers(indexes), seed))
+
+    def _positions(self, indexes: Iterable[SupportsIndex]) -> Array:
+        return self._groups.members(self._numbers(indexes), self._groups.new_seed())
+
+    def _position(self, index: int) -> int:
+        return int(self._positions([index])[0])
 
 
 def _scalars(row: Row) -> dict[str, Any]:

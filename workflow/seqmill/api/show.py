@@ -77,6 +77,12 @@ def token_lines(rows: Rows, row: Row, part: slice) -> dict[str, list[str]]:
 def record_label(rows: Rows, row: Row) -> str:
     """Format a record's label, with class names if known: `1 (promoter)`, or `GO:1; GO:2`."""
     label = row["label"]
+    if isinstance(rows.label_names, dict):
+        cells = zip(rows.label_names.items(), label.tolist(), strict=True)
+        return "; ".join(
+            f"{column} {names[int(value)] if names and value >= 0 else value}"
+            for (column, names), value in cells
+        )
     if rows.label_names and isinstance(label, int) and 0 <= label < len(rows.label_names):
         return f"{label} ({rows.label_names[label]})"
     if rows.label_names and np.shape(label) == (len(rows.label_names),) and set(label) <= {0, 1}:

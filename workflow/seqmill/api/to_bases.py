@@ -17,6 +17,8 @@ def to_bases(row: Mapping[str, Any], values: npt.ArrayLike) -> Array:
     that `row["anchor"]` names. A base with no token gets -100, or NaN among floats. Values may have
     more axes, as logits do, and padding after the row's end.
     """
+    if "token_type_ids" in row:
+        raise SeqmillError("a pair's row has two sequences, and `to_bases` is for one.")
     offsets, given = np.asarray(row["offsets"]), np.asarray(values)
     if given.ndim == 0 or len(given) < len(offsets):
         raise SeqmillError(

@@ -14,6 +14,7 @@ from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
 from seqmill.config.load import load_row_keys
 from seqmill.encoding.token_shard import build_shard
+from seqmill.glycans.notations import example_key, notation_of, require_one_notation
 from seqmill.jobs.outputs import Encoding
 from seqmill.labels.scheme import LabelScheme
 from seqmill.rows.build import Row, build_row
@@ -98,6 +99,9 @@ class Tokenizer:
         alphabet = self._trained.alphabet
         keys = load_row_keys(alphabet, max_length=max_length, overflow="truncate", drop_empty=False)
         sequence = Ragged.of_bytes([validated_bytes(text, alphabet, self._trained.kept_residues)])
+        if alphabet == "glycan":
+            found = {example_key(notation_of(text.strip())): repr(text[:40])}
+            require_one_notation("the text", found, self._trained.type)
         shard, _, _ = build_shard(
             Records.whole(Ragged.of_bytes([b""]), sequence),
             self._model,

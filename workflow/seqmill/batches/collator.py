@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from seqmill.batches.encoder import Encoder
 
 Batch = dict[str, Any]
+_IF_STORED = {"position_ids", "token_type_ids"}
 
 
 class BatchRows:
@@ -144,6 +145,8 @@ class Collator:
             batch |= {} if self._masking else {"use_cache": False}  # an encoder has no cache
         else:
             batch["attention_mask"] = within_lengths(lengths, np.int64)
+        if pieces["token_type_ids"]:
+            batch["token_type_ids"] = stack(pieces["token_type_ids"], count, 0, np.int64)
         if self._masking:
             batch["labels"] = self._masking.apply(ids, lengths, draws)
         elif self._causal:
@@ -195,9 +198,7 @@ class Collator:
             if slots:
                 pieces[name].append((np.array(slots), [rows.given[slot][name] for slot in slots]))
         for split, own in rows.by_split.items():
-            if split is not None and (
-                wanted := names - (set() if split.is_packed else {"position_ids"})
-            ):
+            if split is not None and (wanted := names - (_IF_STORED - split.first_arrays)):
                 for name, more in self._reader.read(
                     split, own, rows.positions[own], wanted, draws
                 ).items():
@@ -206,7 +207,7 @@ class Collator:
 
     def _column_names(self) -> set[str]:
         options = self._options
-        names = {LETTERS} if options.one_hot else {"input_ids", "position_ids"}
+        names = {LETTERS} if options.one_hot else {"input_ids", *_IF_STORED}
         names |= set(options.keys) - ({"attention_mask", "labels"} if options.one_hot else set())
         names |= {self._label_column} if self._labels else set()
         names |= {"targets"} if self._targets else set()

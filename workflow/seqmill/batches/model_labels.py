@@ -41,6 +41,13 @@ class ModelLabels:
         are_signs = values == {-1, 1} and not has_floats
         if are_signs:
             values = {0, 1}
+        names = split.train.index["label_names"]
+        if (
+            isinstance(names, dict)
+            and not has_floats
+            and (any(names.values()) or split.index.get("class_type"))
+        ):
+            return cls(key, shape, are_classes=True, allows_missing=True)  # a class for each column
         if shape or any(summary.has_fractions for summary in found):
             are_classes = skipped = shape == (1,) and not has_floats and values <= {0, 1}
         elif any(s.index["label_names"] or s.index.get("class_type") for s in (split, split.train)):

@@ -24,7 +24,9 @@ def require_served(split: OpenedSplit, options: Options, uses_labels: bool) -> N
 
 def _bases(split: OpenedSplit, options: Options, uses_labels: bool) -> str | None:
     name = options.on_bases[0]
-    if split.is_packed:
+    if "token_type_ids" in split.first_arrays:
+        return f"`{name}` is for rows of one sequence, and these are pairs."
+    if "position_ids" in split.first_arrays:
         return f"`{name}` works on a row's bases, which packed rows lack. Set `pack: false`."
     if "tokenizer_sha256" not in split.index:
         return f"`{name}` needs what only seqmill 0.3.0 and later store. Run its config again."

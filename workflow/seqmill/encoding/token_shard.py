@@ -11,6 +11,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.kernels import kernel
 from seqmill.config.keys.output import RowKeys
 from seqmill.encoding.glycan_features import feature_arrays
+from seqmill.encoding.pairs import join_pairs
 from seqmill.encoding.unknown_tokens import count_unexplained
 from seqmill.encoding.whole_records import require_one_row_each, variant_tokens
 from seqmill.jobs.outputs import Encoding
@@ -65,9 +66,14 @@ def build_shard(
         else None
     )
     tokens = model.encode((as_read or records).sequence)
-    template = model.template if keys.add_special_tokens else ([], [])
+    encoded = as_read or records, tokens
+    pairs = join_pairs(records, tokens, model, keys) if encoding.has_pairs else None
+    template = pairs.template if pairs else model.template if keys.add_special_tokens else ([], [])
     added = sum(map(len, template))
-    rows = cut_rows(tokens, _capacity(keys, added), keys.overlap, keys.overflow == "truncate")
+    if pairs:
+        records, tokens, rows = pairs.records, pairs.tokens, pairs.rows
+    else:
+        rows = cut_rows(tokens, _capacity(keys, added), keys.overlap, keys.overflow == "truncate")
     require_one_row_each(records, tokens, rows, added)
     tally: dict[str, Any] = {
         "records": len(records),
@@ -75,7 +81,7 @@ def build_shard(
         "dropped_rows": len(rows),
     }
     arrays = _record_arrays(
-        records, as_read is None and model.spellings is not None
+        records, not (as_read or pairs) and model.spellings is not None
     ) | _token_arrays(tokens, model)
     if encoding.alphabet == "text":
         tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
@@ -90,7 +96,9 @@ def build_shard(
         arrays["origins"] = downcast(origins)
 
     letters, rule = ALPHABETS.get(encoding.alphabet), None
-    if keys.drop_empty and letters:
+    if pairs:
+        arrays |= pairs.arrays
+    elif keys.drop_empty and letters:
         rows = rows.select(~only_unknown(records.sequence, rows, ord(letters.unknown)))
     if records.base_labels is not None and source.base_labels is not None:
         placed = encoding.genome_labels
@@ -120,11 +128,12 @@ def build_shard(
     tally["dropped_rows"] -= len(rows)
     tally["truncated_rows"] = int(rows.truncated.sum())
     tally["symbols"] = int((rows.end - rows.start).sum())
+    tally["symbols"] += len(arrays["second_sequence"]) if pairs else 0
     arrays["rows"] = rows.matrix()
     arrays["id_counts"] = downcast(_id_counts(tokens, rows))
     if (unknown := model.roles.get("unk")) is not None and arrays["id_counts"][unknown]:
-        text = (as_read or records).sequence
-        if count := count_unexplained(text, tokens, rows, unknown, letters):
+        kept = cut_rows(encoded[1], None, 0, False) if pairs else rows
+        if count := count_unexplained(encoded[0].sequence, encoded[1], kept, unknown, letters):
             tally["unexplained_tokens"] = count
     header = {
         "format": FORMAT,
@@ -137,7 +146,9 @@ def build_shard(
         "tally": tally,
         **scheme.shard_header,
     }
-    if letters:
+    if pairs:
+        header |= pairs.header
+    elif letters:
         core = _without_context(source, encoding.flank) - (
             0 if origins is None else origins[:, None]
         )
@@ -148,7 +159,7 @@ def build_shard(
         header["tracks"] = [k for k in records.tracks if k != LABELS]
     if encoding.dataset_in_mix:
         header["dataset"] = encoding.dataset_in_mix
-    return Arrays(header, arrays), as_read or records, tokens
+    return Arrays(header, arrays), *encoded
 
 
 def _facts(encoding: Encoding, rule: str | None, cores: Array, rows: RowTable) -> RowFacts:

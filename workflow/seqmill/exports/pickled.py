@@ -9,6 +9,7 @@ import numpy as np
 from seqmill.base.arrays import Array
 from seqmill.base.errors import SeqmillError
 from seqmill.base.files import atomic_path
+from seqmill.glycans.notations import notation_of
 from seqmill.jobs.outputs import Export
 from seqmill.rows.build import Row, all_rows
 from seqmill.store import indexes
@@ -36,9 +37,8 @@ def write(job: Export) -> None:
                     "`pickle` export can keep only one under a key. Make the ids unique."
                 )
             entry = _token_fields(row, names, vocabulary, job.keys.max_length)
-            entries[key] = (
-                entry | {"wurcs": vocabulary.record_text(shard, record)} | _metadata_fields(row)
-            )
+            text = vocabulary.record_text(shard, record)
+            entries[key] = entry | {notation_of(text).lower(): text} | _metadata_fields(row)
     if order := row_order(indexes.read_index(job.index)):
         items = list(entries.items())
         entries = dict(items[order.item_at(position)] for position in range(len(items)))

@@ -7,7 +7,8 @@ import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
 from seqmill.config.keys.dataset import DatasetKeys
-from seqmill.glycans.parser import WurcsError, parse
+from seqmill.glycans import notations
+from seqmill.glycans.errors import NotationError
 from seqmill.sources.base import LARGEST_BATCH, Batch
 from seqmill.store.alphabets import INVALID, Alphabet
 
@@ -24,8 +25,8 @@ def _with_parse_faults(batch: Batch) -> Batch:
     for index, text in enumerate(batch.records.sequence.to_strings()):
         try:
             if text:
-                parse(text)
-        except WurcsError as error:
+                notations.check(text)
+        except NotationError as error:
             faults.setdefault(index, str(error))
     return replace(batch, faults=faults)
 

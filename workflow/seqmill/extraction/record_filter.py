@@ -10,8 +10,10 @@ from seqmill.base.arrays import Array, Ragged
 from seqmill.config.input_files import InputFile
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.extraction.alphabet_check import count_changes, normalize_batch, unknown_shares
-from seqmill.labels.facts import note_labels
+from seqmill.glycans.notations import IUPAC, WURCS, example_key
+from seqmill.labels.facts import note_columns, note_labels
 from seqmill.sources.base import Batch, ReadState, Windows
+from seqmill.splits.groups.keys import ACROSS
 from seqmill.splits.held_out_marks import MarkTally
 from seqmill.splits.splitter import Splitter
 from seqmill.store.records import Records
@@ -61,17 +63,26 @@ class RecordFilter:
             )
         if records.label_text is not None:
             self._note_labels(batch, records.label_text, kept)
+        if self._state.options.alphabet == "glycan":
+            self._note_notations(batch, kept)
         masks = self._splitter.assign(batch)
+        records = self._splitter.with_groups(batch, records)
         named = self._splitter.named(batch, masks)
         if self._marks is not None and records.metadata is not None:
-            self._marks.add(records.metadata.select(kept), ~named[kept])
+            watched = (
+                batch.metadata_without(self._marks.varied)
+                if batch.metadata_without
+                else records.metadata
+            )
+            self._marks.add(watched.select(kept), ~named[kept])
         elif self._marks is not None and kept.any():
             self._marks.records[frozenset(), True] += int(kept.sum())
+        self._count("pairs_across_splits", (masks.pop(ACROSS, np.zeros_like(kept)) & kept)[::2])
         for split, mask in masks.items():
             if (mask & kept).any():
                 if split in self.is_named:
                     self.is_named[split] += named[mask & kept].tolist()
-                self.whole_records[split] += int((mask & whole).sum())
+                self.whole_records[split] += int((mask & whole).sum()) // (1 + batch.are_pairs)
                 yield split, records.select(mask & kept)
 
     def _note_labels(self, batch: Batch, cells: Ragged, kept: Array) -> None:
@@ -86,14 +97,30 @@ class RecordFilter:
 
         protein = self._state.options.alphabet == "protein"
         cells, letters = cells.select(kept), letters[kept]
-        note_labels(self._state.facts, batch.label_type, cells, letters, protein, place)
+        if columns := self._state.options.label_columns[1:] and self._state.options.label_columns:
+            note_columns(self._state.facts, columns, batch.label_type, cells, place)
+        else:
+            note_labels(self._state.facts, batch.label_type, cells, letters, protein, place)
+
+    def _note_notations(self, batch: Batch, kept: Array) -> None:
+        sequence = batch.records.sequence
+        openings = (
+            sequence.values.take(sequence.bounds[:-1, None] + np.arange(5), mode="clip")
+            if kept.any()
+            else np.zeros((len(kept), 5))
+        )
+        is_wurcs = (openings == list(WURCS.encode())).all(axis=1)
+        for notation, found in ((WURCS, is_wurcs & kept), (IUPAC, ~is_wurcs & kept)):
+            if found.any():
+                place = f"{self._infile.name}, {batch.place(int(found.argmax()))}"
+                self._state.facts.setdefault(example_key(notation), place)
 
     def _keep_mask(self, batch: Batch) -> Array:
         """Mark the records to keep: those not excluded, faulty, empty or over `max_unknown`."""
         kept = self._splitter.wanted(batch)
         self._count("excluded_records", ~kept)
         for index in sorted(batch.faults):
-            if kept[index]:
+            if kept[index] and not (batch.are_pairs and index % 2 and index - 1 in batch.faults):
                 self._state.reject(self._infile, batch.place(index), batch.faults[index])
                 kept[index] = False
         kept = _whole_runs(kept, batch)
@@ -143,5 +170,5 @@ def _reversed_copies(batch: Batch) -> Array:
 
 def _whole_runs(kept: Array, batch: Batch) -> Array:
     """Keep records that belong together, such as a `ref` and its `alt`, only if all are kept."""
-    size = batch.windows.together if batch.windows else 1
+    size = batch.windows.together if batch.windows else 1 + batch.are_pairs
     return np.repeat(kept.reshape(-1, size).all(axis=1), size)

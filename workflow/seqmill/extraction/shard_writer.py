@@ -24,14 +24,20 @@ class ShardWriter:
     """
 
     def __init__(
-        self, folder: Path, part: str, alphabet: str, shard_size: int, pending: ExitStack
+        self,
+        folder: Path,
+        part: str,
+        alphabet: str,
+        shard_size: int,
+        pending: ExitStack,
+        has_pairs: bool = False,
     ) -> None:
         self.shards: list[dict[str, Any]] = []
         self._folder = folder
         self._part = part
         self._alphabet = alphabet
         self._capacity = (shard_size, max(4 * shard_size, LEAST_OVERHEAD_ALLOWED))
-        self._pending = pending
+        self._pending, self._has_pairs = pending, has_pairs
         # A shard is written while the next is read.
         self._writer = pending.enter_context(ThreadPoolExecutor(1))
         self._written: Future[None] | None = None
@@ -59,6 +65,7 @@ class ShardWriter:
         while start < len(records):
             full = sizes[:, start] + self._room
             stop = min(len(records), *map(int, map(np.searchsorted, sizes, full)))
+            stop += stop % 2 * self._has_pairs
             self._batches.append(records.part(start, stop))
             self._room -= sizes[:, stop] - sizes[:, start]
             if self._room.min() <= 0:

@@ -1,1 +1,1 @@
-"""Glycans in WURCS 2.0: parsing the notation, building the graph, and per-token features."""
+"""Glycans in WURCS 2.0 or IUPAC-condensed: parsing, building the graph, and per-token features."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.glycans import linkage_types
-from seqmill.glycans.parser import End, Glycan, Linkage
+from seqmill.glycans.wurcs import End, Glycan, Linkage
 
 NO_RESIDUE = NO_PATH = -1
 LARGEST_CACHED = 32  # residues; small glycans share few shapes
@@ -26,7 +26,7 @@ def topology(glycan: Glycan) -> Topology:
     """Compute a glycan's distances, each linkage's child, and each residue's linkage type."""
     count = len(glycan.residues)
     edges = tuple(edge for linkage in glycan.linkages for edge in _edges(linkage))
-    distances = (_cached_distances if count <= LARGEST_CACHED else _distances)(count, edges)
+    distances = distances_of(count, edges)
     depths = distances[0].tolist()
 
     children = []
@@ -51,8 +51,12 @@ def _edges(linkage: Linkage) -> list[tuple[int, int]]:
     return list(combinations(sorted(set(residues)), 2))
 
 
-def _distances(count: int, edges: tuple[tuple[int, int], ...]) -> Array:
+def distances_of(count: int, edges: tuple[tuple[int, int], ...]) -> Array:
     """Return the matrix of hops between `count` residues, with NO_PATH where none connects them."""
+    return (_cached_distances if count <= LARGEST_CACHED else _distances)(count, edges)
+
+
+def _distances(count: int, edges: tuple[tuple[int, int], ...]) -> Array:
     neighbours: list[set[int]] = [set() for _ in range(count)]
     for one, other in edges:
         neighbours[one].add(other)

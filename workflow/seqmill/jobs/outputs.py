@@ -15,6 +15,8 @@ from seqmill.labels.matching import LabelKeys
 from seqmill.store import indexes
 from seqmill.store.row_facts import TrackFacts
 
+PART_OF_A_PASS = "-again"  # ends the name of a shard with some records of another
+
 
 @dataclass(frozen=True)
 class Encoding(Typed):
@@ -28,6 +30,7 @@ class Encoding(Typed):
     dataset_in_mix: str | None = None  # the name that rows get, if the output has a list
     stranded_labels: bool = False
     tracks: TrackFacts = field(default_factory=TrackFacts)
+    has_pairs: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +84,7 @@ class Encode(SplitOfOutput, step="encode"):
     def demand(self, config: Config) -> Demand:
         keys, size = config.tokenizers[self.tokenizer], size_of(self.records)
         # A glycan's features, if it has a token per character.
-        by_character = self.encoding.alphabet == "glycan" and keys.type != "wurcs_bpe"
+        by_character = self.encoding.alphabet == "glycan" and keys.alphabets != ("glycan",)
         held = keys.encoding_memory(size) + 30 * size * by_character
         if self.dataset in self.splits_with_cells:
             from seqmill.labels.scheme import label_memory_per_byte  # late, as it brings h5py
@@ -104,6 +107,8 @@ class IndexTokens(SplitOfOutput, step="index_tokens"):
     only_packed: list[str]  # the datasets that ask for labels and are in no unpacked output
     alphabet: str
     track_names: list[str]  # in the order of `targets`
+    shares: dict[str, float]  # of a weighted mix's `train`
+    encodings: dict[str, Encoding]  # with which it encodes part of a dataset once more
     max_length: int | None
     shuffle_seed: int | None
 
@@ -123,7 +128,8 @@ class IndexTokens(SplitOfOutput, step="index_tokens"):
     def writes(self, config: Config) -> Iterable[str]:
         index = Path(self.paths.token_index(self.output, self.split))
         files = (index.name, indexes.OUTDATED, *["packed-{part}.h5"] * self.pack)
-        return (str(index.with_name(file)) for file in files)
+        parts = [self.paths.token_shard(self.output, self.split, "{shard}", self.pack)]
+        return [*(str(index.with_name(file)) for file in files), *parts * bool(self.shares)]
 
     def demand(self, config: Config) -> Demand:
         def index_of(dataset: str, split: str) -> indexes.Index:
@@ -131,7 +137,7 @@ class IndexTokens(SplitOfOutput, step="index_tokens"):
 
         sizes = [size_of(shard) for shard in self.shard_inputs(index_of) if Path(shard).exists()]
         held = SORTING_BYTES + 4 * max(sizes, default=0) + 40 * (self.max_length or 0)
-        return Demand(held, sum(sizes))
+        return Demand(held + 40 * config.shard_size * bool(self.shares), sum(sizes))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,7 +47,7 @@ class Planner:
             yield from self._extract(name, dataset)
         for name, dataset in config.datasets.items():
             if config.has_splits_to_compare(name):
-                yield self._check_leakage(name, dataset)
+                yield from self._check_leakage(name, dataset)
             yield from (self._index_records(name, dataset, split) for split in dataset.splits)
         for name, tokenizer in config.tokenizers.items():
             yield from self._train(name, tokenizer)
@@ -63,10 +63,18 @@ class Planner:
             for job in by_source[TRAIN]:
                 reading = {k: v for k, v in vars(job).items() if k not in ("splits", "staged")}
                 yield records.CountGroups(**reading)
+            if groups.identity:
+                yield records.Cluster(
+                    dataset=name,
+                    counting_jobs=len(by_source[TRAIN]),
+                    identity=groups.identity,
+                    coverage=groups.coverage,
+                )
             yield records.AssignGroups(
                 dataset=name,
                 counting_jobs=len(by_source[TRAIN]),
                 group_file=groups.file,
+                is_clustered=bool(groups.identity),
                 fractions=dataset.split.fractions,
                 seed=dataset.split.seed,
                 signatures=self._signatures([groups.file]),
@@ -109,7 +117,7 @@ class Planner:
     def _job_counts(self, name: str) -> dict[str, int]:
         return {source: len(jobs) for source, jobs in self._extractions[name].items()}
 
-    def _check_leakage(self, name: str, dataset: DatasetKeys) -> Job:
+    def _check_leakage(self, name: str, dataset: DatasetKeys) -> Iterator[Job]:
         mix = {}
         for other, keys in self._config.mixed_with(name).items():
             jobs = (job for listed in self._extractions[other].values() for job in listed)
@@ -118,13 +126,19 @@ class Planner:
             mix[other] = records.ComparedDataset(
                 self._job_counts(other), sum(sizes.values()), *splits
             )
-        return records.CheckLeakage(
+        if (groups := dataset.split.groups) and groups.identity:
+            yield records.SearchHomologues(
+                dataset=name, mix=mix, identity=groups.identity, coverage=groups.coverage
+            )
+        yield records.CheckLeakage(
             dataset=name,
             mix=mix,
             keys=dataset.leakage,
             alphabet=dataset.alphabet,
             soft_mask=dataset.soft_mask,
             records_together=dataset.records_together,
+            are_pairs=dataset.has_pairs,
+            identity=dataset.split.identity,
         )
 
     def _index_records(self, name: str, dataset: DatasetKeys, split: str) -> Job:
@@ -172,9 +186,22 @@ class Planner:
         )
         if output.pack:  # it takes whole records
             rows = replace(rows, max_length=None, add_special_tokens=False)
+        encodings = {
+            dataset: Encoding(
+                rows,
+                keys.alphabet,
+                keys.rare_residues == "keep",
+                keys.flank,
+                keys.genome_labels,
+                dataset if output.shard_prefix(dataset) else None,
+                *_strands_and_tracks(keys),
+                keys.has_pairs,
+            )
+            for dataset, keys in datasets.items()
+        }
         for split, names in config.splits_of(output).items():
+            shares = output.shares if split == TRAIN else {}
             for dataset in names:
-                keys, prefix = datasets[dataset], output.shard_prefix(dataset)
                 yield Encode(
                     output=name,
                     split=split,
@@ -183,16 +210,8 @@ class Planner:
                     label_keys=label_keys,
                     splits_with_cells=with_cells,
                     dataset=dataset,
-                    prefix=prefix,
-                    encoding=Encoding(
-                        rows,
-                        keys.alphabet,
-                        keys.rare_residues == "keep",
-                        keys.flank,
-                        keys.genome_labels,
-                        dataset if prefix else None,
-                        *_strands_and_tracks(keys),
-                    ),
+                    prefix=output.shard_prefix(dataset),
+                    encoding=encodings[dataset],
                 )
             yield IndexTokens(
                 output=name,
@@ -207,6 +226,8 @@ class Planner:
                 only_packed=[n for n in names if n not in unpacked and datasets[n].asks_for_labels],
                 alphabet=datasets[names[0]].alphabet,
                 track_names=track_names,
+                shares=shares,
+                encodings=encodings if shares else {},
                 max_length=output.max_length,
                 shuffle_seed=output.shuffle.seed if output.shuffle else None,
             )
@@ -237,7 +258,7 @@ class Planner:
         """Give the `label_names` and `label_ignore` that an output's datasets with cells share."""
         datasets = list(self._config.datasets_of(output).values())
         first = next((dataset for dataset in datasets if dataset.label_field), datasets[0])
-        return LabelKeys(first.label_names if first.label_field else None, first.label_ignore)
+        return first.label_keys if first.label_field else LabelKeys(None, first.label_ignore)
 
     def _whole_run(self) -> Iterator[Job]:
         config = self._config

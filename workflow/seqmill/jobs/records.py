@@ -50,22 +50,54 @@ class CountGroups(ReadFiles, step="count_groups"):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AssignGroups(Job, step="assign_groups"):
-    wildcards = "{dataset}"
-    title = "the splits of {dataset}'s groups"
+class OfGroupCounts(Job):
+    """A job that reads what `count_groups` has found in all a dataset's files."""
 
     dataset: str
     counting_jobs: int
-    group_file: str | None
-    fractions: dict[str, float]
-    seed: int
 
     @property
     def counts(self) -> list[str]:
         return [self.paths.group_counts(self.dataset, str(n)) for n in range(self.counting_jobs)]
 
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster(OfGroupCounts, step="cluster"):
+    wildcards = "{dataset}"
+    title = "the protein families of {dataset}"
+
+    identity: float
+    coverage: float
+    threads: int = at_start(1)
+
     def inputs(self) -> Iterable[str]:
-        return [*self.signatures, *self.counts]
+        return self.counts
+
+    def writes(self, config: Config) -> Iterable[str]:
+        return [self.paths.clusters(self.dataset)]
+
+    def demand(self, config: Config) -> Demand:
+        return _demand_of_mmseqs(sum(map(size_of, self.counts)))
+
+
+def _demand_of_mmseqs(residues: float) -> Demand:
+    """Estimate for its table of k-mers. A residue takes it as long as a thousand symbols."""
+    return Demand(1.2e9 + 16 * residues, 1000 * residues)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignGroups(OfGroupCounts, step="assign_groups"):
+    wildcards = "{dataset}"
+    title = "the splits of {dataset}'s groups"
+
+    group_file: str | None
+    is_clustered: bool
+    fractions: dict[str, float]
+    seed: int
+
+    def inputs(self) -> Iterable[str]:
+        clusters = [self.paths.clusters(self.dataset)] * self.is_clustered
+        return [*self.signatures, *self.counts, *clusters]
 
     def writes(self, config: Config) -> Iterable[str]:
         return [self.paths.group_splits(self.dataset)]
@@ -105,20 +137,48 @@ class ComparedDataset(Typed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CheckLeakage(Job, step="leakage"):
-    wildcards = "{dataset}"
-    title = "the leakage of {dataset}"
+class CompareSplits(Job):
+    """A job that compares a dataset's held-out splits with the others of its mix."""
 
     dataset: str
     mix: dict[str, ComparedDataset]  # the dataset, and all that share an output with it
-    keys: LeakageKeys
-    alphabet: str
-    soft_mask: bool
-    records_together: int
 
     def inputs(self) -> Iterator[str]:
         for name, dataset in self.mix.items():
             yield from extraction_receipts(self.paths, name, dataset.extraction_jobs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchHomologues(CompareSplits, step="homologues"):
+    wildcards = "{dataset}"
+    title = "the homologues in train of {dataset}'s held-out proteins"
+
+    identity: float
+    coverage: float
+    threads: int = at_start(1)
+
+    def writes(self, config: Config) -> Iterable[str]:
+        return [self.paths.homologues(self.dataset)]
+
+    def demand(self, config: Config) -> Demand:
+        return _demand_of_mmseqs(UNPACKED * sum(d.input_bytes for d in self.mix.values()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckLeakage(CompareSplits, step="leakage"):
+    wildcards = "{dataset}"
+    title = "the leakage of {dataset}"
+
+    keys: LeakageKeys
+    alphabet: str
+    soft_mask: bool
+    records_together: int
+    are_pairs: bool
+    identity: float | None  # at which `homologues` has searched
+
+    def inputs(self) -> Iterator[str]:
+        yield from super().inputs()
+        yield from [self.paths.homologues(self.dataset)] * bool(self.identity)
 
     def writes(self, config: Config) -> Iterator[str]:
         yield self.paths.leakage(self.dataset)

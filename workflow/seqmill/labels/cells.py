@@ -15,6 +15,7 @@ import unicodedata
 
 ITEM_END = "\x1f"
 VECTOR = "\x1e"
+COLUMN_END = "\x1d"  # between the cells of several label columns
 NO_LABEL = VECTOR
 NOT_AVAILABLE = {"na", "n/a", "#n/a", "<na>", "nan", "null"}  # as R, pandas and Excel write it
 MISSING = NOT_AVAILABLE | {"", "none", "-"}  # among numbers

@@ -11,7 +11,7 @@ from seqmill.labels.cells import GROUPED_NUMBER, NUMBER, WORD_SEPARATORS, folded
 from seqmill.labels.doubts import NO_LABELS, Doubts, sorted_classes
 from seqmill.labels.facts import MOST_CLASSES, Facts, merged_facts
 from seqmill.labels.matching import CellMatcher, LabelKeys, yaml_list
-from seqmill.labels.scheme import LabelScheme, Numbers, PerLetter, Words, WordSets
+from seqmill.labels.scheme import Columns, LabelScheme, Numbers, PerLetter, Words, WordSets
 from seqmill.store import indexes
 
 MOST_LETTER_CLASSES = 10_000
@@ -35,7 +35,8 @@ def scheme_of_dataset(
     }
     try:
         _check_unlabelled_files(merged_facts(facts[name]), keys)
-        return _scheme(merged_facts(split for some in facts.values() for split in some), keys)
+        merged = merged_facts(split for some in facts.values() for split in some)
+        return _scheme_of_columns(merged, keys) if keys.columns else _scheme(merged, keys)
     except SeqmillError as error:
         raise SeqmillError(f"datasets.{name}: {error}") from None
 
@@ -68,6 +69,22 @@ def _check_unlabelled_files(facts: Facts, keys: LabelKeys) -> None:
             f"{files_by_field['labels']} has a column 'labels', and none named 'label'. To use "
             f"it, set `label_column: labels`. {NO_LABELS}"
         )
+
+
+def _scheme_of_columns(facts: Facts, keys: LabelKeys) -> LabelScheme:
+    schemes: dict[str, LabelScheme] = {}
+    for column, own in keys.by_column().items():
+        try:
+            scheme = _scheme(facts.get("label_columns", {}).get(column, {}), own)
+        except SeqmillError as error:
+            # What is said of one column's names must go under that column.
+            key = yaml_list([column])[1:-1].replace("\\", "\\\\")
+            cause = re.sub(
+                r"`label_names: (\[.*?\])`", rf"`label_names: {{{key}: \1}}`", str(error)
+            )
+            raise SeqmillError(f"in the label column '{column}': {cause}") from None
+        schemes[column] = scheme if isinstance(scheme, Words | Numbers) else Numbers()
+    return Columns(by_column=schemes)
 
 
 def _scheme(facts: Facts, keys: LabelKeys) -> LabelScheme:

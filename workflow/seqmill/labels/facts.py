@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged, bounds_of
 from seqmill.labels import cells as shapes
-from seqmill.labels.cells import ITEM_END, NO_LABEL, NUMBER, VECTOR, WORD_SEPARATORS
+from seqmill.labels.cells import COLUMN_END, ITEM_END, NO_LABEL, NUMBER, VECTOR, WORD_SEPARATORS
 
 Facts = dict[str, Any]
 
@@ -46,10 +46,34 @@ def note_labels(
         _add(facts, "label_cells", set(texts) - {""})
         _note_places(facts, _first_indexes(texts).items(), place)
     elif label_type is None:
-        texts = cells.to_strings()
-        _note_single_labels(facts, texts)
-        _note_places(facts, _first_indexes(texts).items(), place)
-        _note_cells_that_fit(facts, texts, letters, may_end_in_stop, place)
+        is_fraction = _plain_fractions(cells)
+        others = np.flatnonzero(~is_fraction)
+        texts = cells.select(~is_fraction).to_strings()
+        _note_single_labels(facts, {*texts, *_least(cells.select(is_fraction))})
+        _note_places(facts, _first_indexes(texts).items(), lambda index: place(others[index]))
+        _note_cells_that_fit(facts, cells, letters, may_end_in_stop, place)
+
+
+def note_columns(
+    facts: Facts,
+    columns: list[str],
+    label_type: str | None,
+    cells: Ragged,
+    place: Callable[[int], str],
+) -> None:
+    """Add the stored cells of several label columns to the facts, each column on its own."""
+    if label_type:
+        _add(facts, "label_types", [label_type])
+    too_long = np.full(len(cells), np.iinfo(np.int32).max)  # for any cell to fit
+    for column, own in zip(columns, by_column(cells, len(columns)), strict=True):
+        of_column = facts.setdefault("label_columns", {}).setdefault(column, {})
+        note_labels(of_column, label_type, own, too_long, False, place)
+
+
+def by_column(cells: Ragged, count: int) -> list[Ragged]:
+    """Cut the stored cells of `count` label columns apart."""
+    rows = [(cell.split(COLUMN_END) + [""] * count)[:count] for cell in cells.to_strings()]
+    return [Ragged.of_strings([row[column] for row in rows]) for column in range(count)]
 
 
 def merged_facts(parts: Iterable[Facts]) -> Facts:
@@ -60,7 +84,10 @@ def merged_facts(parts: Iterable[Facts]) -> Facts:
         if "cells_that_fit" not in facts:
             uncounted += len(facts.get("label_cells", ())) + ("label_fraction" in facts)
         for key, value in facts.items():
-            if isinstance(value, set | list):
+            if key == "label_columns":
+                known = merged.get(key, {})
+                merged[key] = {c: merged_facts([known.get(c, {}), own]) for c, own in value.items()}
+            elif isinstance(value, set | list):
                 merged.setdefault(key, set()).update(value)
             elif isinstance(value, dict):
                 merged[key] = value | merged.get(key, {})
@@ -82,7 +109,7 @@ def merged_facts(parts: Iterable[Facts]) -> Facts:
 def has_record_labels(facts: Facts) -> bool:
     """Tell whether these facts are of records that have a `label`."""
     types = set(facts.get("label_types", ()))
-    signs = ("label_cells", "label_fraction", "many_labels", "labels_stated")
+    signs = ("label_cells", "label_fraction", "many_labels", "labels_stated", "label_columns")
     return bool(types & {"number", "multi"}) or (
         "per_letter" not in types and any(map(facts.get, signs))
     )
@@ -118,9 +145,38 @@ def _note_places(
             facts["label_places"] = places
 
 
-def _note_single_labels(facts: Facts, cells: list[str]) -> None:
+def _plain_fractions(cells: Ragged) -> Array:
+    """Mark the cells such as `-0.25`, of which a column of measurements has too many to look at."""
+    text, starts = cells.values, cells.bounds[:-1]
+    if not (is_point := text == ord(".")).any():
+        return np.zeros(len(cells), bool)
+
+    def count(marks: Array) -> Array:
+        return np.diff(bounds_of(marks)[cells.bounds])
+
+    is_digit = text - np.uint8(ord("0")) < 10
+    signs = text.take(starts, mode="clip") == ord("-")
+    is_number = (count(is_point) == 1) & (count(is_digit) + signs + 1 == cells.lengths)
+    # It is no whole number if a digit above 0 follows its point, within a float's precision.
+    points_before = bounds_of(is_point)
+    is_after = points_before[1:] > np.repeat(points_before[starts], cells.lengths)
+    is_telling = np.arange(len(text)) < np.repeat(starts + 15, cells.lengths)
+    is_short = (cells.lengths <= 15) | (
+        count(is_after & is_telling & is_digit & (text != ord("9"))) > 0
+    )
+    found: Array = (
+        is_number & is_short & (count(is_after & is_telling & is_digit & (text != ord("0"))) > 0)
+    )
+    return found
+
+
+def _least(cells: Ragged) -> list[str]:
+    return [min(cells.to_bytes()).decode()] if len(cells) else []
+
+
+def _note_single_labels(facts: Facts, cells: set[str]) -> None:
     """Note the distinct cells. Of numbers with a fraction, one is kept as an example."""
-    for cell in set(cells) - {""}:
+    for cell in cells - {""}:
         if NUMBER.fullmatch(cell) and not float(cell).is_integer():
             facts["label_fraction"] = min(facts.get("label_fraction", cell), cell)
         elif len(seen := facts.setdefault("label_cells", set())) <= MOST_CLASSES or not (
@@ -131,7 +187,7 @@ def _note_single_labels(facts: Facts, cells: list[str]) -> None:
 
 def _note_cells_that_fit(
     facts: Facts,
-    cells: list[str],
+    cells: Ragged,
     letters: Array,
     may_end_in_stop: bool,
     place: Callable[[int], str],
@@ -141,10 +197,11 @@ def _note_cells_that_fit(
     A word such as "positive" fits any 8-mer. So an example is noted only of a cell that also has
     a repeat, separators or digits, or where the cells that fit differ in length.
     """
-    lengths = np.fromiter(map(len, cells), np.int64, len(cells))
-    fitting = 0
+    lengths, fitting = cells.lengths, 0
     for index in np.flatnonzero(lengths >= np.maximum(letters, 1)).tolist():
-        cell, count = cells[index], int(letters[index])
+        cell, count = cells[index].tobytes().decode(), int(letters[index])
+        if len(cell) < count:
+            continue
         compact = not (
             shapes.ITEM_SEPARATOR.search(cell) or ("." in cell and NUMBER.fullmatch(cell))
         )

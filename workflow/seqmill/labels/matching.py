@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
 from seqmill.base.typed_json import Typed
@@ -25,6 +25,12 @@ class LabelKeys(Typed):
 
     names: list[str] | None = None
     ignore: list[str] | None = None
+    columns: list[str] = field(default_factory=list)  # where there are several
+    names_by_column: list[list[str] | None] = field(default_factory=list)
+
+    def by_column(self) -> dict[str, "LabelKeys"]:
+        pairs = zip(self.columns, self.names_by_column, strict=True)
+        return {column: LabelKeys(names, self.ignore) for column, names in pairs}
 
     def ignoring(self, cells: Iterable[str]) -> str:
         """Give the config line that ignores these cells too."""

@@ -9,10 +9,14 @@ import numpy as np
 from seqmill.base.arrays import IGNORE, Array, Ragged, downcast
 from seqmill.labels import cells as shapes
 from seqmill.labels.cells import NO_LABEL, NUMBER, VECTOR
-from seqmill.labels.facts import Facts
+from seqmill.labels.facts import Facts, by_column
 from seqmill.labels.names import SPLICE_CLASSES
+from seqmill.labels.summary import is_missing
 from seqmill.store.figures.statistics import MOST_LISTED_CLASSES
 from seqmill.store.records import LABELS, Records
+
+# The classes in order or, of several label columns, those of each that has named ones.
+LabelNames = list[str] | dict[str, list[str] | None] | None
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,11 @@ class LabelScheme:
     memory_per_byte: ClassVar[int] = 0  # of a record shard, while `apply` works
 
     names: list[str] | None = None
+
+    @property
+    def label_names(self) -> LabelNames:
+        """What an output gives as its `label_names`."""
+        return self.names
 
     def apply(self, records: Records) -> Records:
         """Give the records with the labels that their `label_text` stands for."""
@@ -94,6 +103,39 @@ class Numbers(LabelScheme):
         if self.binary and self.length <= MOST_LISTED_CLASSES:
             tally["records_with_class"] = (records.label[has_rows] == 1).sum(axis=0).tolist()
         return tally
+
+
+@dataclass(frozen=True)
+class Columns(LabelScheme):
+    """A vector with a class or a number for each of several columns. With any floats, all are."""
+
+    label_types = ("class", "number")
+    memory_per_byte = 24
+
+    by_column: dict[str, LabelScheme] = field(default_factory=dict)
+
+    @property
+    def label_names(self) -> LabelNames:
+        return {column: scheme.names for column, scheme in self.by_column.items()}
+
+    def apply(self, records: Records) -> Records:
+        assert records.label_text is not None
+        cells = zip(
+            self.by_column.values(), by_column(records.label_text, len(self.by_column)), strict=True
+        )
+        columns = [
+            np.asarray(own.apply(replace(records, label_text=text)).label) for own, text in cells
+        ]
+        if any(column.dtype.kind == "f" for column in columns):
+            floats = [np.where(is_missing(column), math.nan, column) for column in columns]
+            return replace(records, label=np.column_stack(floats))
+        return replace(
+            records, label=downcast(np.column_stack([c.astype(np.int64) for c in columns]))
+        )
+
+    def tally(self, records: Records, has_rows: Array) -> dict[str, object]:
+        assert records.label is not None
+        return {"records_without_label": int(is_missing(records.label).all(axis=1).sum())}
 
 
 @dataclass(frozen=True)

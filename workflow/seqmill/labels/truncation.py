@@ -83,12 +83,14 @@ def _entries(
     if not len(records):
         return
     ids, names = shard.ragged("input_ids"), shard.ragged("names").take(records).to_strings()
-    for span, name, label in zip(
-        ids.spans[records].tolist(), names, _label_hashes(shard, records), strict=True
+    pairs = shard.read("whole_pairs")[records] if "whole_pairs" in shard else [None] * len(names)
+    for span, name, label, pair in zip(
+        ids.spans[records].tolist(), names, _label_hashes(shard, records), pairs, strict=True
     ):
         if label is not None:
             tokens = ids.values[slice(*span)]
-            yield _hash(tokens[:width]), _hash(tokens), label, len(tokens), name
+            whole, length = (tokens, len(tokens)) if pair is None else (pair, int(pair[0]))
+            yield _hash(tokens[:width]), _hash(whole), label, length, name
 
 
 def _label_hashes(shard: Arrays, records: Array) -> Iterator[bytes | None]:

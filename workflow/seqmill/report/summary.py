@@ -84,6 +84,9 @@ def _output(path: Path, exports: list[str], remarks: list[str]) -> list[str]:
         lines.append(f"    {'; '.join(notes)}")
     if introns := describe_introns(stats["reading"]):
         lines.append(f"    {introns}")
+    if mix := stats.get("mix"):
+        shares = (f"{n} {own['share']:.1%} in {own['passes']:.3g} passes" for n, own in mix.items())
+        lines.append(f"    train's tokens: {', '.join(shares)}")
     if total.get("sites"):
         kept = (f"{name} {s['kept']:,} of {s['source']:,}" for name, s in total["sites"].items())
         lines.append(f"    sites kept: {', '.join(kept)}")

@@ -149,8 +149,9 @@ class OpenedSplit:
         return list(filter(None, map(RowFacts.of_header, headers)))
 
     @cached_property
-    def is_packed(self) -> bool:
-        return bool(self._stamps) and "position_ids" in self._shard(0)
+    def first_arrays(self) -> set[str]:
+        """The names of its first shard's arrays, which tell packed rows and pairs."""
+        return set(self._shard(0).arrays) if self._stamps else set()
 
     @cached_property
     def labels(self) -> LabelSummary:

@@ -74,13 +74,24 @@ def _truncated(selection: Selection, field: Field) -> Column:
 
 def _input_ids(selection: Selection, field: Field) -> Column:
     """Give the rows' ids, each row's between the special tokens of the template."""
-    ids, lengths = selection.with_template(selection.stored_ids, field), selection.lengths("token")
+    ids = selection.with_template(selection.stored_ids, field)
+    return _with_ends(selection, ids, selection.before, selection.after)
+
+
+def _with_ends(selection: Selection, values: Array, before: list[int], after: list[int]) -> Array:
+    """Write each row's first and last values, which are those of its template."""
+    lengths = selection.lengths("token")
     firsts = selection.firsts(lengths)
-    for place, special_id in enumerate(selection.before):
-        ids[firsts + place] = special_id
-    for place, special_id in enumerate(selection.after, -len(selection.after)):
-        ids[firsts + lengths + place] = special_id
-    return ids
+    for place, value in enumerate(before):
+        values[firsts + place] = value
+    for place, value in enumerate(after, -len(after)):
+        values[firsts + lengths + place] = value
+    return values
+
+
+def _token_types(selection: Selection, field: Field) -> Column:
+    types = selection.with_template(selection.by_token(field.name), field)
+    return _with_ends(selection, types, *selection.shard.header["template_types"])
 
 
 def _attention_mask(selection: Selection, field: Field) -> Column:
@@ -223,6 +234,7 @@ RECIPES = {
     "truncated": Recipe(_truncated, ("rows",)),
     "input_ids": Recipe(_input_ids, ("rows",)),
     "attention_mask": Recipe(_attention_mask, ("rows",)),
+    "token_type_ids": Recipe(_token_types, ("token_type_ids",)),
     "offsets": Recipe(_offsets, ("rows",), in_packed_rows=False),
     "sequence": Recipe(_sequence, ("rows",), in_packed_rows=False),
     "metadata": Recipe(_metadata, ("rows",)),

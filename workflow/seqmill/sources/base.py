@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any, Generic, Protocol, TypeVar, cast
 
-from seqmill.base.arrays import Array
+from seqmill.base.arrays import Array, Ragged
 from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import Progress
 from seqmill.config.input_files import InputFile
@@ -50,6 +50,9 @@ class Batch:
     splits: list[str] | None = None  # of each record, where the file itself decides them
     label_type: str | None = None  # of `records.label_text`
     groups: list[str] | None = None  # of each record, from `split.groups.column`
+    are_pairs: bool = False  # whether records 0 and 1 are one row's sequences, 2 and 3, and so on
+    # Gives `records.metadata` without these fields, where that is quicker than parsing it whole.
+    metadata_without: Callable[[Collection[str]], Ragged] | None = None
 
 
 @dataclass
@@ -85,6 +88,7 @@ class ReadState(Generic[Keys]):
             self.source,
             self.several_files,
             self.several_sources,
+            cache={key: self.cache[key] for key in self.cache.keys() & {"join"}},
         )
 
     def reject(self, infile: InputFile, place: str, reason: str) -> None:

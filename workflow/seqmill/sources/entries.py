@@ -41,6 +41,7 @@ class Entry:
     key: str | None = None  # see `Records.pickle_keys`
     trained_on: bool = True
     fault: str | None = None
+    is_second: bool = False  # of a pair, whose first sequence is the entry before
 
 
 def batches(
@@ -49,18 +50,24 @@ def batches(
     infile: InputFile,
     state: ReadState[DatasetKeys],
 ) -> Iterator[Batch]:
-    """Gather a file's entries into batches of records, of about `state.batch_size` bytes each.
+    """Gather a file's entries into batches of records."""
+    return gather(entries, Converter(read_again, infile, state), state)
 
-    `read_again` gives the same entries without counting or reporting anything. It is called for
-    what only the whole file can settle: how sequences are spaced, and what lists of labels mean.
-    """
-    converter = _Converter(read_again, infile, state)
+
+def gather(
+    entries: Iterable[Entry | Batch], converter: "Converter", state: ReadState[DatasetKeys]
+) -> Iterator[Batch]:
+    """Yield batches of about `state.batch_size` bytes, and in their turn those that are ready."""
     gathered: list[_Stored] = []
     size = 0
     for entry in entries:
+        if isinstance(entry, Batch):
+            yield from [converter.batch(gathered), entry] if gathered else [entry]
+            gathered, size = [], 0
+            continue
         gathered.append(stored := converter.convert(entry))
         size += len(stored.sequence) + len(stored.metadata) + len(stored.label) + ENTRY_OVERHEAD
-        if size >= state.batch_size:
+        if size >= state.batch_size and entry.is_second == converter.has_pairs:
             yield converter.batch(gathered)
             gathered, size = [], 0
     if gathered:
@@ -78,7 +85,13 @@ class _Stored(NamedTuple):
     group: str
 
 
-class _Converter:
+class Converter:
+    """Turns one file's entries into records.
+
+    `read_again` gives the same entries without counting or reporting anything. It is called for
+    what only the whole file can settle: how sequences are spaced, and what lists of labels mean.
+    """
+
     def __init__(
         self,
         read_again: Callable[[], Iterable[Entry]],
@@ -86,26 +99,27 @@ class _Converter:
         state: ReadState[DatasetKeys],
     ) -> None:
         self.split_column = SplitColumn(state.options)
+        self.deciding_columns = list(state.options.split.columns.values())
         self._read_again = read_again
         self._infile = infile
         self._alphabet = state.options.alphabet
-        self._labels = LabelCells(state.options)
+        self.labels = LabelCells(state.options)
         self._spacing = SpacedSequences(infile, state, self._all_sequences)
-        self._state = state
+        self._state, self.has_pairs = state, state.options.has_pairs
 
     def convert(self, entry: Entry) -> _Stored:
         """Convert an entry to its stored form. What is wrong with it becomes its `fault`."""
         sequence, label, split, group = b"", "", None, ""
-        if self._labels.label_type is None and isinstance(entry.label, LISTS):
+        if self.labels.label_type is None and isinstance(entry.label, LISTS):
             self._choose_label_type()
         try:
             sequence, stop_dropped = self._sequence(entry.sequence, self._spacing)
             if sequence and not entry.fault:
                 fields = entry.split_fields or entry.metadata
                 split = self.split_column.split_of(fields)
-                group = self.split_column.group_of(fields)
+                group = self.split_column.group_of(fields, entry.is_second)
                 if entry.label is not None:
-                    label = self._labels.stored(entry.label, sequence, stop_dropped)
+                    label = self.labels.stored(entry.label, sequence, stop_dropped)
         except BadRecord as error:
             entry.fault = entry.fault or str(error)
         except UndecidedLabel as error:
@@ -121,13 +135,19 @@ class _Converter:
             label_text=None if entries[0].label is None else text_column(labels),
             pickle_keys=None if entries[0].key is None else text_column(e.key for e in entries),
         )
+        faults = {index: entry.fault for index, entry in enumerate(entries) if entry.fault}
+        for lone in (
+            n for n in range(len(entries) * self.has_pairs) if sequences[n ^ 1] and not sequences[n]
+        ):
+            faults.setdefault(lone, "one of the pair's two sequences is empty.")
         trained_on = np.array([entry.trained_on for entry in entries])
         return Batch(
             replace(records, core=records.core * trained_on[:, None]),
             lambda index: entries[index].place,
-            faults={index: entry.fault for index, entry in enumerate(entries) if entry.fault},
+            faults=faults,
+            are_pairs=self.has_pairs,
             splits=list(splits) if self.split_column.decides_splits else None,
-            label_type=self._labels.label_type,
+            label_type=self.labels.label_type,
             groups=list(groups) if self.split_column.group_name else None,
         )
 
@@ -155,8 +175,8 @@ class _Converter:
                     if sequence := self._sequence(entry.sequence, spacing)[0]:
                         yield entry.label, len(sequence.decode())
 
-        self._labels.label_type = only_reading_of_lists(labels_and_letters())
-        if self._labels.label_type is None:
+        self.labels.label_type = only_reading_of_lists(labels_and_letters())
+        if self.labels.label_type is None:
             raise SeqmillError(f"{self._infile.path}: the labels are lists. {SET_THE_TYPE}")
         self._state.facts["labels_are_lists"] = True
 

@@ -1,7 +1,8 @@
 """Checking each label cell against its `label_type` and its sequence, as a file is read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NoReturn
 
@@ -11,7 +12,7 @@ from seqmill.base.arrays import IGNORE
 from seqmill.base.errors import SeqmillError, comma_list, count_of
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.labels import cells as shapes
-from seqmill.labels.cells import GROUPED_NUMBER, ITEM_END, NO_LABEL, NUMBER, VECTOR
+from seqmill.labels.cells import COLUMN_END, GROUPED_NUMBER, ITEM_END, NO_LABEL, NUMBER, VECTOR
 from seqmill.labels.matching import CellMatcher, LabelKeys
 from seqmill.sources.base import BadRecord, as_text
 
@@ -22,6 +23,20 @@ _DIGITS = bytes(range(48, 58)).ljust(256, b" ")  # from a number below 10 to its
 _DECIMAL_COMMA = re.compile(r"\d,\d+[\s;|]+[-+]?\d|\d[\s;|]+[-+]?\d+,\d")
 
 
+_LACKING = object()  # stands for a field that a record should have
+
+
+@dataclass
+class _Several:
+    cells: list[Any]  # one for each label column
+
+
+@dataclass
+class _Masked:
+    label: Any
+    mask: Any
+
+
 class UndecidedLabel(SeqmillError):
     """Labels whose meaning is ambiguous. No one record is at fault, so it is never skipped."""
 
@@ -29,7 +44,9 @@ class UndecidedLabel(SeqmillError):
 class LabelCells:
     """Turns one file's label cells into the text that `seqmill.labels.cells` describes."""
 
-    def __init__(self, options: DatasetKeys) -> None:
+    def __init__(self, options: DatasetKeys, keys: LabelKeys | None = None) -> None:
+        self._options, self._keys = options, keys or options.label_keys
+        self._columns = {c: LabelCells(options, own) for c, own in self._keys.by_column().items()}
         self.label_type: str | None = options.label_type
         # Where the first row may yet be left out, the kept ones are compared at encoding instead.
         self._first_row_counts = options.on_error == "fail" and not options.name_lists
@@ -37,7 +54,6 @@ class LabelCells:
         self._first_form: tuple[int | None, str] | None = None  # a vector's length, and the cell
         self._first_words: set[str] = set()  # those of that cell, if it is no vector
         self._compact_seen = False
-        self._keys = LabelKeys(options.label_names, options.label_ignore)
         matcher = CellMatcher(self._keys)
         self._name_of = lru_cache(CACHED_CELLS)(matcher.name_of)
         self._ignores = lru_cache(CACHED_CELLS)(matcher.ignores)
@@ -48,6 +64,21 @@ class LabelCells:
         ]
         self._numbers_are_names = any(map(NUMBER.fullmatch, self._keys.names or []))
 
+    def value_of(self, fields: Mapping[str, Any], field: str) -> Any:
+        """Give a record's label as `stored` takes it: its `field`, or all that the label needs."""
+        if self._columns:
+            spellings = [field, *self._keys.columns[1:]]
+            return _Several(
+                [fields.get(name, _LACKING if field in fields else "") for name in spellings]
+            )
+        value = "" if fields.get(field) is None else fields[field]
+        mask = self._options.label_mask
+        return (
+            _Masked(value, "" if (flags := fields.get(mask, _LACKING)) is None else flags)
+            if mask and field in fields
+            else value
+        )
+
     def stored(self, value: Any, sequence: bytes, stop_dropped: bool = False) -> str:
         """Check a label cell and return its stored form. Raises `BadRecord` or `UndecidedLabel`.
 
@@ -55,13 +86,16 @@ class LabelCells:
         """
         if value is UNLABELLED_FILE:
             return NO_LABEL if self.label_type == "multi" else ""
+        if isinstance(value, _Several):
+            return COLUMN_END.join(map(self._of_column, self._columns, value.cells))
+        value, mask = (value.label, value.mask) if isinstance(value, _Masked) else (value, None)
         if isinstance(value, dict):
             raise BadRecord("a label must be a number, a word or a list, but is a dict.")
         cell = (
             value if isinstance(value, LISTS) else shapes.with_plain_minus(as_text(value).strip())
         )
         if self.label_type == "per_letter":
-            return self._per_letter(cell, sequence, stop_dropped)
+            return self._per_letter(cell, sequence, stop_dropped, mask)
         if self.label_type == "multi":
             return self._multi(cell)
         if not isinstance(cell, str):
@@ -79,6 +113,40 @@ class LabelCells:
             raise UndecidedLabel(f"the label {_shown(cell)} holds several numbers. {SET_THE_TYPE}")
         return cell
 
+    def _of_column(self, column: str, cell: Any) -> str:
+        if cell is _LACKING:
+            raise UndecidedLabel(f"it has no '{column}', which `label_column` lists.")
+        try:
+            return self._columns[column].stored(cell, b"").replace(COLUMN_END, " ")
+        except BadRecord as error:
+            raise BadRecord(f"in the column '{column}', {error}") from None
+
+    def _unmasked(self, items: str | list[str], mask: Any, stop_dropped: bool) -> str | list[str]:
+        """Replace with -100 each item whose letter has a 0 in the mask."""
+        if mask is _LACKING:
+            raise BadRecord(f"it has no `{self._options.label_mask}`, which `label_mask` names.")
+        cell = mask if isinstance(mask, LISTS) else as_text(mask).strip()
+        flags = (
+            _list_items(cell)
+            if isinstance(cell, LISTS)
+            else cell
+            if cell.isdigit()
+            else shapes.split_items(cell)
+        )
+        flags = flags[: len(items)] if stop_dropped and len(flags) == len(items) + 1 else flags
+        if len(flags) != len(items) or not set(flags) <= {"0", "1"}:
+            raise BadRecord(
+                f"the mask {_shown(cell)} must have a 0 or 1 for each of the sequence's "
+                f"{count_of(len(items), 'letter')}, but has {count_of(len(flags), 'item')}."
+                + " A number loses its leading zeros, so store the column as text."
+                * isinstance(mask, int | float)
+            )
+        if "0" not in flags:
+            return items
+        return [
+            item if flag == "1" else str(IGNORE) for item, flag in zip(items, flags, strict=True)
+        ]
+
     def _refuse_unnamed(self, cell: str) -> NoReturn:
         several = self.label_type is None and (len(cell) > 20 or shapes.ITEM_SEPARATOR.search(cell))
         raise BadRecord(
@@ -89,7 +157,7 @@ class LabelCells:
             * bool(several)
         )
 
-    def _per_letter(self, cell: Any, sequence: bytes, stop_dropped: bool) -> str:
+    def _per_letter(self, cell: Any, sequence: bytes, stop_dropped: bool, mask: Any) -> str:
         text = None if sequence.isascii() else sequence.decode()
         letters = len(text or sequence)
         items = self._letter_items(cell, letters)
@@ -110,6 +178,8 @@ class LabelCells:
                 + f" If it means no label, set {self._keys.ignoring([whole or ''])}."
                 * (whole is not None and whole.lower() in shapes.MISSING | shapes.NO_LABEL_MARKS)
             )
+        if mask is not None:
+            items = self._unmasked(items, mask, stop_dropped)
         if text:
             items = [item for item, c in zip(items, text, strict=True) for _ in c.encode()]
         joined = items if isinstance(items, str) else "".join(items)

@@ -34,7 +34,8 @@ class SplitColumn:
     def __init__(self, dataset: DatasetKeys) -> None:
         split = dataset.split
         self._column = split.column
-        self.group_name = split.group_column
+        self._group_names = split.group_columns
+        self.group_name = next(iter(self._group_names), None)
         self._values = split.values
         self._split_of = {_key(v): name for name, values in self._values.items() for v in values}
         self._where = {
@@ -42,6 +43,9 @@ class SplitColumn:
             for name, fields in split.where.items()
         }
         self.decides_splits = bool(self._column or self._where)
+        self.split_fields = [
+            name for key, name in split.columns.items() if "groups" not in key.split(".")[1]
+        ]
 
     def split_of(self, fields: Mapping[str, Any]) -> str | None:
         """Give a record's split, or None if no field decides it. Raises `BadRecord`."""
@@ -50,14 +54,15 @@ class SplitColumn:
         split = self._by_column(self._column, fields) if self._column else TRAIN
         return self._by_where(fields) if split == TRAIN and self._where else split
 
-    def group_of(self, fields: Mapping[str, Any]) -> str:
+    def group_of(self, fields: Mapping[str, Any], is_second: bool = False) -> str:
         """Give a record's group, or "" without `split.groups.column`. Raises `BadRecord`."""
-        if not self.group_name:
+        if not self._group_names:
             return ""
-        if not (group := _key(as_text(fields.get(self.group_name)))):
-            others = f" It has: {comma_list(fields)}." * (self.group_name not in fields)
+        name = self._group_names[-is_second]
+        if not (group := _key(as_text(fields.get(name)))):
+            others = f" It has: {comma_list(fields)}." * (name not in fields)
             raise BadRecord(
-                f"`{self.group_name}` is empty or missing, so this record has no group."
+                f"`{name}` is empty or missing, so this record has no group."
                 + others * bool(fields)
             )
         return group

@@ -17,7 +17,7 @@ from seqmill.sources.entries import strip_sequence
 from seqmill.sources.spaced_kmers import SpacedSequences
 from seqmill.store.records import Records
 
-_HEADERS = {"sequence", "sequences", "wurcs"}
+_HEADERS = {"sequence", "sequences", "wurcs", "iupac", "glycan", "glycans"}
 
 
 class _Documents(NamedTuple):

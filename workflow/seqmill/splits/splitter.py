@@ -2,6 +2,7 @@
 
 import hashlib
 from bisect import bisect_right
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -12,6 +13,8 @@ from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.sources.base import Batch
 from seqmill.splits.groups.keys import KeySplits
 from seqmill.splits.record_names import NamePatterns
+from seqmill.splits.sequence_digests import comparable
+from seqmill.store.records import Records
 
 
 class Splitter:
@@ -26,7 +29,8 @@ class Splitter:
     ) -> None:
         split = options.split
         self.source = source
-        self._by_group = by_group
+        self._by_group, self._options = by_group, options
+        self._looked_up: tuple[Batch, Array] | None = None
         self.patterns = {
             key: NamePatterns(patterns) for key, patterns in options.name_lists.items()
         }
@@ -62,7 +66,7 @@ class Splitter:
     def assign(self, batch: Batch) -> dict[str, Array]:
         """Return, for each split, a mask of the batch's records that go to it."""
         if self._by_group:
-            masks = self._by_group.masks(batch)
+            masks = self._by_group.masks(self._entries_of(batch), batch.are_pairs)
         else:
             masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
         if batch.splits is not None:  # `split` then divides only what the file calls `train`
@@ -75,10 +79,24 @@ class Splitter:
             rest &= ~mask
         return masks | {self.source: rest | masks.get(self.source, False)}
 
+    def with_groups(self, batch: Batch, records: Records) -> Records:
+        """Give a batch's records the numbers of their groups, if there are any."""
+        if not self._by_group:
+            return records
+        entries, self._looked_up = self._entries_of(batch), None
+        return replace(records, split_group=self._by_group.groups_at(entries))
+
+    def _entries_of(self, batch: Batch) -> Array:
+        assert self._by_group
+        if not self._looked_up or self._looked_up[0] is not batch:
+            self._looked_up = batch, self._by_group.entries_of(batch, self._options)
+        return self._looked_up[1]
+
     def named(self, batch: Batch, masks: dict[str, Array]) -> Array:
         """Mark the records that the user held out by field or name. `masks` is from `assign`."""
-        stated = batch.splits or [self.source] * len(batch.records)
-        named = np.array([split not in (None, self.source) for split in stated], bool)
+        named = np.zeros(len(batch.records), bool)
+        if batch.splits:
+            named |= [split not in (None, self.source) for split in batch.splits]
         for split in self._by_name:
             named |= masks[split] & (split != self.source)
         return named
@@ -86,7 +104,10 @@ class Splitter:
     def _assign_by_hash(self, batch: Batch) -> dict[str, Array]:
         """Apply `split.fractions` by a seeded hash of each sequence, so copies stay together."""
         digests = (batch.windows and batch.windows.digests) or [
-            hashlib.sha256(sequence).digest() for sequence in batch.records.sequence.to_bytes()
+            hashlib.sha256(sequence).digest()
+            for sequence in comparable(
+                batch.records.sequence, self._options.alphabet, batch.are_pairs
+            )
         ]
         draws = (hashlib.sha256(self._seed + digest).digest()[:8] for digest in digests)
         slots = np.array([bisect_right(self._limits, int.from_bytes(d) / 2**64) for d in draws])

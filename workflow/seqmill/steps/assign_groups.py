@@ -32,12 +32,13 @@ def run(job: AssignGroups) -> None:
     where = f"datasets.{job.dataset}"
     entries = KeyCounts.join([KeyCounts.read(Path(counts)) for counts in job.counts])
     names = entries.keys  # of each entry's group
-    if job.group_file:
-        file = GroupFile(job.group_file)
+    if path := job.group_file or (job.paths.clusters(job.dataset) if job.is_clustered else None):
+        file = GroupFile(path)
         names = file.groups.take(file.rows_of(entries.keys))
     # Numbered by a seeded hash, so that the order of the input does not matter.
     hashes = digests(f"{job.seed}:{name}" for name in strings_of(names))
     group = np.unique(hashes, return_inverse=True)[1]
+    named = group
     count, group = _count(group), _joined(group, entries.loci)
     if _count(group) < count:
         warn(
@@ -47,8 +48,14 @@ def run(job: AssignGroups) -> None:
 
     shares = {name: share for name, share in sorted(job.fractions.items()) if name != TRAIN}
     shares[TRAIN] = 1 - sum(shares.values())
-    group, sizes, split = _deal_with_copies_together(group, entries, np.array([*shares.values()]))
-    if sizes.any():
+    wanted = np.array([*shares.values()])
+    dealt = _deal_with_copies_together(_joined(group, entries.pairs), entries, wanted)
+    # Where partners chain most groups together, pairs across two splits must be left out.
+    are_apart = (entries.pairs != b"").any() and _largest_miss(dealt, wanted) > TOLERANCE
+    if are_apart:  # both partners land in a split with the square of its share
+        dealt = _deal(_joined(group, entries.sequences), entries, wanted**0.5 / (wanted**0.5).sum())
+    group, sizes, split = dealt
+    if sizes.any() and not are_apart:
         largest = _name_of(int(sizes.argmax()), group, names)
         _warn_of_unmet_shares(where, shares, split, sizes, largest)
     if len(both := np.unique(group[entries.is_stated & (sizes[group] > 0)])):
@@ -58,7 +65,7 @@ def run(job: AssignGroups) -> None:
             "within what `fractions` divides."
         )
     keys, firsts = np.unique(digests(strings_of(entries.keys)), return_index=True)
-    KeySplits([*shares], keys, split[group[firsts]].astype(np.uint16)).write(
+    KeySplits([*shares], keys, split[group[firsts]].astype(np.uint16), named[firsts]).write(
         Path(job.paths.group_splits(job.dataset))
     )
 

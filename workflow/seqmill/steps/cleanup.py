@@ -11,6 +11,8 @@ from pathlib import Path
 from seqmill.base.ledger import is_written, remove_written, written_under
 from seqmill.config.keys.exports import EXPORTS
 from seqmill.config.keys.output import OutputKeys
+from seqmill.config.keys.split import TRAIN
+from seqmill.jobs.outputs import PART_OF_A_PASS
 from seqmill.jobs.whole_run import Cleanup
 from seqmill.store import indexes
 from seqmill.store.figures.leakage import DROPPED_LIST
@@ -96,7 +98,11 @@ def _clean_unpacked(
             for dataset in datasets
             for shard in indexes.shard_paths(outdir / "records" / dataset / split / indexes.NAME)
         )
-        _remove_others(outdir.glob(f"unpacked/{name}/{split}/*.h5"), wanted)
+        found = outdir.glob(f"unpacked/{name}/{split}/*.h5")
+        is_weighted = output.shares and split == TRAIN
+        _remove_others(
+            (p for p in found if not (is_weighted and p.stem.endswith(PART_OF_A_PASS))), wanted
+        )
 
 
 def _has_a_newer_form(path: Path, export: str) -> bool:

@@ -47,7 +47,9 @@ def _extract_part(
 
     with ExitStack() as pending:
         writers = {
-            split: ShardWriter(folder, part, job.keys.alphabet, job.shard_size, pending)
+            split: ShardWriter(
+                folder, part, job.keys.alphabet, job.shard_size, pending, job.keys.has_pairs
+            )
             for split in job.splits
             for folder in [extracted_folder(job.outdir, job.dataset, split, job.staged)]
         }

@@ -10,6 +10,7 @@ from seqmill.config.keys.fasta import FastaKeys
 from seqmill.extraction.repeated_names import repeated_names
 from seqmill.genome.chromosome_names import check_names
 from seqmill.genome.intron_check import check_all_introns
+from seqmill.glycans.notations import require_one_notation
 from seqmill.jobs.records import IndexRecords
 from seqmill.labels.facts import merged_facts
 from seqmill.splits.held_out_marks import MarkTally
@@ -58,9 +59,11 @@ def run(job: IndexRecords) -> None:
         require_marks_used(job.dataset, job.keys, job.sources, marks)
         _list_skipped(job, skipped, index.with_name("skipped.txt"))
         has_sheet = isinstance(job.keys, FastaKeys) and job.keys.samples  # which names them apart
-        if job.several_files and job.keys.has_fields and not has_sheet:
+        if job.several_files and job.keys.has_fields and not (has_sheet or job.keys.has_pairs):
             _warn_of_repeated_names(job, parts)
     _check_size(job, parts)
+    facts = merged_facts(part["facts"] for part in parts)
+    require_one_notation(f"datasets.{job.dataset}", facts)
 
     indexes.write_index(
         index,
@@ -68,7 +71,7 @@ def run(job: IndexRecords) -> None:
             "alphabet": job.keys.alphabet,
             "source": source,
             "reading": dict(sorted(counts.items())),
-            "facts": merged_facts(part["facts"] for part in parts),
+            "facts": facts,
             "shards": shards,
             **_gc_content(parts),
         },

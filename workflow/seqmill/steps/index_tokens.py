@@ -8,9 +8,12 @@ from typing import Any
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import read_json, read_stored
 from seqmill.encoding.packing import Packer
+from seqmill.encoding.weighted_mix import weighted_shards
+from seqmill.glycans.notations import TOKENIZER_OF, example_key
 from seqmill.jobs.outputs import IndexTokens
 from seqmill.labels.decision import scheme_of_dataset
-from seqmill.labels.scheme import class_names
+from seqmill.labels.facts import merged_facts
+from seqmill.labels.scheme import LabelNames, class_names
 from seqmill.store import indexes
 from seqmill.store.array_file import Arrays, write_arrays
 from seqmill.store.token_shards import open_shard
@@ -26,14 +29,21 @@ def run(job: IndexTokens) -> None:
     }
     paths = {name: list(map(Path, job.shards_of(name, sources[name]))) for name in sources}
     label_names, labels_agree = _label_names(job, sources, paths)
-    every = [path for listed in paths.values() for path in listed]
     entries: dict[str, Any] = {}
+    if job.shares:
+        paths, entries["mix"] = weighted_shards(job, paths)
+    every = [path for listed in paths.values() for path in listed]
+    facts = merged_facts(source["facts"] for source in sources.values())
+    if notations := {key: facts[key] for key in map(example_key, TOKENIZER_OF) if key in facts}:
+        entries["notations"] = notations
     if job.pack:
         _refuse_unused_labels(job, paths, labels_agree)
         shards = list(_pack(job, every, described["roles"], labels_agree, index))
     else:
-        counts = (shard["records"] for source in sources.values() for shard in source["shards"])
-        shards = [_entry(p, open_shard(p), n) for p, n in zip(every, counts, strict=True)]
+        entry_of = {
+            p: _entry(p, s := open_shard(p), s.header["tally"]["records"]) for p in set(every)
+        }
+        shards = [entry_of[path] for path in every]
         entries |= {} if job.shuffle_seed is None else {"shuffle_seed": job.shuffle_seed}
     if any(job.prefixes.values()):
         entries["readings"] = {f"{n}/{s['source']}": s["reading"] for n, s in sources.items()}
@@ -67,10 +77,10 @@ def _entry(path: Path, shard: Arrays, records: int) -> dict[str, Any]:
 
 def _label_names(
     job: IndexTokens, sources: dict[str, Any], paths: dict[str, list[Path]]
-) -> tuple[list[str] | None, bool]:
+) -> tuple[LabelNames, bool]:
     """Give the classes' names, and whether all the datasets have labels of one kind."""
     names = {
-        name: scheme_of_dataset(name, job.label_indexes, job.label_keys).names
+        name: scheme_of_dataset(name, job.label_indexes, job.label_keys).label_names
         or class_names(source["facts"], job.class_names[name])
         for name, source in sources.items()
     }

@@ -10,7 +10,7 @@ from seqmill.base.arrays import Array
 from seqmill.base.files import write_json
 from seqmill.config.keys.split import TRAIN
 from seqmill.jobs.records import CheckLeakage
-from seqmill.splits.leakage.copies import Copies
+from seqmill.splits.leakage.copies import Copies, digests_of
 from seqmill.splits.leakage.dropping import droppable, threshold_of, to_drop, write_the_rest
 from seqmill.splits.leakage.extracted import ExtractedSplit, extracted_splits
 from seqmill.splits.leakage.shares import found_shares, sampled_shards, whole_shards
@@ -24,7 +24,10 @@ def run(job: CheckLeakage) -> None:
     train = [path for split in every if split.name == TRAIN for path in split.paths]
     held_out = [split for split in every if split.name != TRAIN]
     ours = [split for split in held_out if split.dataset == name]
-    copies = Copies(held_out, train, alphabet)
+    copies = Copies(held_out, train, alphabet, job.are_pairs)
+    singly = Copies(ours, train, alphabet, False) if job.are_pairs else copies
+    hits = Path(job.paths.homologues(name)).read_text().split() if job.identity else []
+    homologues = np.array(list(map(bytes.fromhex, hits)), "S16")
     is_measured = train and alphabet in KMER_LENGTHS and job.keys.action != "ignore"
     measured = _kmer_shares(ours, train, job) if is_measured else {}
 
@@ -33,14 +36,19 @@ def run(job: CheckLeakage) -> None:
         # Only a sample may have been measured, which then drops no record.
         is_whole = split in measured and len(measured[split]) == len(split)
         shares = measured[split] if is_whole else np.full(len(split), np.nan)
-        shares[copies.in_train(split)] = 1  # also one that is too short for a k-mer
+        shares[singly.in_train(split)] = 1  # also one that is too short for a k-mer
         leaks = droppable(split, job) & (shares >= threshold_of(split, job))
+        is_homologue = (
+            np.isin(digests_of(split, alphabet), homologues) if hits else np.zeros(len(split), bool)
+        )
+        leaks |= is_homologue & split.is_drawn
         dropped[split] = to_drop(split, leaks, copies.belonging_elsewhere(split), job)
         if split.name in job.mix[name].staged:
             shards[split.name] = write_the_rest(split, dropped[split], shares, job)
         if split in measured:
             found = shares if is_whole else measured[split]
             by_split[split.name] = _figures(split, found, dropped[split], job)
+            by_split[split.name] |= {"homologues": int(is_homologue.sum())} if job.identity else {}
     duplicates = [pair for pair in copies.duplicates(dropped) if train or TRAIN not in pair.splits]
     write_json(
         Path(job.paths.leakage(name)),

@@ -9,8 +9,11 @@ import numpy as np
 
 from seqmill.base.errors import SeqmillError, count_of, warn
 from seqmill.base.files import atomic_path, write_json
+from seqmill.config.keys.split import TRAIN
+from seqmill.glycans.notations import require_one_notation
 from seqmill.jobs.outputs import Stats
 from seqmill.labels.doubts import Doubts
+from seqmill.labels.scheme import LabelNames
 from seqmill.labels.truncation import label_conflicts
 from seqmill.store import indexes
 from seqmill.store.figures import statistics
@@ -23,6 +26,9 @@ def run(job: Stats) -> None:
     splits = {split: Path(job.paths.token_index(job.output, split)) for split in job.splits}
     listed = {split: indexes.read_index(path) for split, path in splits.items()}
     label_names = _common_label_names(job, listed)
+    classes = label_names if isinstance(label_names, list) else None
+    notations = (pair for index in listed.values() for pair in index.get("notations", {}).items())
+    require_one_notation(f"outputs.{job.output}", dict(notations))
     tallies = {split: Totals.of_split(path) for split, path in splits.items()}
     total = Totals()
     for tally in tallies.values():
@@ -39,12 +45,12 @@ def run(job: Stats) -> None:
     _require_whole_records(job, total)
     _require_distinct_rows(job, total, list(splits.values()))
 
-    figures = {split: tally.figures(label_names) for split, tally in tallies.items()}
+    figures = {split: tally.figures(classes) for split, tally in tallies.items()}
     for split, of_split in figures.items():
         _check_split(job, split, of_split)
     for dataset in job.measured:
         for split, leakage in read_leakage(job.outdir, dataset)["figures"].items():
-            if isinstance(job.keys.dataset, list):
+            if not isinstance(job.keys.dataset, str):
                 figures[split].setdefault("leakage_by_dataset", {})[dataset] = leakage
             else:
                 figures[split]["leakage"] = leakage
@@ -62,7 +68,8 @@ def run(job: Stats) -> None:
             "max_length": job.keys.max_length,
             "label_names": label_names,
             "reading": dict(sorted(sum(readings.values(), Counter[str]()).items())),
-            "total": total.figures(label_names),
+            "total": total.figures(classes),
+            **({"mix": listed[TRAIN]["mix"]} if job.keys.shares else {}),
             "splits": figures,
         },
     )
@@ -131,7 +138,7 @@ def _require_distinct_rows(job: Stats, total: Totals, splits: list[Path]) -> Non
         )
 
 
-def _common_label_names(job: Stats, listed: dict[str, indexes.Index]) -> list[str] | None:
+def _common_label_names(job: Stats, listed: dict[str, indexes.Index]) -> LabelNames:
     """Return the splits' class names. Raise if labelled splits differ in how many they have."""
     labelled = {
         split: index["label_names"] for split, index in listed.items() if index["label_names"]

@@ -18,7 +18,7 @@ VERSION = 3
 BASE = "base_"
 LABELS = "base_labels"
 SOFT_MASK = "base_soft_mask"
-_POSITIONS = ("core", "coordinates", "chrom_length", "core_coordinates", "variant")
+_POSITIONS = ("core", "coordinates", "chrom_length", "core_coordinates", "variant", "split_group")
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Records:
     blocks: Ragged | None = None  # of a spliced record: (start, end) pairs, from left to right
     variant: Array | None = None  # the index of an allele's first base
     targets: Ragged | None = None  # (bins, tracks), for the bases without flanks
+    split_group: Array | None = None  # the number of its group among `split.groups`
 
     @classmethod
     def whole(cls, names: Ragged, sequence: Ragged, **others: Any) -> "Records":

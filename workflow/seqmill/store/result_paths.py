@@ -22,6 +22,12 @@ class ResultPaths:
     def group_splits(self, dataset: str = "{dataset}") -> str:
         return self._at("groups", dataset, "splits.h5")
 
+    def clusters(self, dataset: str = "{dataset}") -> str:
+        return self._at("groups", dataset, "clusters.tsv")
+
+    def homologues(self, dataset: str = "{dataset}") -> str:
+        return self._at("groups", dataset, "homologues.txt")
+
     def scratch(self, tokenizer: str = "") -> str:
         return self._at(SCRATCH, tokenizer)
 

@@ -140,6 +140,11 @@ class Model(ABC):
         """Encode with the `tokenizers` library. Special tokens in the text get their own ids."""
         return list(self._reference.encode(text, add_special_tokens=False).ids)
 
+    def reference_pair(self, text: str, with_specials: bool) -> Any:
+        """Give the `Encoding` that `tokenizers` makes of a pair of this text and itself."""
+        text = self.reference_input(text)
+        return self._reference.encode(text, text, add_special_tokens=with_specials)
+
     @cached_property
     def _reference(self) -> Any:
         return tokenizers.Tokenizer.from_str(json.dumps(self.spec))

@@ -10,6 +10,7 @@ from typing import Any
 
 from seqmill.base.bundle import ROOT
 from seqmill.base.errors import SeqmillError
+from seqmill.base.programs import mmseqs_version
 from seqmill.config.keys.exports import EXPORTS
 from seqmill.config.load import load_config
 from seqmill.jobs.job import STEPS
@@ -59,7 +60,10 @@ class Run:
 
     def versions(self, wildcards: Wildcards, input: Any) -> str:
         """Give the libraries' versions as JSON, untracked, so that an upgrade reruns nothing."""
-        return json.dumps(versions(self._in_conda))
+        clusters = any(dataset.split.identity for dataset in self._config.datasets.values())
+        return json.dumps(
+            versions(self._in_conda) | ({"mmseqs2": mmseqs_version()} if clusters else {})
+        )
 
     def environment(self, name: str) -> str:
         return str(ROOT / "envs" / f"{name}.yaml")
@@ -82,7 +86,9 @@ class Run:
         return _any_of(name for name in tokenizers if bool(tokenizers[name].train_on) == learned)
 
     def output_names(self, packed: bool) -> str:
-        return _any_of(name for name, keys in self._config.outputs.items() if keys.pack == packed)
+        """Match the outputs whose index step packs or repeats records, or else the others."""
+        outputs = self._config.outputs.items()
+        return _any_of(name for name, keys in outputs if bool(keys.pack or keys.shares) == packed)
 
     def export_names(self, but: Collection[str]) -> str:
         return _any_of(EXPORTS.keys() - but)

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterator
+from os.path import expanduser
 
 from seqmill.base.errors import SeqmillError
 from seqmill.config.checks.genome import check_genome
@@ -19,6 +20,7 @@ def check_dataset(name: str, config: Config) -> Iterator[str]:
         holds = " or ".join(dataset.alphabets)
         yield f"the format {dataset.format} holds {holds}, not {dataset.alphabet}."
     dataset.fill_in_defaults_of(dataset.alphabet)
+    dataset.join = {name: expanduser(path) for name, path in dataset.join.items()}  # noqa: PTH111
     if isinstance(dataset, FastaKeys):
         yield from check_genome(dataset)
     if dataset.states("split"):

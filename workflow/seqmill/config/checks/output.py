@@ -1,6 +1,7 @@
 """Checking that an output's dataset, tokenizer, row length and exports go together."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from seqmill.base.errors import did_you_mean
 from seqmill.config.checks.tokenizer import alphabet_mismatch_message
@@ -9,6 +10,7 @@ from seqmill.config.keys.exports import EXPORTS, parquet_name
 from seqmill.config.keys.fasta import FastaKeys
 from seqmill.config.keys.output import OutputKeys
 from seqmill.config.keys.section import LETTERED
+from seqmill.config.keys.split import TRAIN
 from seqmill.config.keys.tokenizers import TokenizerKeys
 from seqmill.config.model import Config
 
@@ -37,8 +39,16 @@ def check_output(name: str, config: Config) -> Iterator[str]:
     if len(alphabets) > 1:
         yield f"`dataset` mixes {' and '.join(alphabets)}."
     with_cells = [dataset for dataset in datasets.values() if dataset.label_field]
-    if len({tuple(dataset.label_names or []) for dataset in with_cells}) > 1:
-        yield "its datasets share their classes, so they need the same `label_names`."
+    if len({repr(replace(dataset.label_keys, ignore=None)) for dataset in with_cells}) > 1:
+        yield (
+            "its datasets share their classes, so they need the same `label_names`, and the same "
+            "list of label columns."
+        )
+    for lacking in (n for n, d in datasets.items() if output.shares and TRAIN not in d.splits):
+        yield f"`dataset` gives '{lacking}' a share of {TRAIN}, but it has no such split."
+    if output.shares and "pickle" in output.export:
+        yield "the export pickle has each glycan once, and a weighted mix repeats them."
+    yield from _check_pairs(output, [dataset.has_pairs for dataset in datasets.values()])
     if len({frozenset(dataset.label_ignore or []) for dataset in with_cells}) > 1:
         yield "its datasets share their classes, so they need the same `label_ignore`."
     binned = [d for d in datasets.values() if isinstance(d, FastaKeys) and d.bin]
@@ -48,6 +58,17 @@ def check_output(name: str, config: Config) -> Iterator[str]:
         yield from _check_dataset(output, dataset_name, dataset, tokenizer)
     if "parquet" in output.export:
         yield from _check_parquet_splits(config.splits_of(output))
+
+
+def _check_pairs(output: OutputKeys, have_pairs: list[bool]) -> Iterator[str]:
+    if any(have_pairs):
+        if not all(have_pairs):
+            yield "`dataset` mixes pairs and single sequences."
+        for key in ("pack", "overlap"):
+            if getattr(output, key):
+                yield f"a pair is one row, so the output takes no `{key}`."
+        for export in sorted(set(output.export) - {"parquet"}):
+            yield f"the export {export} cannot tell a pair's two sequences apart. Use parquet."
 
 
 def _check_parquet_splits(splits: Iterable[str]) -> Iterator[str]:

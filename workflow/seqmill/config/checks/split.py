@@ -1,12 +1,14 @@
 """Checking the keys that say which split each record goes to, and that keep the splits apart."""
 
 import os
+import shutil
 from collections.abc import Iterator
 
 from seqmill.base.errors import SeqmillError
+from seqmill.base.programs import HOW_TO_GET_MMSEQS, MMSEQS
 from seqmill.config.input_files import file_identity, matching_files
 from seqmill.config.keys.dataset import DatasetKeys
-from seqmill.config.keys.section import LETTERED
+from seqmill.config.keys.section import LETTERED, in_lower_case
 from seqmill.config.keys.split import TRAIN, GroupKeys, SplitKeys
 from seqmill.config.model import Config
 from seqmill.config.yaml_line import yaml_line
@@ -74,14 +76,22 @@ def _check_values(split: SplitKeys) -> Iterator[str]:
 def _check_groups(dataset: DatasetKeys, groups: GroupKeys) -> Iterator[str]:
     if not dataset.split.fractions:
         yield "`split.groups` needs `split.fractions`."
-    if bool(groups.column) == bool(groups.file):
-        yield "`split.groups` takes either `column` or `file`."
+    if bool(groups.column) + bool(groups.file) + bool(groups.identity) != 1:
+        yield "`split.groups` takes either `column` or `file`, or for proteins `identity`."
+    if len(dataset.split.group_columns) > 1 + dataset.has_pairs:
+        yield "`split.groups.column` is one column or, for pairs, one for each partner."
+    if groups.states("coverage") and not groups.identity:
+        yield "`split.groups.coverage` needs `identity`."
+    if groups.identity and (dataset.alphabet != "protein" or dataset.window):
+        yield "`split.groups.identity` is for whole proteins, with no `window`."
+    elif groups.identity and not shutil.which(MMSEQS):
+        yield f"`split.groups.identity` needs `{MMSEQS}` on the PATH. {HOW_TO_GET_MMSEQS}"
     if groups.column and not dataset.has_fields:
         yield (
             f"the format {dataset.format} has no columns or header fields. Give its groups as "
             "`split.groups: {file: PATH}`."
         )
-    groups.column = groups.column and groups.column.strip().lower()
+    groups.column = in_lower_case(groups.column)
     groups.file = groups.file and os.path.expanduser(groups.file)  # noqa: PTH111 (a Path would respell it)
 
 

@@ -18,6 +18,8 @@ from seqmill.config.keys.section import (
     ShortForm,
     Text,
     Texts,
+    as_list,
+    in_lower_case,
     not_a_key,
 )
 from seqmill.config.keys.split import (
@@ -28,6 +30,7 @@ from seqmill.config.keys.split import (
     NameList,
     SplitKeys,
 )
+from seqmill.labels.matching import LabelKeys
 from seqmill.store.alphabets import RARE_RESIDUES, Alphabet, letters_of
 
 SOURCES: dict[str, type["DatasetKeys"]] = {}  # by `format`
@@ -59,9 +62,11 @@ class DatasetKeys(Section):
     on_error: Literal["fail", "skip"] = "fail"
 
     # Code that serves all formats reads these, and the formats that have them make them keys.
-    label_column: str | None = not_a_key(None)
+    label_column: str | Texts | None = not_a_key(None)
     label_type: str | None = not_a_key(None)
-    label_names: list[str] | None = not_a_key(None)
+    label_names: list[str] | dict[str, list[str]] | None = not_a_key(None)
+    label_mask: str | None = not_a_key(None)
+    join: dict[str, str] = not_a_key({})
     label_ignore: list[str] | None = not_a_key(None)
     window: int | None = not_a_key(None)
     max_unknown: float | None = not_a_key(None)
@@ -148,12 +153,32 @@ class DatasetKeys(Section):
     @property
     def side_files(self) -> list[str]:
         """The files that are read beside each of those under `path`, such as an annotation."""
-        return []
+        return list(self.join.values())
 
     @property
     def label_field(self) -> str:
-        """The column or header field that may hold labels, or "" for none."""
-        return self.label_column or ""
+        """The first column or header field that may hold labels, or "" for none."""
+        return next(iter(self.label_columns), "")
+
+    @property
+    def label_columns(self) -> list[str]:
+        return as_list(self.label_column)
+
+    @property
+    def label_keys(self) -> LabelKeys:
+        """`label_names` and `label_ignore`, and with several columns the names of each."""
+        names, columns = self.label_names, self.label_columns
+        if len(columns) < 2:
+            return LabelKeys(
+                names.get(columns[0]) if isinstance(names, dict) else names, self.label_ignore
+            )
+        by_column = [names.get(column) if isinstance(names, dict) else names for column in columns]
+        return LabelKeys(None, self.label_ignore, columns, by_column)
+
+    @property
+    def has_pairs(self) -> bool:
+        """Whether its records come in twos, each the first and the second sequence of a row."""
+        return False
 
     @property
     def asks_for_labels(self) -> bool:
@@ -178,7 +203,7 @@ class DatasetKeys(Section):
     @property
     def class_names(self) -> list[str] | None:
         """The classes that the config names, in order."""
-        return self.label_names
+        return self.label_keys.names
 
     @property
     def track_names(self) -> list[str]:
@@ -191,28 +216,48 @@ class DatasetKeys(Section):
 
     @property
     def records_together(self) -> int:
-        """How many records in a row are alleles or strands of one, and are dropped together."""
-        return 1
+        """How many records in a row are alleles, strands or partners, and are dropped together."""
+        return 1 + self.has_pairs
 
 
 @dataclass(kw_only=True)
 class LabelCellKeys(DatasetKeys):
     """The keys of the formats whose labels are cells of text."""
 
-    label_column: str | None = None
+    label_column: str | Texts | None = None
     label_type: Literal["class", "number", "multi", "per_letter"] | None = None
-    label_names: Cells | None = None
+    label_names: Cells | Annotated[dict[Text, Cells], FILLED] | None = None
     label_ignore: list[str] | None = None
+    label_mask: Text | None = None
+    join: Annotated[dict[Text, Text], FILLED] = field(default_factory=dict)
 
     def problems(self) -> Iterator[str]:
-        self.label_column = self.label_column and self.label_column.strip().lower()
+        self.label_column = in_lower_case(self.label_column)
+        self.label_mask = self.label_mask and self.label_mask.strip().lower()
+        self.join = {name.strip().lower(): path for name, path in self.join.items()}
         for key in ("label_type", "label_names", "label_ignore"):
             if getattr(self, key) and not self.label_field:
                 yield f"`{key}` needs `label_column`."
-        self.label_names = self.label_names and [cell.strip() for cell in self.label_names]
+        if self.label_mask and self.label_type != "per_letter":
+            yield "`label_mask` needs `label_type: per_letter`."
+        if len(columns := self.label_columns) > 1 and self.label_type in ("multi", "per_letter"):
+            yield f"`label_type: {self.label_type}` takes one `label_column`."
+        if len(set(columns)) < len(columns):
+            yield "`label_column` repeats a name."
         self.label_ignore = self.label_ignore and [cell.strip() for cell in self.label_ignore]
-        names = self.label_names or []
-        if names and self.label_type == "number":
+        if isinstance(self.label_names, dict):
+            self.label_names = {k.strip().lower(): v for k, v in self.label_names.items()}
+            for column in sorted(self.label_names.keys() - set(columns)):
+                yield f"`label_names` has '{column}', which `label_column` does not list."
+        by_column = (
+            self.label_names if isinstance(self.label_names, dict) else {"": self.label_names}
+        )
+        for names in filter(None, by_column.values()):
+            names[:] = map(str.strip, names)
+            yield from self._problems_of_names(names)
+
+    def _problems_of_names(self, names: list[str]) -> Iterator[str]:
+        if self.label_type == "number":
             yield "`label_names` is for classes, and `label_type: number` has none."
         if len(set(names)) < len(names):
             yield "`label_names` repeats a name."

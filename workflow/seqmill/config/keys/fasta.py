@@ -79,7 +79,9 @@ class FastaKeys(LabelCellKeys, name="fasta"):
 
     def problems(self) -> Iterator[str]:
         self.strands_stated = self.states("strands")
-        self.label_column_as_typed = (self.label_column or "").strip() if self.variants else ""
+        self.label_column_as_typed = self.label_field.strip() if self.variants else ""
+        if self.join and self.genome_keys:
+            yield f"`join` is for whole FASTA records, and takes no `{min(self.genome_keys)}`."
         yield from super().problems()
         if self.label_type == "per_letter" and self.window:
             yield (
@@ -160,7 +162,14 @@ class FastaKeys(LabelCellKeys, name="fasta"):
     @property
     def side_files(self) -> list[str]:
         sheet = self.tracks if isinstance(self.tracks, str) else None
-        named = [self.annotation, self.variants, self.samples, self.alias_file, sheet]
+        named = [
+            self.annotation,
+            self.variants,
+            self.samples,
+            self.alias_file,
+            sheet,
+            *super().side_files,
+        ]
         named += [*(keys.bed for _, keys in self.sets), *(track.path for track in self.track_list)]
         return list(dict.fromkeys(filter(None, named)))
 
@@ -189,7 +198,7 @@ class FastaKeys(LabelCellKeys, name="fasta"):
     def class_names(self) -> list[str] | None:
         if self.has_record_labels:
             return BACKGROUND_CLASSES
-        return self.label_names or (self.labels.names if self.labels else None)
+        return self.label_keys.names or (self.labels.names if self.labels else None)
 
     @property
     def track_names(self) -> list[str]:

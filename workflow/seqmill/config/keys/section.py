@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import Field, dataclass, field, fields
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar, cast
 
 from seqmill.base.typed_json import Typed
 
@@ -98,3 +98,18 @@ class Section(Typed):
             is_set = key in self.written if key == "max_length" else self.states(key)
             if key in self.key_fields() and not is_set:
                 setattr(self, key, value)
+
+
+Columns = TypeVar("Columns", bound=str | list[str] | None)
+
+
+def as_list(names: str | list[str] | None) -> list[str]:
+    """Give a key that takes one name or several as a list. An empty name is none."""
+    return [names] * bool(names) if isinstance(names, str) else names or []
+
+
+def in_lower_case(names: Columns) -> Columns:
+    """Spell one column's name, or several, as headers are read: stripped, and in lower case."""
+    if isinstance(names, list):
+        return cast(Columns, [name.strip().lower() for name in names])
+    return cast(Columns, names.strip().lower() if isinstance(names, str) else None)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from seqmill.base.demand import UNPACKED, Demand
 from seqmill.config.input_files import InputFile
 from seqmill.config.keys.dataset import DatasetKeys, LabelCellKeys
-from seqmill.config.keys.section import LETTERED, Cells, Limits, Text, Texts
+from seqmill.config.keys.section import LETTERED, Cells, Limits, Text, Texts, as_list, in_lower_case
 from seqmill.store.alphabets import ALPHABETS
 
 
@@ -95,7 +95,7 @@ class TableKeys(LabelCellKeys, EncodedKeys, name="table"):
     module = "seqmill.sources.table.reader"
     environment = "tables"
 
-    sequence_column: Text = "sequence"
+    sequence_column: Text | Texts = "sequence"
     id_column: str | None = None
     columns: Cells | None = None
     quoted: bool | None = None
@@ -103,7 +103,8 @@ class TableKeys(LabelCellKeys, EncodedKeys, name="table"):
     def problems(self) -> Iterator[str]:
         yield from EncodedKeys.problems(self)
         yield from LabelCellKeys.problems(self)
-        self.sequence_column = self.sequence_column.strip().lower()
+        self.sequence_column = in_lower_case(self.sequence_column)
+        yield from self._problems_of_pairs()
         self.id_column = self.id_column and self.id_column.strip().lower()
         if self.columns:
             names = self.columns = [name.strip().lower() for name in self.columns]
@@ -113,19 +114,39 @@ class TableKeys(LabelCellKeys, EncodedKeys, name="table"):
                 if name not in names:
                     yield f"`columns` has no '{name}'. Give a column that name, or set `{key}`."
 
+    def _problems_of_pairs(self) -> Iterator[str]:
+        if len(set(columns := as_list(self.sequence_column))) not in range(len(columns), 3):
+            yield "`sequence_column` is one column, or two different ones for pairs."
+        if self.has_pairs and self.label_type == "per_letter":
+            yield "a pair has no labels for each letter."
+        if self.has_pairs and self.alphabet == "glycan":
+            yield "pairs are for dna, protein and text, since a row has one glycan's features."
+
     @property
-    def label_field(self) -> str:
-        return "label" if self.label_column is None else self.label_column
+    def sequence_name(self) -> str:
+        """The sequence's column or, of a pair, the first."""
+        return as_list(self.sequence_column)[0]
+
+    @property
+    def has_pairs(self) -> bool:
+        return len(as_list(self.sequence_column)) == 2
+
+    @property
+    def label_columns(self) -> list[str]:
+        return ["label"] if self.label_column is None else super().label_columns
 
     @property
     def required_columns(self) -> dict[str, str]:
         """The columns that the table must have, by the config key that names each."""
-        columns = {
-            "sequence_column": self.sequence_column,
-            "id_column": self.id_column,
-            "label_column": self.label_field if self.label_type else self.label_column,
-        }
-        return {key: name for key, name in columns.items() if name} | self.split.columns
+        columns = {"sequence_column": self.sequence_name, "id_column": self.id_column}
+        if self.has_pairs:
+            columns["sequence_column[1]"] = self.sequence_column[1]
+        if not self.join:  # or else another file may have them
+            columns["label_column"] = (
+                self.label_field if self.label_type or self.label_column else ""
+            )
+            columns |= {"label_mask": self.label_mask} | self.split.columns
+        return {key: name for key, name in columns.items() if name}
 
 
 @dataclass(kw_only=True)

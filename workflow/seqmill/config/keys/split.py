@@ -12,6 +12,7 @@ from seqmill.config.keys.section import (
     Seed,
     Text,
     Texts,
+    as_list,
 )
 
 TRAIN = "train"
@@ -32,8 +33,10 @@ LeakageAction = Literal["report", "drop", "ignore"]
 
 @dataclass(kw_only=True)
 class GroupKeys(Section):
-    column: Text | None = None
+    column: Text | Texts | None = None
     file: Text | None = None
+    identity: PositiveShare | None = None
+    coverage: PositiveShare = 0.8
 
 
 @dataclass(kw_only=True)
@@ -53,13 +56,21 @@ class SplitKeys(Section):
         return sorted(self.fractions.keys() - {TRAIN})
 
     @property
-    def group_column(self) -> str | None:
-        return self.groups.column if self.groups else None
+    def group_columns(self) -> list[str]:
+        """The column with each record's group or, for pairs, maybe one for each partner."""
+        return as_list(self.groups.column) if self.groups else []
+
+    @property
+    def identity(self) -> float | None:
+        return self.groups.identity if self.groups else None
 
     @property
     def columns(self) -> dict[str, str]:
         """The columns or header fields that decide a record's split, by config key."""
-        columns = {"split.column": self.column, "split.groups.column": self.group_column}
+        columns = {"split.column": self.column}
+        columns |= dict(
+            zip(("split.groups.column", "split.groups.column[1]"), self.group_columns, strict=False)
+        )
         for split, conditions in self.where.items():
             columns |= {f"split.where.{split}.{name}": name for name in conditions}
         return {key: name for key, name in columns.items() if name}

@@ -237,6 +237,29 @@ class WurcsBpeKeys(MergingKeys, name="wurcs_bpe"):
 
 
 @dataclass(kw_only=True)
+class IupacKeys(TrainedKeys, name="iupac"):
+    module = "seqmill.tokenizers.types.iupac"
+    alphabets = ("glycan",)
+    memory_per_byte = 30
+    counts_words = True
+
+    min_frequency: Frequency = 1
+
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
+        if self.lacks_role("unk"):
+            yield "iupac needs a token for new residues: give `special_tokens` the role `unk`."
+
+    @property
+    def extra_files(self) -> list[str]:
+        return ["bpe_vocabulary.json"]
+
+    @property
+    def template_length(self) -> int:
+        return 2 if self.specials is None else 0
+
+
+@dataclass(kw_only=True)
 class TextBpeKeys(MergingKeys):
     """The keys of both BPE types for text."""
 

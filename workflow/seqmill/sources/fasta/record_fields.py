@@ -12,6 +12,7 @@ from seqmill.sources.base import BadRecord, Batch, ReadState
 from seqmill.sources.entries import name_the_file, strict_json, text_column
 from seqmill.sources.fasta.header_fields import parse_fields
 from seqmill.sources.fasta.record_stream import records_of
+from seqmill.sources.joined_fields import JoinedFields
 from seqmill.sources.label_cells import UNLABELLED_FILE, LabelCells, UndecidedLabel
 from seqmill.sources.label_field import LabelField, may_lack_labels
 from seqmill.sources.split_column import SplitColumn
@@ -44,6 +45,8 @@ class RecordFields:
         self._label_field = LabelField(infile, state, self._may_have_labels, not_labels)
         self._label_field.name = self._label_column
         self._cuts_labelled_records = False
+        self._joined, options = JoinedFields.of_job(state), state.options
+        self._joined_labels = options.join.keys() & {*options.label_columns, options.label_mask}
 
     @property
     def are_needed(self) -> bool:
@@ -53,7 +56,7 @@ class RecordFields:
             self._split_column.decides_splits,
             self._split_column.group_name,
         )
-        return self._several_files or any(columns)
+        return self._several_files or any(columns) or bool(self._joined)
 
     def add_to(
         self, batch: Batch, owners: Sequence[Owner], fields_of: Callable[[Owner], dict[str, Any]]
@@ -67,6 +70,10 @@ class RecordFields:
                 continue
             fields, label, split, group = fields_of(owner), "", None, ""
             try:
+                if self._joined and batch.records.chrom is not None:
+                    fields = self._joined.add_to(
+                        batch.records.chrom[index].tobytes().decode(), fields
+                    )
                 if len(sequence := batch.records.sequence[index]):
                     split = self._split_column.split_of(fields)
                     group = self._group(fields, batch, index)
@@ -75,6 +82,8 @@ class RecordFields:
                 faults[index] = str(error)
             except UndecidedLabel as error:
                 raise SeqmillError(f"{self._infile.path}, {batch.place(index)}: {error}") from None
+            for name in self._joined_labels:  # which may be as long as the sequence
+                fields.pop(name, None)
             if self._several_files:
                 name_the_file(fields, self._infile)
             rows.append((strict_json(fields), label, split or TRAIN, group))
@@ -113,9 +122,13 @@ class RecordFields:
 
     def _may_have_labels(self) -> bool:
         """Read a FASTA file's headers again, up to the first that has the label's field."""
-        return self._kind != "header" or any(
-            self._label_column in parse_fields(header.description)
-            for header, _ in records_of(self._infile, self._state.options, None)
+        return (
+            self._kind != "header"
+            or bool(self._joined)
+            or any(
+                self._label_column in parse_fields(header.description)
+                for header, _ in records_of(self._infile, self._state.options, None)
+            )
         )
 
     def _label(self, fields: dict[str, Any], letters: int) -> str:
@@ -123,4 +136,4 @@ class RecordFields:
             return self._labels.stored(UNLABELLED_FILE, b"")
         # Only a label for each letter needs the sequence, and then only its length.
         stand_in = bytes(letters if self._labels.label_type == "per_letter" else 1)
-        return self._labels.stored(fields.get(self._label_column), stand_in)
+        return self._labels.stored(self._labels.value_of(fields, self._label_column), stand_in)

@@ -9,7 +9,7 @@ from seqmill.labels.cells import NUMBER
 _SEQUENCE = {
     "dna": re.compile(r"[ACGTUNacgtun\s]{2,}|[ACGTUNBDHKMRSVWY\s]{12,}"),
     "protein": re.compile(r"[A-Z]{2,}\*?|[a-z]{2,}\*?|[A-Za-z]{25,}\*?|([A-Z] ){4,}[A-Z]"),
-    "glycan": re.compile(r"WURCS=.*"),
+    "glycan": re.compile(r"WURCS=.*|\S*\([ab?]?[\d?]-\S*"),
 }
 SHORTEST_SURE_PROTEIN = 9
 

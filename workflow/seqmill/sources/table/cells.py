@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from seqmill.base.errors import SeqmillError
 from seqmill.base.user_files.separators import SEPARATORS
 from seqmill.config.input_files import InputFile
+from seqmill.config.keys.section import as_list
 from seqmill.config.keys.sources import TableKeys
 from seqmill.sources.base import ReadState
 from seqmill.sources.table.header import (
@@ -14,7 +15,7 @@ from seqmill.sources.table.header import (
     header_name,
     is_a_header,
 )
-from seqmill.sources.table.named_columns import without_headers
+from seqmill.sources.table.named_columns import Passed, without_headers
 
 _KEEP_APART_HINT = "Keep such files apart, and list them in `path`."
 
@@ -32,12 +33,8 @@ def special_columns(options: TableKeys) -> tuple[str, str, str]:
 
     Unless the config sets them, the last two are `id` and `label`.
     """
-    id_column, label_column = options.id_column, options.label_column
-    return (
-        options.sequence_column,
-        "id" if id_column is None else id_column,
-        "label" if label_column is None else label_column,
-    )
+    id_column = "id" if options.id_column is None else options.id_column
+    return options.sequence_name, id_column, options.label_field
 
 
 def column_names(infile: InputFile, header: Iterable[Any], options: TableKeys) -> list[str]:
@@ -49,7 +46,11 @@ def column_names(infile: InputFile, header: Iterable[Any], options: TableKeys) -
     taken: set[str] = set()
     for name in map(header_name, header):
         if name and name in taken:
-            if name in special_columns(options):
+            if name in (
+                *special_columns(options),
+                *options.label_columns,
+                *as_list(options.sequence_column),
+            ):
                 raise SeqmillError(f"{infile.path}: two columns are named '{name}'.")
             name = f"{name}_{len(names) + 1}"
         names.append(name)
@@ -60,13 +61,13 @@ def column_names(infile: InputFile, header: Iterable[Any], options: TableKeys) -
 def rows_below_header(
     infile: InputFile,
     header: Sequence[str],
-    rows: Iterable[tuple[int, list[str]]],
+    rows: Iterable[tuple[int, list[str]] | Passed],
     state: ReadState[TableKeys],
-) -> Iterator[TableRow]:
+) -> Iterator[TableRow | Passed]:
     """Turn each (line, cells) below a header, or under the config's `columns`, into a `TableRow`.
 
     Empty rows, comments and repeats of the header are skipped. A row that is too wide, or is
-    another header, gets a fault.
+    another header, gets a fault. What is no tuple is passed on as it is.
     """
     options = state.options
     named = [(n, name) for n, name in enumerate(column_names(infile, header, options)) if name]
@@ -74,21 +75,27 @@ def rows_below_header(
     heads = list(map(header_name, header[:width]))
     may_have_comments = options.alphabet != "text"
 
-    def data_rows() -> Iterator[tuple[int, list[str]]]:
-        for line, cells in rows:
-            filled = filled_width(cells)
+    def data_rows() -> Iterator[tuple[int, list[str]] | Passed]:
+        for row in rows:
+            if not isinstance(row, tuple):
+                yield row
+                continue
+            filled = filled_width(cells := row[1])
             if filled == 1 and may_have_comments and cells[0].startswith("#"):
                 state.counts["comment_lines"] += 1
             elif filled:
-                yield line, cells
+                yield row
 
     kept = (
         without_headers(infile.path, heads, data_rows(), options)
         if options.columns
         else data_rows()
     )
-    for line, cells in kept:
-        filled, fault = filled_width(cells), None
+    for row in kept:
+        if not isinstance(row, tuple):
+            yield row
+            continue
+        (line, cells), filled, fault = row, filled_width(row[1]), None
         if is_a_header(cells, heads, options):  # of a file that was joined to this one
             if list(map(header_name, cells[:filled])) == heads:
                 continue

@@ -15,19 +15,29 @@ from seqmill.base.user_files.decoding import BYTE_ORDER_MARK, open_binary, open_
 from seqmill.config.input_files import InputFile
 from seqmill.config.keys.sources import TableKeys
 from seqmill.sources import streams
-from seqmill.sources.base import ReadState
+from seqmill.sources.base import Batch, ReadState
 from seqmill.sources.table.cells import TableRow, column_names, special_columns
 from seqmill.sources.table.delimited import delimited_rows
 from seqmill.sources.table.header import (
     missing_column,
     require_columns,
 )
+from seqmill.sources.table.layout import TakeBlock
 
 LISTED_KEYS = 100  # of JSON Lines, that are remembered for a message
 
 
 def table_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
-    """Yield the rows of a Parquet, xlsx, JSON Lines, CSV or TSV file, told apart by its content."""
+    return (row for row in rows_or_batches(infile, state, None) if isinstance(row, TableRow))
+
+
+def rows_or_batches(
+    infile: InputFile, state: ReadState[TableKeys], take: TakeBlock | None
+) -> Iterator[TableRow | Batch]:
+    """Yield the rows of a Parquet, xlsx, JSON Lines, CSV or TSV file, told apart by its content.
+
+    Of the last two, `take` is offered blocks of lines, and its batches stand for them.
+    """
     with open_binary(infile.path) as (content, _):
         opening = content.read(4096)
     if re.match(rb"PAR1[^ -~]", opening):
@@ -43,14 +53,14 @@ def table_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[Table
             f"{infile.path}: this is one JSON array. Save it as JSON Lines, an object a line."
         )
     is_json = re.match(r"\{\s*[\"'}]", start) or ".jsonl" in Path(infile.name).suffixes
-    return (_json_lines_rows if is_json else delimited_rows)(infile, state)
+    return _json_lines_rows(infile, state) if is_json else delimited_rows(infile, state, take)
 
 
 def _json_lines_rows(infile: InputFile, state: ReadState[TableKeys]) -> Iterator[TableRow]:
     _refuse_columns(infile, state, "JSON Lines")
-    column, required = state.options.sequence_column, state.options.required_columns.values()
+    column, required = state.options.sequence_name, state.options.required_columns.values()
     columns: dict[str, None] = {}  # of any line, as each may leave some out
-    for line, text in enumerate(streams.lines(infile, state), 1):
+    for line, text in enumerate(streams.Lines(infile, state), 1):
         if not text.strip():
             continue
         try:

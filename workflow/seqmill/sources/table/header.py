@@ -19,6 +19,10 @@ NO_HEADER_HINT = (
 _PROSE = re.compile(r": |^(and|or) |\s\S+\s")  # a colon, a list's end, or three words
 
 
+class NoSequenceColumn(SeqmillError):
+    """A table in which no row is a header with the sequence's column."""
+
+
 def find_header(
     infile: InputFile, rows: list[SampledRow], options: TableKeys, line_of: Callable[[int], int]
 ) -> SampledRow:
@@ -74,7 +78,7 @@ def _refuse_data_as_header(
 
     A `sequence_column` such as 0 is a column's name, not its position.
     """
-    name = options.sequence_column
+    name = options.sequence_name
     column = list(map(header_name, header.cells)).index(name)
     cells = [row[column].strip() for row in below if column < len(row)]
     if NUMBER.fullmatch(name) and all(map(NUMBER.fullmatch, filter(None, cells))):
@@ -93,7 +97,7 @@ def _check_rows_above(
     options: TableKeys,
 ) -> None:
     """Stop if rows of data stand above the header, and warn if they may."""
-    column = list(map(header_name, header.cells)).index(options.sequence_column)
+    column = list(map(header_name, header.cells)).index(options.sequence_name)
     width = filled_width(header.cells)
     remarks = ("#", "sep=")
     above = [row for row in above if not "".join(row.cells).startswith(remarks)]
@@ -115,7 +119,7 @@ def _check_rows_above(
 
 def has_sequence_column(cells: Iterable[str], options: TableKeys) -> bool:
     """Tell whether one of the cells is the name of the sequence column."""
-    return options.sequence_column in map(header_name, cells)
+    return options.sequence_name in map(header_name, cells)
 
 
 def is_a_header(cells: list[str], heads: list[str], options: TableKeys) -> bool:
@@ -124,7 +128,7 @@ def is_a_header(cells: list[str], heads: list[str], options: TableKeys) -> bool:
     A document or a note may be just that name. So in a text dataset, or in another column, the row
     must hold a second column's name too.
     """
-    column = options.sequence_column
+    column = options.sequence_name
     if not any(cell.strip().lower() == column for cell in filter(None, cells) if len(cell) < 200):
         return False
     named = [header_name(cell) if len(cell) < 200 else "" for cell in cells]
@@ -138,7 +142,10 @@ def require_columns(infile: InputFile, header: Iterable[Any], options: TableKeys
     for key, name in options.required_columns.items():
         if name not in names and key != "label_column":
             hint = f" {NO_HEADER_HINT}" if key == "sequence_column" else ""
-            raise SeqmillError(f"{infile.path}: {missing_column(key, name, names)}{hint}")
+            error = NoSequenceColumn if key == "sequence_column" else SeqmillError
+            raise error(
+                f"{infile.path}: {missing_column(key.removesuffix('[1]'), name, names)}{hint}"
+            )
 
 
 def missing_column(key: str, wanted: str, names: Iterable[str]) -> str:

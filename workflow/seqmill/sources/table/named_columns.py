@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import TypeVar
 
 from seqmill.base.errors import SeqmillError
 from seqmill.config.keys.sources import TableKeys
@@ -14,27 +15,28 @@ ROWS_LOOKED_AT = 30
 _USUAL_SEQUENCE_NAMES = {"seq", "seqs", "sequence", "sequences", "text", "sentence", "protein"}
 
 Row = tuple[int, list[str]]  # its line, and its cells
+Passed = TypeVar("Passed")  # a batch of rows that were read at once
 
 
 def without_headers(
-    path: str, columns: list[str], rows: Iterable[Row], options: TableKeys
-) -> Iterator[Row]:
+    path: str, columns: list[str], rows: Iterable[Row | Passed], options: TableKeys
+) -> Iterator[Row | Passed]:
     """Leave out each row that repeats `columns`, and the title above the first.
 
     Raises at a header that disagrees with `columns`.
     """
     rows = iter(rows)
     top = list(islice(rows, ROWS_LOOKED_AT))
-    start = _first_data_row(path, columns, top, options)
-    for line, cells in chain(top[start:], rows):
-        if not is_a_header(cells, columns, options):
-            yield line, cells
-        elif _has_other_order(cells, columns):
-            raise _other_header(path, line, cells)
+    start = _first_data_row(path, columns, [row for row in top if isinstance(row, tuple)], options)
+    for row in chain(top[start:], rows):
+        if not isinstance(row, tuple) or not is_a_header(row[1], columns, options):
+            yield row
+        elif _has_other_order(row[1], columns):
+            raise _other_header(path, *row)
 
 
 def _first_data_row(path: str, columns: list[str], top: list[Row], options: TableKeys) -> int:
-    column, width = columns.index(options.sequence_column), len(list(filter(None, columns)))
+    column, width = columns.index(options.sequence_name), len(list(filter(None, columns)))
     table = [cells + [""] * (len(columns) - len(cells)) for _, cells in top]
     for index, cells in enumerate(table[: MOST_SUBTITLES + 1]):
         names = list(map(header_name, cells))

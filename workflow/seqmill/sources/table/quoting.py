@@ -21,6 +21,12 @@ class QuoteWatch:
         self._quoted_cell = re.compile(f'{start}"((?:[^"]++|"")*+)"')
         self._bare_line = self._quoted_line = 0
 
+    def accepts_needless(self, line: int) -> bool:
+        """Note a needlessly quoted cell, unless that would be an error. Tell whether it is none."""
+        if not self._bare_line:
+            self._quoted_line = self._quoted_line or line
+        return not self._bare_line
+
     def check(self, text: str, cells: list[str], line: int) -> None:
         """Note a row's quote marks, from its `text` in the file and the `cells` it was read as."""
         if not self._quoted_line and any(

@@ -41,7 +41,7 @@ def xlsx_rows(
     options, columns = state.options, state.options.columns
     holding = {row.dialect for row in sampled if columns or has_sequence_column(row.cells, options)}
     if len(holding) > 1:
-        what = "rows" if columns else f"a column '{options.sequence_column}'"
+        what = "rows" if columns else f"a column '{options.sequence_name}'"
         raise SeqmillError(
             f"{infile.path}: the sheets {' and '.join(map(repr, sorted(holding)))} each have "
             f"{what}. Save each sheet that you want as a file of its own."

@@ -14,10 +14,15 @@ from seqmill.store.records import read_column, read_lengths
 
 
 class Copies:
-    """Numbers the distinct held-out sequences, and counts each one's copies in `train`."""
+    """Numbers the distinct held-out sequences, and counts each one's copies in `train`.
 
-    def __init__(self, held_out: list[ExtractedSplit], train: list[Path], alphabet: str) -> None:
-        digests = [_digests(split.paths, alphabet) for split in held_out]
+    With `by_pair`, a sequence has a copy only where its partner has one beside it.
+    """
+
+    def __init__(
+        self, held_out: list[ExtractedSplit], train: list[Path], alphabet: str, by_pair: bool
+    ) -> None:
+        digests = [digests_of(split, alphabet, by_pair) for split in held_out]
         distinct = np.unique(np.concatenate([np.array([NO_DIGEST], "S16"), *digests]))
         # Number 0 is NO_DIGEST, and is never counted.
         self._numbers = dict(zip(held_out, map(distinct.searchsorted, digests), strict=True))
@@ -25,9 +30,13 @@ class Copies:
         paths = (path for split in held_out for path in split.paths)
         lengths = np.unique(np.concatenate([[0], *map(read_lengths, paths)]))
         for path in train:
-            if (may_be_copy := np.isin(read_lengths(path), lengths)).any():
+            # Two spellings of a glycan may differ in length.
+            may_be_copy = np.isin(read_lengths(path), lengths) | (alphabet == "glycan")
+            if by_pair:
+                may_be_copy = may_be_copy.reshape(-1, 2).all(axis=1).repeat(2)
+            if may_be_copy.any():
                 found = sequence_digests(
-                    read_column(path, "sequence").select(may_be_copy), alphabet
+                    read_column(path, "sequence").select(may_be_copy), alphabet, by_pair
                 )
                 places = np.minimum(distinct.searchsorted(found), len(distinct) - 1)
                 np.add.at(self._in_train, places[(distinct[places] == found) & (places > 0)], 1)
@@ -67,8 +76,9 @@ class Copies:
         return np.bincount(numbers[numbers > 0], minlength=len(self._in_train))
 
 
-def _digests(shards: list[Path], alphabet: str) -> Array:
-    digests = (sequence_digests(read_column(shard, "sequence"), alphabet) for shard in shards)
+def digests_of(split: ExtractedSplit, alphabet: str, by_pair: bool = False) -> Array:
+    shards = (read_column(path, "sequence") for path in split.paths)
+    digests = (sequence_digests(sequences, alphabet, by_pair) for sequences in shards)
     return np.concatenate([np.empty(0, "S16"), *digests])
 
 

@@ -72,19 +72,26 @@ def to_drop(split: ExtractedSplit, leaks: Array, copies: Array, job: CheckLeakag
 def _choices(split: ExtractedSplit, job: CheckLeakage) -> tuple[str, str]:
     """Return two config lines: one drops all that leaks, the other only exact copies."""
     if job.alphabet not in KMER_LENGTHS:
-        return "leakage: drop  # leaves them out", ""
+        return (
+            "leakage: drop  # leaves them out",
+            "leakage: report  # keeps all but whole pairs' copies" * job.are_pairs,
+        )
     drop = yaml_line("leakage", {"action": "drop", "threshold": threshold_of(split, job)})
-    return f"{drop}  # leaves them out", "leakage: report  # keeps all but exact copies"
+    return f"{drop}  # leaves them out", "leakage: report  # keeps all but exact copies" * (
+        not job.identity
+    )
 
 
 def _how_they_leak(split: ExtractedSplit, job: CheckLeakage) -> str:
     others = sorted(job.mix.keys() - {split.dataset})
     mix = f", counting the records of {comma_list(others)} in the same output" * bool(others)
+    mix += ". A pair counts as two records, and goes if either leaks" * job.are_pairs
     k = KMER_LENGTHS.get(job.alphabet)
+    hit = f"have a hit in {TRAIN} at {job.identity:.0%} identity, or " if job.identity else ""
     if not k or job.keys.action in ("report", "ignore"):
-        return f"stand in another split too{mix}"
+        return f"{hit}stand in another split too{mix}"
     return (
-        f"have {threshold_of(split, job):.0%} of their "
+        f"{hit}have {threshold_of(split, job):.0%} of their "
         f"{'bases' if job.alphabet == 'dna' else 'residues'} or more in {k}-mers that "
         f"{TRAIN} has too, or stand whole in another split{mix}"
     )

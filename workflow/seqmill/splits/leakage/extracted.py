@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.arrays import Array
-from seqmill.jobs.records import CheckLeakage
+from seqmill.jobs.records import CompareSplits
 from seqmill.store.parts import Part, extracted_folder, extracted_shards, read_parts
 
 
@@ -24,7 +24,7 @@ class ExtractedSplit:
         return len(self.is_drawn)
 
 
-def extracted_splits(job: CheckLeakage) -> Iterator[ExtractedSplit]:
+def extracted_splits(job: CompareSplits) -> Iterator[ExtractedSplit]:
     """Yield every split of every dataset in the job's mix."""
     for name, dataset in job.mix.items():
         parts = read_parts(job.paths, name, dataset.extraction_jobs)

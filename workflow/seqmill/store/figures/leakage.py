@@ -76,6 +76,8 @@ def describe_leakage(split: str, figures: Figures) -> str:
         return f"{figures[key]:,} ({figures[key] / max(measured, 1):.1%})"
 
     text = f"leakage in {split}: {part('leaked')} of {whole}; near-copies: {part('near_copies')}"
+    if "homologues" in figures:
+        text += f"; with a homologue in train: {figures['homologues']:,}"
     if figures["dropped"]:
         text += f"; dropped: {figures['dropped']:,}"
     if unmeasurable := figures["unmeasurable"]:

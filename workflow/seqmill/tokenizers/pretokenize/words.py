@@ -1,12 +1,14 @@
 """Helpers for BPE types that first cut text into words, and handle each distinct word once."""
 
+import re
+from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged, downcast, read_only
+from seqmill.base.arrays import Array, Ragged, bounds_of, downcast, read_only
 from seqmill.base.intrinsics import prefetch
 from seqmill.base.kernels import kernel
 from seqmill.store.word_counts import WordCounts, count_occurrences
@@ -24,6 +26,16 @@ class WordSpans:
     starts: Array
     ends: Array
     bounds: Array  # each record's words
+
+
+def cut_by_pattern(sequence: Ragged, pattern: re.Pattern[str]) -> WordSpans:
+    """Cut ASCII records into the matches of a pattern that leaves no character out."""
+    lengths, counts = array("q"), array("q")
+    for units in map(pattern.findall, sequence.to_strings()):
+        lengths.extend(map(len, units))
+        counts.append(len(units))
+    edges = bounds_of(np.asarray(lengths))
+    return WordSpans(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
 
 
 def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragged, Ragged]:

@@ -13,7 +13,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.memory_limit import usable_memory
 from seqmill.config.keys.tokenizers import PretrainedKeys
 from seqmill.config.load import load_tokenizer
-from seqmill.glycans.parser import parse
+from seqmill.glycans import notations
 from seqmill.store.alphabets import normalize_sequence
 from seqmill.store.records import Records
 from seqmill.store.word_counts import sum_word_counts
@@ -35,7 +35,7 @@ def train_in_memory(
         texts = list(texts)
         alphabet = _dna_or_protein(texts)
     keys = load_tokenizer({"type": type_name, **given}, alphabet)
-    batches = _batches(texts, str(keys.alphabet))
+    batches = _batches(texts, str(keys.alphabet), keys.type)
     with tempfile.TemporaryDirectory() as downloads:
         corpus = Corpus(
             f"the {type_name} tokenizer",
@@ -60,7 +60,7 @@ def validated_bytes(text: str, alphabet: str, kept_residues: str = "") -> bytes:
     """Return a text as the bytes that extraction would store, or raise if it would be refused."""
     stored = normalize_sequence(text, alphabet, kept_residues)
     if alphabet == "glycan" and stored:
-        parse(stored.decode())
+        notations.check(stored.decode())
     return stored
 
 
@@ -71,14 +71,19 @@ def _dna_or_protein(texts: list[str]) -> str:
     return "protein" if others > PROTEIN_SHARE * len(opening) else "dna"
 
 
-def _batches(texts: Iterable[str], alphabet: str) -> Iterator[Ragged]:
+def _batches(texts: Iterable[str], alphabet: str, type_name: str) -> Iterator[Ragged]:
     gathered: list[bytes] = []
-    size = 0
+    size, examples = 0, dict[str, str]()
     for number, text in enumerate(texts):
         try:
             gathered.append(validated_bytes(text, alphabet))
         except SeqmillError as error:
             raise SeqmillError(f"texts[{number}]: {error}") from None
+        if alphabet == "glycan" and gathered[-1]:
+            examples.setdefault(
+                notations.example_key(notations.notation_of(text.strip())), f"texts[{number}]"
+            )
+            notations.require_one_notation("the corpus", examples, type_name)
         size += len(text) + 64
         if size >= BATCH:
             yield Ragged.of_bytes(gathered)

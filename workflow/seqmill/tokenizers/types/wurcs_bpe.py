@@ -4,16 +4,13 @@ No merge crosses a unit of the notation, so each token belongs to just one: the 
 type, a residue or a linkage.
 """
 
-from array import array
 from functools import cached_property
 
-import numpy as np
-
-from seqmill.base.arrays import Ragged, bounds_of
+from seqmill.base.arrays import Ragged
 from seqmill.bpe.encode import Encoder
 from seqmill.config.keys.tokenizers import WurcsBpeKeys
 from seqmill.glycans import linkage_types
-from seqmill.glycans.parser import UNIT_PATTERN, UNITS
+from seqmill.glycans.wurcs import UNIT_PATTERN, UNITS
 from seqmill.store.records import Records
 from seqmill.store.tokens import Tokens
 from seqmill.store.word_counts import WordCounts
@@ -21,7 +18,13 @@ from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.model import Model, byte_table
 from seqmill.tokenizers.pretokenize.normalizing import training_text
-from seqmill.tokenizers.pretokenize.words import WordSpans, count_cut_words, expand, index_words
+from seqmill.tokenizers.pretokenize.words import (
+    WordSpans,
+    count_cut_words,
+    cut_by_pattern,
+    expand,
+    index_words,
+)
 from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.tokenizers.specials import BERT_SPECIALS, Specials
 from seqmill.tokenizers.training import bpe_common
@@ -33,13 +36,7 @@ SYMBOL_OF = byte_table({character: number for number, character in enumerate(ALP
 
 def cut(sequence: Ragged) -> WordSpans:
     """Cut each valid WURCS string into its units: header, residue types, residues and linkages."""
-    lengths, counts = array("q"), array("q")
-    for text in sequence.to_strings():
-        units = UNITS.findall(text)
-        lengths.extend(map(len, units))
-        counts.append(len(units))
-    edges = bounds_of(np.asarray(lengths))
-    return WordSpans(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
+    return cut_by_pattern(sequence, UNITS)
 
 
 def count(records: Records, keys: WurcsBpeKeys) -> WordCounts:

@@ -9,11 +9,9 @@ from functools import lru_cache
 from string import ascii_letters
 from typing import NamedTuple
 
-from seqmill.base.errors import SeqmillError
+from seqmill.glycans.errors import MOST_CHARACTERS, MOST_RESIDUES, NotationError
 
-# Real glycans reach about 40,000 characters, 100 residues, 100 linkages and five ends.
-MOST_CHARACTERS = 500_000
-MOST_RESIDUES = 1_000
+# Real glycans reach about 100 linkages, and five ends.
 MOST_LINKAGES = 2_000
 MOST_ENDS = 16
 
@@ -36,19 +34,6 @@ _SITE = re.compile(
 )
 _BRIDGE = re.compile(r"\*[^~\[\],]+")
 _REPEAT = re.compile(r"~(?:n|\d+)(?:[-:](?:n|\d+))?")
-_IUPAC = re.compile(r"Glc|Gal|Man|Fuc|Neu|Xyl|Rha|Ara|Ido|Fru|Rib|Kd[no]|Hex|Sia")
-
-
-class WurcsError(SeqmillError):
-    """A fault in a WURCS string, at a `position` that counts from 0."""
-
-    def __init__(self, position: int, cause: str) -> None:
-        super().__init__(position, cause)
-        self.position = position
-        self.cause = cause
-
-    def __str__(self) -> str:
-        return f"bad WURCS at position {self.position + 1:,}: {self.cause}"
 
 
 class End(NamedTuple):
@@ -83,14 +68,14 @@ class Glycan(NamedTuple):
 
 
 def parse(text: str) -> Glycan:
-    """Parse a WURCS 2.0 string, or raise a `WurcsError` that says where and why it is bad."""
+    """Parse a WURCS 2.0 string, or raise a `NotationError` that says where and why it is bad."""
     _check_notation(text)
     at = len(_PREFIX)
     if not (counts := _COUNTS.match(text, at)):
         raise _expected(text, at, "three counts and a slash, as in 2,3,2/")
     type_count, residue_count, linkage_count = map(int, counts.groups())
     if max(type_count, residue_count) > MOST_RESIDUES or linkage_count > MOST_LINKAGES:
-        raise WurcsError(
+        raise NotationError(
             at, f"the limits are {MOST_RESIDUES:,} residues and {MOST_LINKAGES:,} linkages."
         )
     types, at = _parse_types(text, counts.end(), type_count)
@@ -102,19 +87,17 @@ def parse(text: str) -> Glycan:
 def _check_notation(text: str) -> None:
     """Refuse a string that is too long, has a stray character, or is in another notation."""
     if len(text) > MOST_CHARACTERS:
-        raise WurcsError(MOST_CHARACTERS, f"the limit is {MOST_CHARACTERS:,} characters.")
+        raise NotationError(MOST_CHARACTERS, f"the limit is {MOST_CHARACTERS:,} characters.")
     if text.startswith(_PREFIX):
         if found := _UNPRINTABLE.search(text):
-            raise WurcsError(found.start(), f"the character {found[0]!r} is not allowed.")
+            raise NotationError(found.start(), f"the character {found[0]!r} is not allowed.")
         return
     convert = "Convert it to WURCS 2.0 first, with GlycanFormatConverter for example."
     if text.startswith("WURCS="):
-        raise WurcsError(6, f"only WURCS=2.0/ is read, and this has {text[6:10]!r}. {convert}")
+        raise NotationError(6, f"only WURCS=2.0/ is read, and this has {text[6:10]!r}. {convert}")
     if re.match(r"RES\b", text):
-        raise WurcsError(0, f"this is GlycoCT. {convert}")
-    if _IUPAC.search(text):
-        raise WurcsError(0, f"this looks like IUPAC notation. {convert}")
-    raise _expected(text, 0, _PREFIX)
+        raise NotationError(0, f"this is GlycoCT. {convert}")
+    raise _expected(text, 0, f"{_PREFIX}, or IUPAC-condensed as in Gal(b1-4)Glc")
 
 
 def _parse_types(text: str, at: int, count: int) -> tuple[list[ResidueType], int]:
@@ -150,7 +133,7 @@ def _parse_residues(text: str, at: int, count: int, type_count: int) -> tuple[li
     residues = []
     for entry in entries:
         if not 1 <= int(entry) <= type_count:
-            raise WurcsError(at + 1, f"there is no residue type {entry}, of {type_count}.")
+            raise NotationError(at + 1, f"there is no residue type {entry}, of {type_count}.")
         residues.append(int(entry) - 1)
         at += len(entry) + 1
     return residues, at + 1
@@ -165,9 +148,9 @@ def _parse_linkages(text: str, at: int, count: int, carbons: list[int | None]) -
             linkages.append(_parse_linkage(entry, len(carbons)))
             for start, name, residue, position in _numbered_sites(entry):
                 if carbons[residue] is not None and not 1 <= position <= (carbons[residue] or 0):
-                    raise WurcsError(start, f"residue '{name}' has no position {position}.")
-        except WurcsError as error:
-            raise WurcsError(at + error.position, error.cause) from None
+                    raise NotationError(start, f"residue '{name}' has no position {position}.")
+        except NotationError as error:
+            raise NotationError(at + error.position, error.cause) from None
         at += len(entry) + 1
     return linkages
 
@@ -189,7 +172,7 @@ def _parse_linkage(text: str, residue_count: int) -> Linkage:
     ends = [end]
     while text.startswith("-", at):
         if len(ends) == MOST_ENDS:
-            raise WurcsError(at, f"the limit is {MOST_ENDS} ends in a linkage.")
+            raise NotationError(at, f"the limit is {MOST_ENDS} ends in a linkage.")
         end, at = _parse_end(text, at + 1, residue_count)
         ends.append(end)
     bridge = _BRIDGE.match(text, at)
@@ -216,7 +199,9 @@ def _parse_end(text: str, at: int, residue_count: int) -> tuple[End, int]:
             raise _expected(text, at, "a residue and its position, as in a4")
         residue = _residue_index(site[1])
         if residue is not None and residue >= residue_count:
-            raise WurcsError(site.start(1), f"there is no residue '{site[1]}', of {residue_count}.")
+            raise NotationError(
+                site.start(1), f"there is no residue '{site[1]}', of {residue_count}."
+            )
         residues.add(residue)
         positions.add(site[2])
         at = site.end()
@@ -242,9 +227,11 @@ def _residue_index(name: str) -> int | None:
 
 def _check_count(at: int, what: str, stated: int, found: int) -> None:
     if stated != found:
-        raise WurcsError(at, f"the header counts {stated:,} {what}, but the string has {found:,}.")
+        raise NotationError(
+            at, f"the header counts {stated:,} {what}, but the string has {found:,}."
+        )
 
 
-def _expected(text: str, at: int, what: str) -> WurcsError:
+def _expected(text: str, at: int, what: str) -> NotationError:
     found = repr(text[at : at + 20]) if at < len(text) else "nothing more"
-    return WurcsError(at, f"expected {what}, but found {found}.")
+    return NotationError(at, f"expected {what}, but found {found}.")
