@@ -9,7 +9,7 @@ def unpack_from_git(source, cache):
     """Unpack the commit that Snakemake reads this file from into its cache, and give the folder."""
     clone = source.hosted_repo.repo_clone if hasattr(source, "hosted_repo") else source.repo_path
     git = ["git", "-C", str(clone)]
-    commit = subprocess.check_output([*git, "rev-parse", source.ref + "^{commit}"], text=True)
+    commit = subprocess.check_output([*git, "rev-parse", f"{source.ref}^0"], text=True)
     folder = Path(cache, "seqmill", commit.strip())
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
