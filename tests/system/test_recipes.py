@@ -131,3 +131,23 @@ def test_the_readmes_two_commands_give_a_model(tmp_path, folder, options, kind):
     inputs = tokenizer(row["sequence"], return_tensors="pt")
     assert inputs["input_ids"][0].tolist() == row["input_ids"].tolist()
     assert type(model).__name__ == kind and model(inputs["input_ids"][:, :100])[0].isfinite().all()
+
+
+@pytest.mark.network
+def test_gpt2_grows_by_the_recipe(tmp_path, monkeypatch):
+    import torch
+    import transformers as hf
+
+    write_inputs(tmp_path)
+    seqmill_run(tmp_path, configs_by_page()["docs/training.md"])
+    assert " in validation" in (tmp_path / "results/report.html").read_text()
+    assert stats_of(tmp_path / "results", "chosen")["vocab_size"] == 512
+    monkeypatch.chdir(tmp_path)
+    model = hf.GPT2LMHeadModel(hf.GPT2Config(n_embd=8, n_layer=1, n_head=1))
+    (code,) = (block.values[0] for block in blocks("python") if ".parts(" in block.values[0])
+    exec(code, {"seqmill": seqmill, "model": model})
+    rows = seqmill.open_output("results/outputs/manuals")
+    batch = rows.collator(causal=True)(rows[:])
+    assert batch["input_ids"].max() == 50256 + 20 and torch.isfinite(model(**batch).loss)
+    theirs = hf.AutoTokenizer.from_pretrained("results/tokenizers/grown")
+    assert all(theirs(row["sequence"])["input_ids"] == row["input_ids"].tolist() for row in rows)

@@ -119,7 +119,7 @@ def test_users_text_stays_text_and_nothing_is_fetched(page):
     assert "ran" not in page.texts
     assert {"</td>", NAME.replace("\x1b", "\\x1b")} <= set(page.texts)
     assert {link[:5] for link in page.links if not link.startswith("#")} == {"data:"}
-    assert sum(link.startswith("data:") for link in page.links) == 4 * 2 + 3
+    assert sum(link.startswith("data:") for link in page.links) == (4 + 3) * 2
 
 
 def test_it_leads_with_what_needs_attention(page):

@@ -39,7 +39,8 @@ def test_python_examples(example, page, monkeypatch):
 
 
 CONFIGS = configs_by_page()
-del CONFIGS["docs/recipes.md"], CONFIGS["docs/splits.md"]  # which the system tests run
+for page in ("recipes", "splits", "training"):  # which the system tests run
+    del CONFIGS[f"docs/{page}.md"]
 
 
 @pytest.mark.parametrize("page", CONFIGS)

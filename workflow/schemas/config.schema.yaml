@@ -1075,6 +1075,7 @@ properties:
           num_merges: {type: integer, minimum: 0, maximum: 1000000}
           min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 2}
           max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          from: {type: string, minLength: 1}
           sample:
             type: object
             required: [fraction]
@@ -1163,6 +1164,7 @@ properties:
           num_merges: {type: integer, minimum: 0, maximum: 1000000}
           min_frequency: {type: integer, minimum: 0, maximum: 1000000000000000, default: 1}
           max_token_length: {type: integer, minimum: 1, maximum: 1000000000}
+          from: {type: string, minLength: 1}
           normalize:
             type: string
             enum: [nfc, nfkc]

@@ -48,8 +48,12 @@ class Tokenizer:
         """Train a tokenizer of the given type on strings.
 
         `keys` are those of a tokenizer in the config, and `alphabet` where a type has several.
+        `from_` is the `Tokenizer` to go on from, or its path.
         """
-        return cls(train_in_memory([texts] if isinstance(texts, str) else texts, type, keys))
+        base = keys.pop("from_", keys.pop("from", None))
+        if base is not None:
+            base = (base if isinstance(base, Tokenizer) else cls.load(base))._trained
+        return cls(train_in_memory([texts] if isinstance(texts, str) else texts, type, keys, base))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **keys: Any) -> "Tokenizer":
@@ -123,6 +127,20 @@ class Tokenizer:
 
     def id_to_token(self, id: int) -> str | None:
         return self._model.tokens[id] if 0 <= id < self.vocab_size else None
+
+    def parts(self, id: SupportsIndex) -> list[int]:
+        """Return the ids of the earlier tokenizer that spell a token: for an old one, its own."""
+        if not (first_new := self._trained.first_new_id):
+            raise SeqmillError("`parts` is for a tokenizer that goes on `from` another.")
+        self.decode([id])  # refuses an id outside the vocabulary
+        model, parts, waiting = self._trained.spec["model"], [], [operator.index(id)]
+        while waiting:
+            if (token := waiting.pop()) < first_new:
+                parts.append(token)
+            else:  # the last merge makes the last id
+                halves = model["merges"][token - self.vocab_size]
+                waiting += [model["vocab"][half] for half in reversed(halves)]
+        return parts
 
     @property
     def merges(self) -> list[tuple[str, str]]:

@@ -35,7 +35,11 @@ def from_json(text: str | bytes) -> Any:
 
 def to_plain(value: object) -> Any:
     """Give a value with each dataclass in it turned into a plain mapping."""
-    return json.loads(json.dumps(value, default=_fields))
+
+    def by_key(item: Any) -> dict[str, Any]:
+        return {name.removesuffix("_"): own for name, own in _fields(item).items()}
+
+    return json.loads(json.dumps(value, default=by_key))
 
 
 def _fields(item: Any) -> dict[str, Any]:

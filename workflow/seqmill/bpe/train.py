@@ -7,13 +7,14 @@ The package's docstring defines the terms, and follows one merge through the arr
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from seqmill.base.arrays import Array
 from seqmill.bpe.corpus import SEPARATOR, SlotCorpus, append_pieces, compact
+from seqmill.bpe.earlier import EarlierMerges
 from seqmill.bpe.epoch import run_epoch
 from seqmill.bpe.pair_counts import PairCounts, Rank, count_pairs, make_table, read_table, top_pairs
 from seqmill.bpe.position_lists import build_lists
@@ -45,7 +46,7 @@ class Goal:
     """What to learn: up to `max_merges` merges, while some pair occurs `min_frequency` times.
 
     No merge makes a token of more than `max_token_length` symbols, or one that `forbidden` spells
-    in alphabet ids.
+    in alphabet ids. The first merges are the `earlier` ones, which count towards `max_merges`.
     """
 
     alphabet_size: int
@@ -53,16 +54,21 @@ class Goal:
     min_frequency: int = 1
     max_token_length: int | None = None
     forbidden: Sequence[Sequence[int]] = ()
+    earlier: Array = field(default_factory=lambda: np.empty((0, 2), np.int64))
 
     @property
     def too_rare(self) -> Rank:
         """The first rank at which a pair occurs fewer than `min_frequency` times."""
         return 1 - max(int(self.min_frequency), 1), 0
 
+    def most_merges(self, symbols: int) -> int:
+        """The most merges that a corpus of this many symbols can end with."""
+        return max(0, min(self.max_merges, len(self.earlier) + symbols))
+
     def vocabulary(self, symbols: int) -> MadeTokens:
         """The vocabulary to start from, for a corpus of at most this many symbols."""
         first_merged, longest = 1 + self.alphabet_size, self.max_token_length
-        ids = first_merged + max(0, min(self.max_merges, symbols))
+        ids = first_merged + self.most_merges(symbols)
         max_length = symbols if longest is None else min(longest, symbols)
         return make_vocabulary(first_merged, ids, max_length, self.forbidden)
 
@@ -100,6 +106,10 @@ def train(
             progress(vocabulary.next_id - first_merged)
 
     corpus = _load_corpus(batches, symbol_of, symbols + pieces + 1, sizing, report)
+    if len(goal.earlier):
+        earlier = EarlierMerges(vocabulary, goal.earlier)
+        corpus = earlier.apply(corpus)
+        earlier.note_replacements()
     with WorkerPool(max(1, min(threads, sizing.max_threads)), report) as pool:
         learn_merges(corpus, vocabulary, goal.too_rare, sizing, pool)
     return goal.merges(vocabulary)

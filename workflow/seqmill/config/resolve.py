@@ -175,7 +175,7 @@ def _resolve_keys(
     for key, field in known.items():
         if value.get(key) is not None:
             inner = f"{where}.{key}" if where else key
-            resolved[key] = resolve(value[key], field.type, inner, problems)
+            resolved[field.name] = resolve(value[key], field.type, inner, problems)
         elif field.default is MISSING and field.default_factory is MISSING:
             problems.append(f"{where or 'config'}: `{key}` is missing.")
             resolved[key] = REFUSED

@@ -10,13 +10,19 @@ from seqmill.config.keys.tokenizers import MergingKeys, PretrainedKeys, Tokenize
 from seqmill.config.model import Config
 from seqmill.jobs.job import IndexOf, Job, at_start, shard_names, size_of
 from seqmill.store.indexes import Index, read_index
+from seqmill.store.result_paths import ResultPaths
 
 SYMBOLS_PER_THREAD = 4_000_000
 MOST_THREADS = 8
 LEFT_AFTER_A_ROUND = {"dna": 0.45, "protein": 0.9}  # tokens per letter
+LARGE_VOCABULARY = 65_536  # stands for the size of `from`, which only its file tells
 ROUNDS_BYTES = 100_000_000
 MOST_TO_TRAIN = 16_000_000_000  # bytes, which most nodes have. More rounds make up for the rest.
 _SCRATCH_FILES = ("checkpoint.json", "{number}-{part}.tokens", "guessed/{number}-{part}.tokens")
+
+
+def _base_files(paths: ResultPaths, keys: TokenizerKeys) -> list[str]:
+    return [paths.tokenizer(keys.base)] if keys.base else []
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +45,7 @@ class CountWords(Job, step="count"):
         return self.paths.words(self.counting, self.dataset, self.split, self.shard)
 
     def inputs(self) -> Iterable[str]:
-        return [self.records]
+        return [self.records, *_base_files(self.paths, self.keys)]
 
     def writes(self, config: Config) -> Iterable[str]:
         return [self.words]
@@ -78,6 +84,7 @@ class Train(Job, step="train"):
 
     def inputs(self) -> Iterator[str]:
         yield from (self.paths.record_index(*pair) for pair in self._dataset_splits())
+        yield from _base_files(self.paths, self.keys)
         if isinstance(self.keys, PretrainedKeys) and self.keys.model:
             yield self.paths.receipt(f"fetch/{self.tokenizer}")
 
@@ -98,12 +105,13 @@ class Train(Job, step="train"):
         yield from self.paths.tokenizer_files(self.tokenizer)
         for file in set(self.keys.extra_files).intersection(EXTRA_FILES):
             yield self.paths.tokenizer(self.tokenizer, file)
-        if isinstance(self.keys, MergingKeys) and not self.keys.counts_words:
+        if isinstance(self.keys, MergingKeys):
             yield from (f"{self.paths.scratch(self.tokenizer)}/{file}" for file in _SCRATCH_FILES)
 
     def threads_wanted(self) -> int:
         """Give the number of threads that the corpus is worth, or 1 while its size is unknown."""
-        if not all(Path(index).exists() for index in self.inputs()):
+        indexes = (self.paths.record_index(*pair) for pair in self._dataset_splits())
+        if not all(Path(index).exists() for index in indexes):
             return 1
         return min(1 + self._total("training_symbols") // SYMBOLS_PER_THREAD, MOST_THREADS)
 
@@ -122,9 +130,9 @@ class Train(Job, step="train"):
         # Imported late, as it brings NumPy, which most starts of Snakemake do without.
         from seqmill.bpe.sizing import least_memory, memory_needed
 
-        symbols = int(min(1.05 * keys.sampled_share, 1) * symbols)
+        symbols = int(min(1.05 * keys.sampling.fraction, 1) * symbols) if keys.sampling else symbols
         records = self._total("records") + symbols // 10_000
-        vocabulary = keys.vocab_size or merges + 256
+        vocabulary = keys.vocab_size or merges + (LARGE_VOCABULARY if keys.base else 256)
         left = int(symbols * LEFT_AFTER_A_ROUND.get(keys.alphabet or "", 1))
         at_once = memory_needed(left, records, vocabulary, False) + ROUNDS_BYTES
         most = max(MOST_TO_TRAIN, 2 * least_memory(symbols, vocabulary))

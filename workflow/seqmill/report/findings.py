@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from seqmill.base.errors import count_of
-from seqmill.report.results import Extraction, Output, Training
+from seqmill.report.results import Extraction, Output
+from seqmill.report.vocabulary_sizes import Training
 from seqmill.store.figures.leakage import Duplicates, Figures
 from seqmill.store.figures.reading import WORTH_A_LOOK, describe_reading
 from seqmill.store.figures.statistics import LONG_ROW

@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from seqmill.base.arrays import Array
-from seqmill.report.results import Output, Training
+from seqmill.report.results import Output
+from seqmill.report.vocabulary_sizes import RARE, Training
 from seqmill.store.figures.leakage import NEAR_COPY, Figures
 
 BLUE, ORANGE, GREY = "#0b6e99", "#c2570c", "#59636e"
@@ -68,14 +69,30 @@ def vocabulary_use(output: Output) -> str:
 
 @mpl.rc_context(STYLE)
 def compression(training: Training) -> str:
-    """Draw the training text's symbols per token against the vocabulary's size."""
-    axes = _axes("Compression of the training text", "vocabulary size", "symbols per token")
-    points = _log_spaced(1, len(training.sizes)) - 1
-    axes.plot(training.sizes[points], training.symbols_per_token[points], color=BLUE)
-    axes.plot(training.sizes[-1], training.symbols_per_token[-1], "o", color=BLUE)
+    """Draw the symbols per token against the vocabulary's size."""
+    axes = _axes("Compression", "vocabulary size", "symbols per token")
+    _draw_by_size(axes, training.sizes, training.symbols_per_token)
+    axes.legend(frameon=False, loc="lower right")
+    return _svg(axes)
+
+
+@mpl.rc_context(STYLE)
+def rare_tokens(training: Training) -> str:
+    """Draw the share of the merged tokens that are rare against the vocabulary's size."""
+    axes = _axes(
+        f"Tokens that train has under {RARE} times", "vocabulary size", "% of merged tokens"
+    )
+    _draw_by_size(axes, training.sizes, {"train": 100 * training.rare_share})
+    axes.set_ylim(bottom=0)
+    return _svg(axes)
+
+
+def _draw_by_size(axes: Axes, sizes: Array, curves: dict[str, Array]) -> None:
+    points = _log_spaced(1, len(sizes)) - 1
+    for (split, values), colour in zip(curves.items(), (BLUE, ORANGE), strict=False):
+        axes.plot(sizes[points], values[points], "o-", markevery=[-1], color=colour, label=split)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.grid(axis="y", color="#e6e8eb")
-    return _svg(axes)
 
 
 @mpl.rc_context(STYLE)

@@ -11,7 +11,7 @@ from seqmill.api import show
 from seqmill.api.reader import open_output, preview
 from seqmill.base.arrays import Array
 from seqmill.base.files import read_json
-from seqmill.config.keys.tokenizers import MergingKeys
+from seqmill.config.keys.split import TRAIN
 from seqmill.jobs.whole_run import Report
 from seqmill.store import indexes
 from seqmill.store.figures.statistics import Totals
@@ -42,6 +42,7 @@ class Output:
     stats: dict[str, Any]
     tally: Totals
     sample: Sample | None
+    held_out: dict[str, Array]  # how often each id occurs in a split other than `train`, if any
 
     @property
     def datasets(self) -> list[str]:
@@ -49,26 +50,17 @@ class Output:
         return [named] if isinstance(named, str) else list(named)
 
 
-@dataclass(frozen=True)
-class Training:
-    """How well a BPE tokenizer compresses its training text at each vocabulary size."""
-
-    name: str
-    type: str
-    asked_size: int
-    sizes: Array  # of the vocabulary, from no merge to all
-    symbols_per_token: Array
-
-
 def read_output(folder: Path) -> Output:
     stats = read_json(folder / "stats.json")
-    tally = Totals()
+    tally, held_out = Totals(), dict[str, Array]()
     for split in stats["splits"]:
-        tally.add(Totals.of_split(folder / "shards" / split / indexes.NAME))
+        tally.add(own := Totals.of_split(folder / "shards" / split / indexes.NAME))
+        # A size that is chosen by `test` would flatter it, so any other split comes first.
+        if split != TRAIN and np.any(own.ids) and held_out.keys() <= {"test"}:
+            held_out = {split: own.ids}
     with_rows = [split for split, figures in stats["splits"].items() if figures["rows"]]
-    return Output(
-        folder.name, stats, tally, _sample_row(folder, with_rows[0]) if with_rows else None
-    )
+    sample = _sample_row(folder, with_rows[0]) if with_rows else None
+    return Output(folder.name, stats, tally, sample, held_out)
 
 
 def _sample_row(folder: Path, split: str) -> Sample:
@@ -113,17 +105,3 @@ def read_extraction(job: Report, dataset: str) -> Extraction:
     kinds = next(iter(histograms.values()), ())
     gc = {kind: np.sum([found[kind] for found in histograms.values()], axis=0) for kind in kinds}
     return Extraction(counts, list(dict.fromkeys(warnings)), records, gc)
-
-
-def read_training(folder: Path, keys: MergingKeys) -> Training:
-    """Compute a BPE tokenizer's compression at each vocabulary size, from its `training.json`.
-
-    Every smaller vocabulary is a prefix of the merge list, so one run tells them all.
-    """
-    record = read_json(folder / "training.json")
-    size = read_json(folder / "tokenizer_config.json")["seqmill"]["vocab_size"]
-    base = size - len(record["replaced"])
-    tokens = record["symbols"] - np.cumsum([0, *record["replaced"]])
-    asked = base + keys.merges_wanted(base)
-    sizes = np.arange(base, size + 1)
-    return Training(folder.name, keys.type, asked, sizes, record["symbols"] / tokens)

@@ -11,7 +11,15 @@ from seqmill.base.errors import count_of
 from seqmill.base.files import write_text
 from seqmill.jobs.whole_run import Report
 from seqmill.report import findings, results
-from seqmill.report.plots import compression, found_shares, gc_content, row_lengths, vocabulary_use
+from seqmill.report.plots import (
+    compression,
+    found_shares,
+    gc_content,
+    rare_tokens,
+    row_lengths,
+    vocabulary_use,
+)
+from seqmill.report.vocabulary_sizes import read_training
 from seqmill.store.figures.leakage import (
     KMER_LENGTHS,
     Figures,
@@ -38,14 +46,17 @@ def run(job: Report) -> None:
     ):
         leakages[name][split] = figures
     unmeasured = [name for name in job.unmeasured if name in duplicates]
+    held_out = {out.stats["tokenizer"]: out.held_out for out in reversed(outputs) if out.held_out}
     trainings = [
-        results.read_training(outdir / "tokenizers" / name, job.bpe[name])
+        read_training(outdir / "tokenizers" / name, job.bpe[name], held_out.get(name, {}))
         for name in job.tokenizers
         if name in job.bpe
     ]
 
     drawn = {
-        f"tokenizers/{training.name}/compression": compression(training) for training in trainings
+        f"tokenizers/{training.name}/{plot.__name__}": plot(training)
+        for training in trainings
+        for plot in (compression, rare_tokens)
     }
     for output in outputs:
         if output.stats["total"]["rows"]:

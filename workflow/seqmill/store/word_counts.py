@@ -3,7 +3,7 @@
 A word is any stretch of bytes that no merge may leave: a word of text, or a unit of a glycan.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,14 +40,27 @@ def sum_word_counts(parts: Iterable[WordCounts]) -> WordCounts:
 
     Memory follows the number of distinct words, however many parts there are.
     """
+    summed = sum_word_counts_within(parts, lambda size, count: True)
+    assert summed
+    return summed
+
+
+def sum_word_counts_within(
+    parts: Iterable[WordCounts], fits: Callable[[int, int], bool]
+) -> WordCounts | None:
+    """Sum them, or give None once `fits` refuses the bytes and the number of the words in hand."""
     held = [WordCounts(Ragged.of_bytes([]), np.empty(0, np.int64))]
-    waiting = 0
+    waiting = size = 0
     for part in parts:
         held.append(part)
         waiting += len(part.counts)
+        size += len(part.text.values)
+        if not fits(size, len(held[0].counts) + waiting):
+            return None
         # Merge only once as many words wait as are merged, which keeps the total time linear.
         if waiting >= len(held[0].counts):
             held, waiting = [_sum_counts(held)], 0
+            size = len(held[0].text.values)
     return _sum_counts(held) if waiting else held[0]
 
 

@@ -2,7 +2,7 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,7 @@ class TrainedTokenizer:
     kept_residues: str = ""  # the rare ones that it does not read as X
     config: dict[str, Any] | None = None  # what to keep of a model's `tokenizer_config.json`
     drop_unknown_letters: bool = False
+    first_new_id: int | None = None  # with `from`: the size of the vocabulary that it kept
 
     def load(self) -> Model:
         """Build the `Model` that encodes with this tokenizer."""
@@ -88,6 +89,7 @@ def save(trained: TrainedTokenizer, folder: Path) -> None:
             "input": "overlapping k-mers separated by spaces" if model.overlapping else "raw text",
             **({"kept_residues": trained.kept_residues} if trained.kept_residues else {}),
             **({"drop_unknown_letters": True} if trained.drop_unknown_letters else {}),
+            **({"first_new_id": trained.first_new_id} if trained.first_new_id else {}),
         },
     }
     # This file says that the folder is complete, so it is removed first and written last.
@@ -117,10 +119,19 @@ def read(spec_path: Path) -> TrainedTokenizer:
     )
 
 
+def read_whole(spec_path: Path) -> TrainedTokenizer:
+    """Read it with its extra files and its config, so that `save` would write them again."""
+    config = read_json(spec_path.with_name(CONFIG_FILE))
+    extra = {name: read_json(spec_path.with_name(name)) for name in config.pop("seqmill")["files"]}
+    return replace(read(spec_path), extra_files=extra, config=config)
+
+
 def reading_options(section: dict[str, Any]) -> dict[str, Any]:
     """Give the optional `TrainedTokenizer` fields that a config's `seqmill` section sets."""
     return {
-        key: section[key] for key in ("kept_residues", "drop_unknown_letters") if key in section
+        key: section[key]
+        for key in ("kept_residues", "drop_unknown_letters", "first_new_id")
+        if key in section
     }
 
 

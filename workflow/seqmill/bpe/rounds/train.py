@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from seqmill.base.arrays import Array
+from seqmill.bpe.earlier import EarlierMerges
 from seqmill.bpe.rounds import checkpoint
 from seqmill.bpe.rounds.apply import merges_since
 from seqmill.bpe.rounds.guess import MAX_IDS, Guess
@@ -58,7 +59,8 @@ def train_in_rounds(
             _later_rounds(learner, *resumed, workspace.identity)
         else:
             _remove_scratch_files(workspace.folder)
-            if merges_left(vocabulary) and (stream := _first_round(learner, letters)):
+            first = partial(_apply_earlier, goal.earlier) if len(goal.earlier) else _first_round
+            if merges_left(vocabulary) and (stream := first(learner, letters)):
                 no_pairs = np.empty(0, np.int64)
                 checkpoint.end_round(learner, stream, no_pairs, workspace.identity)
                 _later_rounds(learner, stream, no_pairs, workspace.identity)
@@ -72,6 +74,8 @@ def _first_round(learner: Learner, letters: Stream) -> Stream | None:
     If that stream fits in memory, finish training and return None.
     """
     sizing, pool, status = learner.sizing, learner.pool, learner.status
+    if letters.ids >= MAX_IDS:  # as with bytes, which leave no id for a guess
+        return letters
     status.start("guessing")
     sample = letters.sample(max(status.stream_length // sizing.sample_size, sizing.least_step))
     guess = Guess(sample, learner.vocabulary, pool)
@@ -88,6 +92,16 @@ def _first_round(learner: Learner, letters: Stream) -> Stream | None:
     buckets = sizing.buckets(stream.ids)
     rewrite_stream(guessed, stream, iter, guess.to_true_tokens, buckets, pool, status)
     remove_stored_shards(guessed.folder)
+    return stream
+
+
+def _apply_earlier(pairs: Array, learner: Learner, letters: Stream) -> Stream:
+    """Return the stream with the merges applied that training goes on from."""
+    earlier = EarlierMerges(learner.vocabulary, pairs)
+    stream = replace(letters, ids=learner.vocabulary.next_id)
+    buckets, cut = learner.sizing.buckets(stream.ids), earlier.apply_to_blocks
+    rewrite_stream(letters, stream, cut, np.asarray, buckets, learner.pool, learner.status)
+    earlier.note_replacements()
     return stream
 
 

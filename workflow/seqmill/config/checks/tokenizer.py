@@ -8,7 +8,7 @@ from seqmill.base.errors import comma_list, did_you_mean
 from seqmill.config.keys.dataset import DatasetKeys
 from seqmill.config.keys.section import ANY_ALPHABET, LETTERED
 from seqmill.config.keys.split import TRAIN
-from seqmill.config.keys.tokenizers import PretrainedKeys, TokenizerKeys, TrainedKeys
+from seqmill.config.keys.tokenizers import GrowingKeys, PretrainedKeys, TokenizerKeys, TrainedKeys
 from seqmill.config.model import Config
 
 
@@ -16,7 +16,9 @@ def check_tokenizer(name: str, config: Config) -> Iterator[str]:
     """Yield a message for each problem in a tokenizer's entry, and complete the entry in place."""
     tokenizer = config.tokenizers[name]
     tokenizer.alphabet = tokenizer.alphabets[0] if len(tokenizer.alphabets) == 1 else None
-    if isinstance(tokenizer, TrainedKeys):
+    if isinstance(tokenizer, GrowingKeys) and tokenizer.from_:
+        yield from _check_from(name, tokenizer, config)
+    elif isinstance(tokenizer, TrainedKeys):
         yield from _check_train_on(tokenizer, config)
     yield from tokenizer.problems()
     if isinstance(tokenizer, PretrainedKeys) and tokenizer.path:
@@ -57,6 +59,31 @@ def check_its_datasets(name: str, config: Config) -> Iterator[str]:
             f"these ways. Give each alphabet a tokenizer of its own, as `{name}_{alphabets[0]}: "
             f"{entry}`."
         )
+
+
+def _check_from(name: str, tokenizer: GrowingKeys, config: Config) -> Iterator[str]:
+    """Check `from`, and `train_on` unless the tokenizer only keeps some of another's merges."""
+    chain, named = [name], config.names_under("tokenizers")
+    while (keys := config.tokenizers.get(chain[-1])) and keys.base and keys.base not in chain:
+        chain.append(keys.base)
+    base = config.tokenizers.get(str(tokenizer.from_))
+    if keys and keys.base:
+        yield f"`from` leads in a circle: {', '.join([*chain, keys.base])}."
+        return
+    if tokenizer.from_ not in named:
+        yield (
+            f"`from` names the unknown tokenizer '{tokenizer.from_}'. A model's needs an entry of "
+            f"its own, with `type: pretrained`. {did_you_mean(str(tokenizer.from_), named)}"
+        )
+    elif base and base.type not in (tokenizer.type, "pretrained"):
+        yield f"`from` must be of the type {tokenizer.type} or pretrained, and is {base.type}."
+    elif isinstance(base, GrowingKeys) and tokenizer.states("vocab_size"):
+        size = 0 if base.states("num_merges") else base.vocab_size or 0
+        if (tokenizer.vocab_size or 0) <= size and not tokenizer.train_on:
+            list(check_tokenizer(str(tokenizer.from_), config))  # for its alphabet
+            tokenizer.learns, tokenizer.alphabet = False, base.alphabet
+            return
+    yield from _check_train_on(tokenizer, config)
 
 
 def _check_train_on(tokenizer: TrainedKeys, config: Config) -> Iterator[str]:

@@ -86,7 +86,9 @@ class Section(Typed):
 
     @classmethod
     def key_fields(cls) -> dict[str, Field[Any]]:
-        return {key.name: key for key in fields(cls) if key.metadata.get("is_key", True)}
+        """Give the field of each key. That of a word of Python's, such as `from`, ends in `_`."""
+        keys = (key for key in fields(cls) if key.metadata.get("is_key", True))
+        return {key.name.removesuffix("_"): key for key in keys}
 
     def states(self, key: str) -> bool:
         """Tell whether the user gave this key a value."""

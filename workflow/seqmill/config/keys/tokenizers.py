@@ -70,6 +70,11 @@ class TokenizerKeys(Section):
         return f"{self.type}-{hashlib.sha256(to_json(keys).encode()).hexdigest()[:8]}"
 
     @property
+    def base(self) -> str | None:
+        """The name of the tokenizer that it goes on from."""
+        return None
+
+    @property
     def modules(self) -> list[str]:
         """The modules that may serve it."""
         return [self.module]
@@ -172,7 +177,7 @@ class MergingKeys(TrainedKeys):
             self.num_merges = None
         elif self.states("num_merges"):
             self.vocab_size = None
-        fixed = self.base_size.get(self.alphabet or "", 0)
+        fixed = 0 if self.base else self.base_size.get(self.alphabet or "", 0)
         if fixed and self.specials is not None:
             fixed += len(self.specials) - (2 if self.alphabet == "text" else 5)
         if self.vocab_size is not None and self.vocab_size < fixed:
@@ -186,9 +191,9 @@ class MergingKeys(TrainedKeys):
         return (self.num_merges or 0) if self.vocab_size is None else self.vocab_size - base_size
 
     @property
-    def sampled_share(self) -> float:
-        """The share of its datasets that it learns from."""
-        return 1
+    def sampling(self) -> "SampleKeys | None":
+        """The part of its datasets that it learns from, if that is not all."""
+        return None
 
     @property
     def extra_files(self) -> list[str]:
@@ -206,7 +211,39 @@ class SampleKeys(Section):
 
 
 @dataclass(kw_only=True)
-class LetterBpeKeys(MergingKeys, name="bpe"):
+class GrowingKeys(MergingKeys):
+    """The keys of the BPE types that can go on from another tokenizer."""
+
+    from_: Text | None = None
+    learns: bool = not_a_key(True)  # or else it only keeps the first merges of `from`
+
+    def problems(self) -> Iterator[str]:
+        yield from super().problems()
+        if not self.from_:
+            return
+        if not (self.states("vocab_size") or self.states("num_merges")):
+            yield "with `from`, give the new `vocab_size`, or `num_merges` for that many more."
+        for key in filter(self.states, ("special_tokens", "pattern", "normalize")):
+            yield f"it keeps the special tokens and the rules of `from`, so it takes no `{key}`."
+
+    @property
+    def base(self) -> str | None:
+        return self.from_
+
+    def encoding_memory(self, shard_bytes: int) -> float:
+        return _library_memory(shard_bytes) if self.from_ else super().encoding_memory(shard_bytes)
+
+    @property
+    def modules(self) -> list[str]:
+        return [self.module, *[PretrainedKeys.module] * bool(self.from_)]
+
+    @property
+    def template_length(self) -> int:
+        return 0 if self.from_ else super().template_length
+
+
+@dataclass(kw_only=True)
+class LetterBpeKeys(GrowingKeys, name="bpe"):
     module = "seqmill.tokenizers.types.letter_bpe"
     alphabets = LETTERED
     memory_per_byte = 4
@@ -216,8 +253,8 @@ class LetterBpeKeys(MergingKeys, name="bpe"):
     sample: SampleKeys | None = None
 
     @property
-    def sampled_share(self) -> float:
-        return self.sample.fraction if self.sample else 1
+    def sampling(self) -> SampleKeys | None:
+        return self.sample
 
 
 @dataclass(kw_only=True)
@@ -276,10 +313,10 @@ class TextBpeKeys(MergingKeys):
 
 
 @dataclass(kw_only=True)
-class ByteBpeKeys(TextBpeKeys, name="byte_bpe"):
+class ByteBpeKeys(TextBpeKeys, GrowingKeys, name="byte_bpe"):
     module = "seqmill.tokenizers.types.byte_bpe"
     memory_per_byte = 14
-    counting_keys = ("pattern", "normalize")
+    counting_keys = ("pattern", "normalize", "from_")
     base_size: ClassVar = {"text": 258}
 
     vocab_size: VocabSize | None = 16000

@@ -39,7 +39,7 @@ class LetterEncoder:
         self._id_of = np.where(id_of < 0, id_of.max(), id_of).astype(model.id_type)
         self._widths = np.array([*map(len, model.tokens)], np.int32)
         self._widths[self._id_of] = 1
-        self._merges = None
+        self._merges, self._steps = None, steps
         if steps != [EACH_CHARACTER]:
             if spec["model"]["type"] != "BPE" or spec["model"].get("ignore_merges"):
                 raise Unsupported("its model looks up whole words")
@@ -50,6 +50,11 @@ class LetterEncoder:
                 raise Unsupported("it merges a letter that its pre-tokenizer sets apart")
         elif spec["model"].get("end_of_word_suffix"):
             raise Unsupported("its model sets `end_of_word_suffix`")
+
+    def require_merging(self, letters: str) -> None:
+        """Raise `Unsupported` unless a new merge could join any two of these letters."""
+        if not self._merges or set(map(_isolated_letter, self._steps)) & set(letters):
+            raise Unsupported("its pre-tokenizer sets letters apart")
 
     def refused(self, sequence: Ragged) -> Array:
         return records_with(sequence, self._is_refused)

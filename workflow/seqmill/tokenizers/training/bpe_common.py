@@ -14,12 +14,15 @@ from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.spec import Merge
 from seqmill.tokenizers.training.corpus import Corpus, TrainingText
 from seqmill.tokenizers.training.within_memory import train_within_memory
+from seqmill.tokenizers.training.word_text import Words
+
+RECORD_FILE = "training.json"
 
 
 def learn(
     keys: MergingKeys,
     corpus: Corpus,
-    text: TrainingText,
+    text: TrainingText | Words,
     *,
     specials: Sequence[str],
     alphabet: Sequence[str],
@@ -37,27 +40,37 @@ def learn(
             f"{corpus.name}: `vocab_size` is {keys.vocab_size}, but the special tokens "
             f"and the alphabet alone take {fixed}."
         )
-    if not text.symbols:
-        raise SeqmillError(f"{corpus.name}: there is nothing to train on.")
-
     ids = {symbol: number for number, symbol in enumerate(alphabet)}
     forbidden = [[ids[c] for c in token] for token in specials if set(token) <= set(ids)]
     goal = Goal(len(alphabet), wanted, keys.min_frequency, keys.max_token_length, forbidden)
-    merges, symbols = train_within_memory(corpus, text, symbol_of, goal)
+    pairs, record = learn_goal(goal, corpus, text, alphabet, symbol_of)
+    warn_if_short(keys, corpus, len(pairs), wanted, fixed)
+    return pairs, {RECORD_FILE: record}
 
-    tokens = list(alphabet)
-    pairs = []
+
+def learn_goal(
+    goal: Goal,
+    corpus: Corpus,
+    text: TrainingText | Words,
+    alphabet: Sequence[str],
+    symbol_of: Array,
+) -> tuple[list[Merge], dict[str, Any]]:
+    """Run the engine. Return its merges as strings, and the content of `training.json`."""
+    merges, symbols = train_within_memory(corpus, text, symbol_of, goal)
+    tokens, pairs = list(alphabet), []
     for left, right in merges.pairs.tolist():
         pairs.append((tokens[left], tokens[right]))
         tokens.append(tokens[left] + tokens[right])
-    if len(pairs) < wanted:
+    return pairs, {"symbols": symbols, "replaced": merges.replaced.tolist()}
+
+
+def warn_if_short(keys: MergingKeys, corpus: Corpus, learned: int, wanted: int, fixed: int) -> None:
+    if learned < wanted:
         warn(
-            f"{corpus.name} stopped at {len(pairs):,} of {wanted:,} merges, with a vocabulary of "
-            f"{fixed + len(pairs):,}: no allowed pair is left that occurs `min_frequency` "
+            f"{corpus.name} stopped at {learned:,} of {wanted:,} merges, with a vocabulary of "
+            f"{fixed + learned:,}: no allowed pair is left that occurs `min_frequency` "
             f"({keys.min_frequency}) times or more."
         )
-    record = {"symbols": symbols, "replaced": merges.replaced.tolist()}
-    return pairs, {"training.json": record}
 
 
 def encoder(model: Model, symbol_of: Array, with_specials: bool = False) -> Encoder:

@@ -12,8 +12,9 @@ from seqmill.bpe.rounds.stream import Text
 from seqmill.bpe.train import Pieces
 from seqmill.config.keys.tokenizers import SampleKeys
 from seqmill.store.records import read_core_spans, sequence_reader
-from seqmill.store.word_counts import WordCounts
+from seqmill.store.word_counts import WordCounts, sum_word_counts
 
+SPAN_BYTES = 64  # for each piece of the one shard that a round is reading
 SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be a chromosome
 
 
@@ -21,12 +22,12 @@ SAMPLED_BLOCK = 10_000  # symbols; `sample` draws blocks, since a record may be 
 class TrainingText:
     """Training text as batches that can be read only once, with their sizes known beforehand."""
 
-    batches: Iterable[Pieces]
+    batches: Iterable[Pieces] | None  # None where it can be trained on only in rounds
     symbols: int  # in all spans
     spans: int
     largest_batch: int  # bytes
-    texts: list[Text] | None = None  # the same again, for training in rounds. Words have none.
-    most_spans: int = 0  # in one of those
+    texts: list[Text] | None = None  # the same again, for training in rounds. None with weights.
+    bytes_to_read: int = 0  # the most that reading one of those holds
 
     @classmethod
     def of_words(cls, words: WordCounts) -> "TrainingText":
@@ -67,7 +68,9 @@ class TrainingText:
             symbols += int(np.diff(kept_spans).sum())
             counts.append(len(kept_spans))
             largest = max(largest, int(kept_spans.max(initial=0)))
-        return cls(map(_read_whole, texts), symbols, sum(counts), largest, texts, max(counts))
+        return cls(
+            map(_read_whole, texts), symbols, sum(counts), largest, texts, SPAN_BYTES * max(counts)
+        )
 
 
 @dataclass(frozen=True)
@@ -80,11 +83,15 @@ class Corpus:
     name: str  # for messages
     alphabet: str
     text: Callable[[SampleKeys | None], TrainingText]
-    words: Callable[[], WordCounts]
+    word_shards: Callable[[], list[Callable[[], WordCounts]]]  # a reader for each
     threads: int
     memory: int  # the bytes that the process may use
     scratch: Path  # a folder for training in rounds, which outlasts a stopped job
     identity: str = ""  # differs whenever the data or the settings do
+
+    def words(self) -> WordCounts:
+        """Sum the word counts of all the shards."""
+        return sum_word_counts(read() for read in self.word_shards())
 
 
 def _read_whole(text: Text) -> Pieces:

@@ -3,6 +3,8 @@
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +13,13 @@ import numpy as np
 from seqmill.base.arrays import Ragged
 from seqmill.base.errors import SeqmillError
 from seqmill.base.memory_limit import usable_memory
-from seqmill.config.keys.tokenizers import PretrainedKeys
+from seqmill.config.keys.tokenizers import GrowingKeys, PretrainedKeys
 from seqmill.config.load import load_tokenizer
 from seqmill.glycans import notations
 from seqmill.store.alphabets import normalize_sequence
 from seqmill.store.records import Records
-from seqmill.store.word_counts import sum_word_counts
 from seqmill.tokenizers.folder import TrainedTokenizer
-from seqmill.tokenizers.interface import counting_type, tokenizer_type
+from seqmill.tokenizers.training.any_type import count_words, train
 from seqmill.tokenizers.training.corpus import Corpus, TrainingText
 
 BATCH = 1 << 24  # bytes
@@ -26,24 +27,30 @@ PROTEIN_SHARE = 0.25  # of letters other than a nucleotide's; about 0.7 in real 
 
 
 def train_in_memory(
-    texts: Iterable[str], type_name: str, given: dict[str, Any]
+    texts: Iterable[str], type_name: str, given: dict[str, Any], base: TrainedTokenizer | None
 ) -> TrainedTokenizer:
     """Train a tokenizer on strings. `given` has a tokenizer's config keys, and maybe `alphabet`."""
     given = dict(given)
     alphabet = given.pop("alphabet", None)
+    if base:
+        given["from"], texts = "the given tokenizer", list(texts)
+        alphabet = alphabet or (base.alphabet if base.type == "bpe" == type_name else None)
     if alphabet is None and type_name == "bpe":
         texts = list(texts)
         alphabet = _dna_or_protein(texts)
     keys = load_tokenizer({"type": type_name, **given}, alphabet)
+    if base and isinstance(keys, GrowingKeys) and not texts:
+        keys.learns = keys.merges_wanted(len(base.load().tokens)) > 0
+    where = f"the {type_name} tokenizer"
     batches = _batches(texts, str(keys.alphabet), keys.type)
     with tempfile.TemporaryDirectory() as downloads:
         corpus = Corpus(
-            f"the {type_name} tokenizer",
+            where,
             str(keys.alphabet),
             lambda sample: TrainingText.of_sequences(list(batches), sample),
-            lambda: sum_word_counts(
-                counting_type(keys.type).count(_unnamed_records(batch), keys) for batch in batches
-            ),
+            lambda: [
+                partial(copy, count_words(_unnamed_records(b), keys, base, where)) for b in batches
+            ],
             os.cpu_count() or 1,
             usable_memory(None),
             Path(downloads, "scratch"),
@@ -53,7 +60,7 @@ def train_in_memory(
 
             fetch(keys.model, keys.revision, Path(downloads))
             keys.path = downloads
-        return tokenizer_type(keys.type).train(keys, corpus)
+        return train(keys, corpus, base)
 
 
 def validated_bytes(text: str, alphabet: str, kept_residues: str = "") -> bytes:

@@ -14,24 +14,37 @@ from seqmill.bpe.rounds.train import Workspace, train_in_rounds
 from seqmill.bpe.sizing import least_memory, memory_needed
 from seqmill.bpe.train import Goal, Merges, Pieces, train
 from seqmill.tokenizers.training.corpus import Corpus, TrainingText
+from seqmill.tokenizers.training.word_text import Words
 
 INTERPRETER_BYTES = 250 << 20  # Python with numba and the kernels loaded
 FEWEST_GUESSED = 30_000_000  # symbols; from here on the first round saves time, even in memory
-SPAN_BYTES = 64  # for each piece of the one shard that a round is reading
 
 
 def train_within_memory(
-    corpus: Corpus, text: TrainingText, symbol_of: Array, goal: Goal
+    corpus: Corpus, text: TrainingText | Words, symbol_of: Array, goal: Goal
 ) -> tuple[Merges, int]:
     """Train BPE. Return the merges, and the weighted number of symbols that they came from."""
-    vocabulary = goal.alphabet_size + min(goal.max_merges, text.symbols)
+    if isinstance(text, TrainingText):
+        return _train(corpus, text, symbol_of, goal)
+    memory, letters = corpus.memory - INTERPRETER_BYTES, goal.alphabet_size
+    if distinct := text.distinct(memory, letters + goal.max_merges):
+        return _train(corpus, distinct, symbol_of, goal)
+    every, symbols = text.occurrences(symbol_of, barrier=letters)
+    return _train(corpus, every, np.append(np.arange(letters), -1), goal)[0], symbols
+
+
+def _train(corpus: Corpus, text: TrainingText, symbol_of: Array, goal: Goal) -> tuple[Merges, int]:
+    if not text.symbols:
+        raise SeqmillError(f"{corpus.name}: there is nothing to train on.")
+    vocabulary = goal.alphabet_size + goal.most_merges(text.symbols)
     at_once = INTERPRETER_BYTES + text.largest_batch
     at_once += memory_needed(text.symbols, text.spans, vocabulary, weighted=text.texts is None)
-    besides = INTERPRETER_BYTES + SPAN_BYTES * text.most_spans
+    besides = INTERPRETER_BYTES + text.bytes_to_read
     floor = besides + least_memory(text.symbols, vocabulary) if text.texts else at_once
-    if corpus.memory < min(at_once, floor):
-        raise _too_little_memory(corpus, text, min(at_once, floor))
-    fits = at_once <= corpus.memory
+    least = floor if text.batches is None else min(at_once, floor)
+    if corpus.memory < least:
+        raise _too_little_memory(corpus, text, least)
+    fits = at_once <= corpus.memory and text.batches is not None
     if not text.texts or (fits and (text.symbols < FEWEST_GUESSED or corpus.memory < floor)):
         remove_written(corpus.scratch)
         return _train_at_once(text, symbol_of, goal, corpus.threads)
@@ -50,7 +63,7 @@ def _train_at_once(
     read, totals = Progress("symbols read", text.symbols), []
 
     def batches() -> Iterator[Pieces]:
-        for batch in text.batches:
+        for batch in text.batches or ():
             lengths = np.diff(batch.spans).ravel()
             totals.append(int(lengths.sum() if batch.weights is None else lengths @ batch.weights))
             yield batch

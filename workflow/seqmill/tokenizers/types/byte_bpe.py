@@ -1,5 +1,6 @@
 """The `byte_bpe` type: GPT-2's scheme, with all 256 bytes, so that it spells any text."""
 
+import re
 from collections import Counter
 from functools import cached_property
 
@@ -24,7 +25,8 @@ from seqmill.tokenizers.pretokenize.words import count_cut_words, expand, index_
 from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.tokenizers.specials import TEXT_SPECIALS, Specials
 from seqmill.tokenizers.training import bpe_common
-from seqmill.tokenizers.training.corpus import Corpus, TrainingText
+from seqmill.tokenizers.training.corpus import Corpus
+from seqmill.tokenizers.training.word_text import Words
 
 _BYTE_LEVEL = {
     "type": "ByteLevel",
@@ -36,11 +38,19 @@ _BYTE_LEVEL = {
 
 def count(records: Records, keys: ByteBpeKeys) -> WordCounts:
     """Count the records' words, as the tokenizer's `pattern` cuts them."""
-    text, cutting = (
-        training_text(records, normalizer_for(keys)),
-        _pre_tokenizer(keys.pattern),
-    )
-    if cut := patterns.cut_for(specs.steps_of(cutting)):
+    return count_as_in(_spec([], [], keys.pattern, normalizer_for(keys)), records)
+
+
+def count_as_in(spec: Spec, records: Records) -> WordCounts:
+    """Count the records' words, as the `tokenizer.json` of a byte-level BPE cuts them."""
+    text, cutting = training_text(records, spec["normalizer"]), spec["pre_tokenizer"]
+    if added := [
+        token["content"].encode() for token in spec["added_tokens"] if not token["special"]
+    ]:
+        split_at = re.compile(b"|".join(map(re.escape, sorted(added, key=len, reverse=True)))).split
+        text = Ragged.of_bytes([part for whole in text.to_bytes() for part in split_at(whole)])
+    steps = specs.steps_of(cutting)
+    if (cut := patterns.cut_for(steps)) and not steps[-1]["add_prefix_space"]:
         return count_cut_words(text, cut)
     require_short(text)
     try:
@@ -53,7 +63,7 @@ def count(records: Records, keys: ByteBpeKeys) -> WordCounts:
 
 def train(keys: ByteBpeKeys, corpus: Corpus) -> TrainedTokenizer:
     text, specials = (
-        TrainingText.of_words(corpus.words()),
+        Words(corpus.word_shards()),
         Specials.of_keys(keys, TEXT_SPECIALS),
     )
     merges, record = bpe_common.learn(

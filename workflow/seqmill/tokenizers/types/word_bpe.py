@@ -30,7 +30,8 @@ from seqmill.tokenizers.pretokenize.words import WordSpans, count_cut_words, exp
 from seqmill.tokenizers.spec import Spec
 from seqmill.tokenizers.specials import TEXT_SPECIALS, Specials
 from seqmill.tokenizers.training import bpe_common
-from seqmill.tokenizers.training.corpus import Corpus, TrainingText
+from seqmill.tokenizers.training.corpus import Corpus
+from seqmill.tokenizers.training.word_text import Words
 
 END = " "
 UNKNOWN = "<|unk|>"
@@ -71,14 +72,14 @@ def _with_end_of_word(words: Ragged) -> tuple[Ragged, Array]:
 
 
 def train(keys: WordBpeKeys, corpus: Corpus) -> TrainedTokenizer:
-    words = corpus.words()
-    symbols, _ = _with_end_of_word(words.text)
-    alphabet = [chr(point) for point in np.flatnonzero(np.bincount(symbols.values)).tolist()]
+    words = Words(corpus.word_shards(), lambda text: _with_end_of_word(text)[0], memory_per_byte=40)
+    found = (np.flatnonzero(np.bincount(words.as_symbols(own.text).values)) for own in words)
+    alphabet = list(map(chr, sorted({point for points in found for point in points.tolist()})))
     specials = Specials.of_keys(keys, TEXT_SPECIALS)
     merges, record = bpe_common.learn(
         keys,
         corpus,
-        TrainingText.of_words(WordCounts(symbols, words.counts)),
+        words,
         specials=specials.tokens,
         alphabet=alphabet,
         symbol_of=point_table({character: n for n, character in enumerate(alphabet)}, -1),

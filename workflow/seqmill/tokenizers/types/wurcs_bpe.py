@@ -28,7 +28,8 @@ from seqmill.tokenizers.pretokenize.words import (
 from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.tokenizers.specials import BERT_SPECIALS, Specials
 from seqmill.tokenizers.training import bpe_common
-from seqmill.tokenizers.training.corpus import Corpus, TrainingText
+from seqmill.tokenizers.training.corpus import Corpus
+from seqmill.tokenizers.training.word_text import Words
 
 ALPHABET = [chr(code) for code in range(ord(" "), ord("~") + 1)]
 SYMBOL_OF = byte_table({character: number for number, character in enumerate(ALPHABET)})
@@ -45,7 +46,7 @@ def count(records: Records, keys: WurcsBpeKeys) -> WordCounts:
 
 
 def train(keys: WurcsBpeKeys, corpus: Corpus) -> TrainedTokenizer:
-    text = TrainingText.of_words(corpus.words())
+    text = Words(corpus.word_shards())
     specials = Specials.of_keys(keys, BERT_SPECIALS)
     merges, record = bpe_common.learn(
         keys, corpus, text, specials=specials.tokens, alphabet=ALPHABET, symbol_of=SYMBOL_OF
