@@ -15,7 +15,7 @@ pytestmark = [pytest.mark.system, pytest.mark.xdist_group("conda")]
 
 EXTRACTING = ["count_groups", "extract", "index_records"]
 STEPS = {
-    "extract": [*EXTRACTING, "assign_groups"],
+    "extract": [*EXTRACTING, "assign_groups", "cluster", "homologues"],
     "genome": EXTRACTING,
     "tables": [*EXTRACTING, "export", "dataset_card"],
     "tokenize": ["leakage", "count", "train", "fetch", "encode", "index_tokens", "stats", "export"],

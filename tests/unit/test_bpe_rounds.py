@@ -5,6 +5,7 @@ import json
 import logging
 import random
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -221,6 +222,7 @@ def test_below_its_floor_a_job_says_what_it_needs_and_with_that_it_trains(tmp_pa
         steps.train(mem_mb=200)
     steps.train()
     expected = result_bytes(steps.results)
+    shutil.rmtree(steps.results / "tokenizers")
 
     floor = re.search(r"--set-resources (train:mem_mb=\d+)", str(refusal.value))[1]
     seqmill_run(tmp_path, config, "--set-resources", floor)

@@ -152,7 +152,7 @@ def test_every_file_is_an_input_and_shifted_introns_stop_the_rerun(tmp_path):
     page = (tmp_path / "results/report.html").read_text()
     assert "<td>donor</td><td>1</td><td>7.14%</td>" in page and 'class="serious"' not in page
 
-    written(tmp_path, "genes.gff3", genes.replace("\t4\t", "\t5\t"))
+    written(tmp_path, "genes.gff3", genes.replace("\t4\t", "\t3\t"))
     assert "only 0 of 1 intron read GT-AG" in seqmill_run(tmp_path, config, check=False).stdout
     dataset["min_gt_ag"] = 0
     seqmill_run(tmp_path, config)
