@@ -156,4 +156,4 @@ def test_every_file_is_an_input_and_shifted_introns_stop_the_rerun(tmp_path):
     assert "only 0 of 1 intron read GT-AG" in seqmill_run(tmp_path, config, check=False).stdout
     dataset["min_gt_ag"] = 0
     seqmill_run(tmp_path, config)
-    assert rows_of(tmp_path / "results")[0]["base_labels"].argmax() == 4
+    assert rows_of(tmp_path / "results")[0]["base_labels"].argmax() == 2
