@@ -27,7 +27,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--folder", type=Path, default=Path("results/benchmarks"))
     parser.add_argument("--genome-mb", type=float, default=3100, help="the simulated genome")
     parser.add_argument("--corpus-mb", type=float, default=12_000, help="several such genomes")
-    parser.add_argument("--turns", type=int, default=5, help="timed runs of the example")
+    parser.add_argument("--text-mb", type=float, default=1000, help="documents drawn from TEXT")
+    parser.add_argument("--turns", type=int, default=5, help="timed runs of a whole command")
     options = parser.parse_args(arguments)
 
     usual = [name for name in CASES if name not in ON_REQUEST]

@@ -19,6 +19,7 @@ REQUIREMENTS = {
     RELEASE: [f"seqmill@git+{REPOSITORY.as_uri()}@a65deae", f"--constraint={LOCK}"],
     "gigatoken 0.10.0": ["gigatoken==0.10.0", NUMPY],
     "fastokens 0.3.5": ["fastokens==0.3.5", NUMPY],
+    "snaptokens 0.2.6": ["snaptokens==0.2.6", NUMPY],
     "tiktoken 0.14.0": ["tiktoken==0.14.0", NUMPY],
     "pyBigWig 0.3.29": ["pybigwig==0.3.29", NUMPY],
     "loaders": [

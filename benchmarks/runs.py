@@ -1,12 +1,13 @@
-"""seqmill's side of a case: a config, measured by steps or through Snakemake."""
+"""seqmill's side of a case: a config, measured by steps or as a whole command."""
 
 import json
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import dna
+import peers
 from measuring import Bench, Job, Measurement
 from seqmill.tokenizers.training.within_memory import FEWEST_GUESSED
 
@@ -53,15 +54,27 @@ class Run:
         warm_up = {"config": self.config(tiny=True)} if self.tiny_input else None
         return self.bench.measure("seqmill_steps", job, threads=threads, warm_up=warm_up)
 
-    def snakemake(self, *arguments: str | Path) -> Measurement:
-        """Time the whole `snakemake` command."""
-        self.prepare(*STEPS, tiny=True)  # compiles the kernels
-        _compile_first_round(self.bench)
-        config = self.bench.scratch / f"{self.name}.json"
-        config.write_text(json.dumps(self.config()))
-        command = [sys.executable, "-m", "snakemake", *arguments, "--cores", "2"]
-        command += ["--snakefile", ROOT / "Snakefile", "--configfile", config]
+    def whole(
+        self,
+        *options: str | Path,
+        peer: str | None = None,
+        result: str | None = None,
+        **keys: object,
+    ) -> Measurement:
+        """Time the whole `seqmill run`, or the release's that `peer` names. `keys` are added.
+
+        `result` is the file under `outdir` that is compared with other sides'.
+        """
+        python = peers.python(peer, self.bench.environments) if peer else sys.executable
+        file = self.bench.scratch / f"{self.name}.json"
+        command = [python, "-m", "seqmill", "run", file, *options, "--cores", "2"]
         job = {"command": command, "folder": self.bench.scratch}
+        if self.tiny_input:  # compiles the kernels
+            file.write_text(json.dumps(self.config(tiny=True) | keys))
+            tiny = Path(self.config(tiny=True)["outdir"])
+            self.bench.measure("command", job, threads=2, clear=tiny, once=True)
+        file.write_text(json.dumps(self.config() | keys))
+        job["written"] = result and self.outdir / result
         return self.bench.measure("command", job, threads=2, clear=self.outdir)
 
 
@@ -74,11 +87,10 @@ def dna_bpe(
     return Run(bench, name, dataset, tokenizer, {}, _tiny_fasta(bench))
 
 
-@cache
-def _compile_first_round(bench: Bench) -> None:
-    """Compile the kernels of training's first round, which a small corpus skips."""
-    fasta = dna.write_fasta(bench.scratch / "warm-up.fa", [dna.random_bases(FEWEST_GUESSED)])
-    dna_bpe(bench, "warm-up", fasta, vocab_size=300).prepare("extract", "train")
+def for_whole_runs(run: Run) -> Run:
+    """Warm up on enough DNA for training's first round, whose kernels a small corpus skips."""
+    fasta = dna.write_fasta(run.bench.scratch / "warm-up.fa", [dna.random_bases(FEWEST_GUESSED)])
+    return replace(run, tiny_input=fasta)
 
 
 @cache

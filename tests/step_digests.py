@@ -17,6 +17,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import tokenizers
 
 from genome_files import bigwig, tabbed, written
 from helpers import fasta, random_dna, residue_table, source, xlsx
@@ -160,9 +161,16 @@ def pretrained():
     return NOTES, {"type": "pretrained", "path": written(HERE, "vocab.txt", "\n".join(tokens))}, {}
 
 
+def gone_on():
+    model = tokenizers.ByteLevelBPETokenizer()
+    model.train_from_iterator(["the tokens of the text"] * 2, 270, show_progress=False)
+    model.save("base.json")
+    return NOTES, {"type": "byte_bpe", "from": "base.json", "vocab_size": 300}, {"max_length": 64}
+
+
 CASES = [
     *(genes, peaks, variants, drawn_windows, hdf5, workbook, json_lines, parquet, residues),
-    *(background, codons, glycans, iupac, pairs, packed_text, words, pretrained),
+    *(background, codons, glycans, iupac, pairs, packed_text, words, pretrained, gone_on),
 ]
 
 

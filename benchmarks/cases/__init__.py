@@ -4,5 +4,5 @@ To add a case, write its module, list it here, and say in `docs/performance.md` 
 kind of input is a line in `bench.INPUTS`. A peer is pinned in `peers.py` and called from `sides`.
 """
 
-CASES = ["dna", "text", "batches", "genome", "memory", "regions", "tables", "startup"]
-ON_REQUEST = {"genome", "memory", "regions", "tables"}  # these take many GB of disk
+CASES = ["dna", "text", "batches", "commands", "genome", "memory", "regions", "tables", "startup"]
+ON_REQUEST = {"commands", "genome", "memory", "regions", "tables"}  # these take many GB of disk

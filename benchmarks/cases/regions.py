@@ -57,7 +57,7 @@ def _matching(bench: Bench, fasta: Path, count: int) -> Table:
     keys = {"regions": {"bed": str(bed), "width": WIDTH}, "background": {"match": "gc"}}
     ours = _genome(bench, fasta, keys)
     row = Row("seqmill, to record shards", ours.steps("extract", threads=2))
-    command = ours.snakemake("--profile", ROOT / "profiles" / "laptop")
+    command = ours.whole("--profile", ROOT / "profiles" / "laptop")
     made = seqmill.open_output(ours.outdir / "outputs" / NAME)
     background = gc([(own["chrom"], own["start"]) for own in made if not own["label"]])
     job = {"bed": bed, "fasta": fasta, "width": WIDTH, "out": out}

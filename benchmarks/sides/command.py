@@ -5,13 +5,14 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 import psutil  # type: ignore[import-untyped]
 
 SECONDS_BETWEEN_SAMPLES = 0.2
 
 
-def run(command: list[str], folder: str) -> dict[str, int]:
+def run(command: list[str], folder: str, written: str | None = None) -> dict[str, int]:
     totals = [0]
     ended = threading.Event()
 
@@ -27,3 +28,7 @@ def run(command: list[str], folder: str) -> dict[str, int]:
     unit = 1 if sys.platform == "darwin" else 1024
     largest = unit * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     return {"peak": largest, "together": max(largest, *totals)}
+
+
+def result(written: str | None = None, **_: object) -> list[bytes]:
+    return [Path(written).read_bytes()] if written else []

@@ -1,4 +1,4 @@
-"""A text file's paragraphs from memory to ids, by seqmill or a peer. Only that is timed."""
+"""A text file's documents from memory to ids, by seqmill or a peer. Only that is timed."""
 
 import json
 import time
@@ -14,8 +14,13 @@ from sides import files
 _encoded: list[Any] = []
 
 
-def run(library: str, file: str, texts: str, form: str, pattern: str = "") -> dict[str, float]:
-    given, encode = files.paragraphs(texts), _load_encoder(library, file, form, pattern)
+def run(
+    library: str, file: str, texts: str, form: str, pattern: str = "", separator: str = ""
+) -> dict[str, float]:
+    given = (
+        Path(texts).read_text("utf-8").split(separator) if separator else files.paragraphs(texts)
+    )
+    encode = _load_encoder(library, file, form, pattern)
     encode(["a warm-up " * 99, "ACGT" * 999 + "N" * 99, "é"])
     encode(["ACGT" * 999])
     started = time.perf_counter()
@@ -33,7 +38,7 @@ def _load_encoder(library: str, file: str, form: str, pattern: str) -> Callable[
     if library == "tokenizers":
         encode = module.Tokenizer.from_file(file).compile().encode_batch
         return lambda texts: encode(texts, add_special_tokens=False)
-    if library == "fastokens":
+    if library in ("fastokens", "snaptokens"):
         encode = module.Tokenizer.from_file(file).encode_batch_flat
     elif library == "gigatoken":
         tokenizer = module.Tokenizer(file)
@@ -58,11 +63,11 @@ def _ranks(file: str) -> dict[bytes, int]:
 
 def result(library: str, form: str, **_: object) -> Iterator[bytes]:
     encoded = _encoded[-1]
-    if library == "fastokens":
+    if library in ("fastokens", "snaptokens"):
         ids, bounds = np.frombuffer(encoded[0], "<u4"), np.frombuffer(encoded[1], "<u8")
         encoded = np.split(ids, bounds[1:-1].astype(np.int64))
     elif form == "arrays" and library == "gigatoken":
-        encoded = encoded.to_list()
+        encoded = np.split(encoded.layout.content.data, encoded.layout.offsets.data[1:-1])
     elif form == "arrays" and library == "seqmill":
         encoded = map(encoded.__getitem__, range(len(encoded)))
     for row in encoded:

@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import re
 import tracemalloc
+from itertools import accumulate
 
 import pytest
 from hypothesis import given, settings
@@ -15,6 +17,12 @@ from seqmill.sources import text as text_source
 from step_calls import run_steps
 
 CHAR = {"type": "char"}
+BOUNDARIES = {
+    ("document", "line"): "\n",
+    ("document", "paragraph"): "\n(?:[ \t]*\n)+",
+    ("separator", "<s>"): "\n?<s>\n?",
+    ("separator", "\n\n"): "\n\n",
+}
 TEXT = "one\n  two \n\n \n\nthrée\n"
 
 
@@ -49,13 +57,18 @@ def test_documents(tmp_path, keys, expected, form):
 
 @settings(max_examples=40)
 @given(
-    st.lists(st.sampled_from(["a", "\n", "\n", " ", "<s>", "<"]), max_size=20).map("".join),
-    st.sampled_from([{}, {"document": "paragraph"}, {"separator": "<s>"}]),
+    st.lists(st.sampled_from(["a", "é", "\n", "\n", " ", "\t", "<s>", "<"]), max_size=20).map(
+        "".join
+    ),
+    st.sampled_from(list(BOUNDARIES)),
     st.integers(1, 4),
 )
-def test_documents_ignore_where_blocks_end(tmp_path_factory, content, keys, size):
-    folder, content = tmp_path_factory.mktemp("text"), f"{content}a{content}"
-    assert documents(folder, content, shard_size=size, **keys) == documents(folder, content, **keys)
+def test_documents_are_those_of_a_regex_wherever_blocks_end(tmp_path_factory, content, key, size):
+    folder, content = tmp_path_factory.mktemp("text"), f"a{content}a{content}a"
+    pieces = re.split(f"({BOUNDARIES[key]})", content)
+    lines = accumulate((piece.count("\n") for piece in pieces), initial=1)
+    expected = [(line, text) for line, text in list(zip(lines, pieces, strict=False))[::2] if text]
+    assert documents(folder, content, shard_size=size, **dict([key])) == expected
 
 
 def test_empty_documents_and_special_tokens_are_counted(tmp_path):

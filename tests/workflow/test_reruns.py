@@ -7,14 +7,28 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 
 import pytest
 import yaml
 
-from helpers import fasta, random_dna, result_bytes, rows_of, run, seqmill_run, snakemake, stats_of
+from helpers import (
+    LETTERS,
+    fasta,
+    random_dna,
+    result_bytes,
+    rows_of,
+    run,
+    seqmill_run,
+    snakemake,
+    stats_of,
+)
 from seqmill import SeqmillError, cli
+from seqmill.base.ledger import sha256
+from seqmill.base.run_lock import release_locks, take_lock
+from seqmill.steps.manifest import _hashed_by_this_run
 from shared_data import REPOSITORY
-from step_calls import run_steps
+from step_calls import Steps, run_steps
 
 pytestmark = pytest.mark.slow
 
@@ -307,6 +321,28 @@ def test_a_result_that_was_damaged_at_an_unchanged_time_stays_out_of_the_manifes
     export.unlink()
     seqmill_run(folder, config)
     assert export.read_bytes() == whole
+
+
+def test_the_manifest_hashes_again_all_but_this_runs_untouched_results(tmp_path):
+    steps = Steps(tmp_path, fasta(tmp_path, {"a": "ACGT"}), LETTERS)
+    shard = steps.results / "records/d/train/00000-00000.h5"
+
+    def start_a_run():
+        take_lock(steps.results)
+        release_locks()
+        time.sleep(0.02)  # file times are coarse
+
+    start_a_run()
+    steps.extract()
+    steps.train()
+    assert _hashed_by_this_run(steps.results)[shard] == sha256(shard)
+    time.sleep(0.02)
+    status = shard.stat()
+    shard.write_bytes(shard.read_bytes()[::-1])
+    os.utime(shard, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert _hashed_by_this_run(steps.results) and shard not in _hashed_by_this_run(steps.results)
+    start_a_run()
+    assert not _hashed_by_this_run(steps.results)
 
 
 def test_an_emptied_file_gets_one_message(project):

@@ -1,4 +1,7 @@
-"""Prefetching, atomic counters and sleep, which numba lacks. Only kernels can call these."""
+"""Prefetching, unaligned reads, bit scans, atomic counters and sleep, which numba lacks.
+
+Only kernels can call these, and none checks an index.
+"""
 
 from collections.abc import Callable
 from typing import Any, cast
@@ -8,7 +11,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-_INT = ir.IntType(32)
+_INT, _WORD = ir.IntType(32), ir.IntType(64)
 
 
 def _typed_intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -36,6 +39,67 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         )
 
     return types.void(array, types.intp), emit
+
+
+@_typed_intrinsic
+def read_8_bytes(_: Any, array: Any, index: Any) -> Any:
+    """Read the bytes from `array[index]` on as one uint64."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _element_address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, _WORD.as_pointer()), align=1)
+
+    return types.uint64(array, types.intp), emit
+
+
+@_typed_intrinsic
+def copy_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, size: Any) -> Any:
+    """Copy `size` bytes from `source[start]` on to `target[at]` on. The two must not overlap."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        to, of = (
+            builder.gep(
+                context.make_array(signature.args[n])(context, builder, arguments[n]).data,
+                [arguments[n + 1]],
+            )
+            for n in (0, 2)
+        )
+        cgutils.raw_memcpy(builder, to, of, arguments[4], 1)
+
+    return types.void(target, types.intp, source, types.intp, types.intp), emit
+
+
+@_typed_intrinsic
+def match_64_bytes(_: Any, array: Any, index: Any, byte: Any) -> Any:
+    """Give a uint64 whose bit i says whether `array[index + i]` is this byte."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+        address = _element_address(context, builder, signature, arguments)
+        found = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        first = builder.insert_element(vector(None), arguments[2], _INT(0))
+        wanted = builder.shuffle_vector(first, first, ir.VectorType(_INT, 64)(None))
+        return builder.bitcast(builder.icmp_unsigned("==", found, wanted), _WORD)
+
+    return types.uint64(array, types.intp, types.uint8), emit
+
+
+@_typed_intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """Give the place of a uint64's lowest 1, or 64 if it has none."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), emit
+
+
+@_typed_intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), emit
 
 
 @_typed_intrinsic

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tokenizers
@@ -18,10 +19,16 @@ LONGEST_WHOLE_RECORD = 16_000
 EXCERPT = 4_000
 
 
-def check_sample(spec_path: Path, model: Model, records: Records, tokens: Tokens) -> None:
-    """Raise if `tokenizers`, reading `spec_path`, gives other ids for a sample of the records."""
+def load_reference(spec_path: Path) -> Any:
     reference = tokenizers.Tokenizer.from_file(str(spec_path))
     reference.encode_special_tokens = True  # in a corpus they are plain text
+    return reference
+
+
+def check_sample(
+    spec_path: Path, reference: Any, model: Model, records: Records, tokens: Tokens
+) -> None:
+    """Raise if `reference`, which read `spec_path`, gives other ids for a sample of records."""
     for index, text, ids in _sample(model, records, tokens):
         expected = reference.encode(text, add_special_tokens=False).ids
         if ids != expected:

@@ -1,10 +1,12 @@
 """Encoding a dataset's records for an output, with its tokenizer and its classes."""
 
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from seqmill.base.errors import RecordError, SeqmillError
 from seqmill.config.keys.tokenizers import TOKENIZERS
-from seqmill.encoding.reference_check import check_sample
+from seqmill.encoding.reference_check import check_sample, load_reference
 from seqmill.encoding.token_shard import build_shard
 from seqmill.glycans.notations import require_one_notation
 from seqmill.jobs.outputs import Encoding, SplitOfOutput
@@ -14,6 +16,14 @@ from seqmill.store import indexes
 from seqmill.store.array_file import Arrays
 from seqmill.store.records import Records
 from seqmill.tokenizers import folder
+from seqmill.tokenizers.model import Model
+
+
+@lru_cache(maxsize=1)
+def _loaded(path: Path, *contents: bytes) -> tuple[folder.TrainedTokenizer, Model, Any]:
+    """Load a tokenizer, by seqmill and by `tokenizers`. Its files' contents key the cache."""
+    trained = folder.read(path)
+    return trained, trained.load(), load_reference(path)
 
 
 class ShardEncoder:
@@ -22,9 +32,11 @@ class ShardEncoder:
     def __init__(self, job: SplitOfOutput, dataset: str, encoding: Encoding) -> None:
         self._job, self._dataset, self._encoding = job, dataset, encoding
         self._tokenizer = Path(job.paths.tokenizer(job.tokenizer))
-        trained = folder.read(self._tokenizer)
+        files = map(Path, job.paths.tokenizer_files(job.tokenizer)[:2])
+        trained, self._model, self._reference = _loaded(
+            self._tokenizer, *map(Path.read_bytes, files)
+        )
         self._require_suited(trained)
-        self._model = trained.load()
         self._scheme = scheme_of_dataset(dataset, job.label_indexes, job.label_keys)
 
     def encode(self, source: Records) -> Arrays:
@@ -41,7 +53,7 @@ class ShardEncoder:
                 f"'{source.names[error.record].tobytes().decode()}' of the dataset "
                 f"'{self._dataset}': {error}"
             ) from error
-        check_sample(self._tokenizer, self._model, encoded, tokens)
+        check_sample(self._tokenizer, self._reference, self._model, encoded, tokens)
         return built
 
     def _require_suited(self, trained: folder.TrainedTokenizer) -> None:

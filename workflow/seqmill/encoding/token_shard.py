@@ -22,8 +22,8 @@ from seqmill.store.alphabets import ALPHABETS, letters_of
 from seqmill.store.array_file import Arrays, ragged_arrays
 from seqmill.store.records import LABELS, Records, stored_arrays
 from seqmill.store.row_facts import RowFacts
-from seqmill.store.row_windows import cut_rows, only_unknown
-from seqmill.store.token_shards import FORMAT, VERSION, RowTable
+from seqmill.store.row_windows import cut_rows, only_unknown, with_whole_characters
+from seqmill.store.token_shards import FORMAT, VERSION, WHOLE_CHARACTERS, RowTable
 from seqmill.store.tokens import Tokens
 from seqmill.tokenizers.model import Model
 
@@ -65,7 +65,12 @@ def build_shard(
         if encoding.keeps_rare_residues
         else None
     )
-    tokens = model.encode((as_read or records).sequence)
+    widens = model.spans_whole_characters and encoding.alphabet == "text"
+    widens &= not (records.tracks or encoding.has_pairs)  # which need each token's offsets now
+    if widens:
+        tokens = model.contiguous_tokens(model.encode_ids(records.sequence))
+    else:
+        tokens = model.encode((as_read or records).sequence)
     encoded = as_read or records, tokens
     pairs = join_pairs(records, tokens, model, keys) if encoding.has_pairs else None
     template = pairs.template if pairs else model.template if keys.add_special_tokens else ([], [])
@@ -74,15 +79,16 @@ def build_shard(
         records, tokens, rows = pairs.records, pairs.tokens, pairs.rows
     else:
         rows = cut_rows(tokens, _capacity(keys, added), keys.overlap, keys.overflow == "truncate")
+    if widens:
+        rows = with_whole_characters(rows, records.sequence)
     require_one_row_each(records, tokens, rows, added)
     tally: dict[str, Any] = {
         "records": len(records),
         "records_without_tokens": int((tokens.ids.lengths == 0).sum()),
         "dropped_rows": len(rows),
     }
-    arrays = _record_arrays(
-        records, not (as_read or pairs) and model.spellings is not None
-    ) | _token_arrays(tokens, model)
+    is_spelt = not (as_read or pairs) and model.spellings is not None and tokens.offsets is None
+    arrays = _record_arrays(records, is_spelt) | _token_arrays(tokens, model)
     if encoding.alphabet == "text":
         tally["special_tokens_as_text"] = _count_specials(records.sequence, model)
     if encoding.alphabet == "glycan":
@@ -155,6 +161,8 @@ def build_shard(
         if (np.diff(core).ravel() < records.sequence.lengths).any():
             arrays["core_span"] = downcast(core)
         header["facts"] = asdict(_facts(encoding, rule, core[rows.record], rows))
+    if widens:
+        header[WHOLE_CHARACTERS] = True
     if records.extra_tracks:
         header["tracks"] = [k for k in records.tracks if k != LABELS]
     if encoding.dataset_in_mix:

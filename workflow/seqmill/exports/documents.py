@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import numpy.typing as npt
 
-from seqmill.base.arrays import Array, Ragged, bounds_of
+from seqmill.base.arrays import Array, Ragged
+from seqmill.base.bulk_bytes import gather
 from seqmill.base.errors import SeqmillError
 from seqmill.exports.order import items_in_order, numbered_shards
 from seqmill.jobs.outputs import Export
@@ -42,4 +42,6 @@ def documents(job: Export, dtype: npt.DTypeLike) -> Iterator[Ragged]:
         if eos_id is None:
             yield Ragged(ids, batch.bounds)
         else:
-            yield Ragged(np.insert(ids, batch.bounds[1:], eos_id), bounds_of(batch.lengths + 1))
+            ended = gather(ids, batch.bounds[:-1], batch.bounds[1:], spare=1)
+            ended.values[ended.bounds[1:] - 1] = eos_id
+            yield ended

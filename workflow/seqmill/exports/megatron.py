@@ -2,6 +2,7 @@
 
 import os
 import struct
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from seqmill.base.files import atomic_path
 from seqmill.exports.documents import documents
 from seqmill.jobs.outputs import Export
 from seqmill.store import indexes
+from seqmill.store.receipts import write_and_note
 
 MAGIC = b"MMIDIDX\0\0"
 HEADER = struct.Struct("<9sQBQQ")
@@ -24,16 +26,18 @@ def write(job: Export) -> None:
     dtype = np.dtype("<i4" if is_wide else "<u2")
     with (
         atomic_path(job.path) as ids,
-        ids.open("wb") as data,
         atomic_path(job.path.with_suffix(".idx")) as scratch,
         scratch.open("w+b") as index,
     ):
         index.seek(HEADER.size)
-        total = 0
-        for batch in documents(job, dtype):
-            data.write(batch.values.data)
-            index.write(batch.lengths.astype("<i4").data)
-            total += len(batch)
+
+        def with_lengths_written() -> Iterator[memoryview]:
+            for batch in documents(job, dtype):
+                index.write(batch.lengths.astype("<i4").data)
+                yield batch.values.data
+
+        write_and_note(ids, with_lengths_written())
+        total = (index.tell() - HEADER.size) // 4
 
         position = 0
         for start in range(0, total, BLOCK):  # the lengths are read back, so that none are held
@@ -47,4 +51,3 @@ def write(job: Export) -> None:
             index.write(np.arange(start, min(start + BLOCK, total + 1), dtype="<i8").data)
         index.seek(0)
         index.write(HEADER.pack(MAGIC, LAYOUT_VERSION, TYPE_CODES[dtype.name], total, total + 1))
-        data.flush()  # a full disk must show before either file takes its name

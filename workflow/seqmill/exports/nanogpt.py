@@ -14,6 +14,7 @@ from seqmill.config.keys.exports import NANOGPT_META, NANOGPT_VAL
 from seqmill.exports.documents import documents
 from seqmill.jobs.outputs import Export
 from seqmill.store import indexes
+from seqmill.store.receipts import write_and_note
 from seqmill.store.token_shards import Vocabulary, indexed_shards
 from seqmill.tokenizers import byte_names
 
@@ -38,8 +39,7 @@ def write(job: Export) -> None:
             "  export: [megatron]"
         )
     with atomic_path(job.path) as scratch:
-        with scratch.open("wb") as file:
-            file.writelines(ids.values.data for ids in documents(job, ID_TYPE))
+        write_and_note(scratch, (ids.values.data for ids in documents(job, ID_TYPE)))
         about = {
             "format_version": VERSION,
             "dtype": ID_TYPE.name,

@@ -24,7 +24,7 @@ from seqmill.store import indexes
 from seqmill.store.array_file import ArrayFile, OpenFiles, Stamp, most_open_files
 from seqmill.store.fields import Field
 from seqmill.store.row_facts import RowFacts
-from seqmill.store.token_shards import Vocabulary, open_shard, row_order
+from seqmill.store.token_shards import WHOLE_CHARACTERS, Vocabulary, open_shard, row_order
 
 TRAIN = "train"
 ROWS_AT_ONCE = 256
@@ -173,7 +173,7 @@ class OpenedSplit:
         if number not in self._kinds:
             shard = self._shard(number)
             shapes = {name: layout[2][1:] for name, layout in shard.arrays.items()}
-            key = repr((shapes, shard.header.get("dataset"), shard.header.get("classes")))
+            key = repr((shapes, *map(shard.header.get, ("dataset", "classes", WHOLE_CHARACTERS))))
             if key not in self._kinds_by_key:
                 self._kinds_by_key[key] = _Kind(
                     builders_of(shard), RowFacts.of_header(shard.header)

@@ -108,9 +108,7 @@ def _offsets(selection: Selection, field: Field) -> Column:
 
 
 def _sequence(selection: Selection, field: Field) -> Column:
-    """Read the rows' text, or spell it from their tokens where the shard does not store it."""
-    text = selection.by_base("sequence") if "sequence" in selection.shard else selection.spell()
-    return selection.cut(text, selection.lengths("base"))
+    return selection.cut(selection.text(), selection.lengths("base"))
 
 
 def _metadata(selection: Selection, field: Field) -> Column:

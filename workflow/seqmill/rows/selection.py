@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
+from seqmill.rows.whole_characters import widen
 from seqmill.store.array_file import Arrays
 from seqmill.store.fields import Field
-from seqmill.store.token_shards import RowTable, Vocabulary
+from seqmill.store.token_shards import WHOLE_CHARACTERS, RowTable, Vocabulary
 
 # A number for each row: an array, or in a `SingleRow` a Python number. Arithmetic suits both.
 PerRow = Any
@@ -50,6 +51,8 @@ class Selection:
         """Each token's start and end in its record as that is stored, as a (tokens, 2) array."""
         if "offsets" in self.shard:
             return self.by_token("offsets").astype(np.int64)
+        if self._widened:
+            return self._widened[0]
         steps = self.vocabulary.steps[self.ids]
         starts = steps.cumsum() - steps
         starts += self.for_each_token(
@@ -58,6 +61,28 @@ class Selection:
         spans = np.empty((len(starts), 2), np.int64)
         spans[:, 0], spans[:, 1] = starts, starts + self.vocabulary.widths[self.ids]
         return spans
+
+    def text(self) -> Array:
+        """Give the rows' text, which their tokens spell where the shard does not store it."""
+        if "sequence" in self.shard:
+            return self.by_base("sequence")
+        return self._widened[1] if self._widened else self.spell()
+
+    @cached_property
+    def _widened(self) -> tuple[Array, Array] | None:
+        """The `spans` and the text, where they must take in a character that a token cuts."""
+        if WHOLE_CHARACTERS not in self.shard.header:
+            return None
+        if not self.vocabulary.may_cut_characters[self.ids].any():
+            return None
+        rows, margin = self.rows, 3  # tokens, which have the rest of any character
+        low = np.maximum(rows.first_token - margin, self.integers("input_ids_bounds"))
+        record_stop = self.slices("input_ids_bounds", rows.record + 1, rows.record + 2)
+        high = np.minimum(rows.stop_token + margin, record_stop.astype(np.int64).reshape(low.shape))
+        spelt = self.vocabulary.spellings.take(self.slices("input_ids", low, high))
+        return widen(
+            spelt, *np.atleast_1d(high - low, rows.first_token - low, self.token_counts, rows.start)
+        )
 
     @cached_property
     def coordinates(self) -> PerRow:

@@ -57,7 +57,7 @@ def _start_job(connection: socket.socket) -> None:
         return
     os.chdir(folder)
     with suppress(Exception):  # the job meets the same fault, and reports it
-        job.warm_up(job.modules_of(arguments))
+        job.prepare(arguments)
     gc.freeze()  # or a collection in the job would copy every page that it walks
     if os.fork() == 0:
         os.environ.update(environment)

@@ -67,9 +67,13 @@ def run_job(job: Job) -> None:
     write_receipt(job.receipt, checksums, said, job.origin)
 
 
-def modules_of(arguments: list[str]) -> list[str]:
-    """Give the modules that the job with this command line will import."""
-    return read_job(ResultPaths(arguments[0]), arguments[1])[1]
+def prepare(arguments: list[str]) -> None:
+    """Import what the job with this command line needs, and call its step's `preload`, if any."""
+    job, modules = read_job(ResultPaths(arguments[0]), arguments[1])
+    warm_up(modules)
+    if preload := getattr(import_module(f"seqmill.steps.{job.step}"), "preload", None):
+        with warnings.catch_warnings(action="ignore"):  # the job itself gives them
+            preload(job)
 
 
 def warm_up(modules: list[str]) -> None:

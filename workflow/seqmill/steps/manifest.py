@@ -6,6 +6,7 @@ from pathlib import Path
 from seqmill.base.errors import SeqmillError, comma_list, warn
 from seqmill.base.files import write_json
 from seqmill.base.ledger import note_checksums
+from seqmill.base.run_lock import lock_path
 from seqmill.base.typed_json import to_plain
 from seqmill.jobs.whole_run import Manifest
 from seqmill.store.manifest import VERSION, checksums, result_files
@@ -22,6 +23,9 @@ def run(job: Manifest) -> None:
         *(f"outputs/{name}" for name in sorted(job.outputs)),
         "report.html",
     ]
+    results, fresh = result_files(outdir, covers), _hashed_by_this_run(outdir)
+    found = checksums({name: file for name, file in results.items() if file not in fresh})
+    found = {name: found.get(name) or fresh[file] for name, file in results.items()}
     write_json(
         Path(job.paths.manifest()),
         {
@@ -30,9 +34,21 @@ def run(job: Manifest) -> None:
             "config": to_plain(job.config),
             "inputs": checksums({file: Path(file) for file in job.signatures}),
             "covers": covers,
-            "results": _as_written(outdir, checksums(result_files(outdir, covers))),
+            "results": _as_written(outdir, found),
         },
     )
+
+
+def _hashed_by_this_run(outdir: Path) -> dict[Path, str]:
+    """Give the checksums of the files that this run wrote, and that nothing has touched since."""
+    lock, fresh = lock_path(outdir), {}
+    for receipt in all_receipts(outdir) if lock.exists() else ():
+        if (status := receipt.stat()).st_mtime_ns > lock.stat().st_mtime_ns:
+            for file, checksum in read_receipt(receipt).items():
+                # No program can set this time back.
+                if file.is_file() and file.stat().st_ctime_ns <= status.st_ctime_ns:
+                    fresh[file] = checksum
+    return fresh
 
 
 def _as_written(outdir: Path, found: dict[str, str]) -> dict[str, str]:

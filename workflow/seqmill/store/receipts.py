@@ -5,6 +5,7 @@ its wildcards. A rule that reads shards through their index has that index's rec
 since an index can stay the same while its shards change.
 """
 
+import hashlib
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,18 @@ class Origin(NamedTuple):
 def note_checksum(path: Path) -> None:
     """Hash a file for the receipt now, while it is still in the page cache."""
     _NOTED[path.stat().st_ino, path.stat().st_mtime_ns] = sha256(path)
+
+
+def write_and_note(path: Path, parts: Iterable[memoryview]) -> None:
+    """Write a file, while another thread hashes it for the receipt."""
+    digest = hashlib.sha256()
+    with path.open("wb") as file, ThreadPoolExecutor(1) as pool:
+        hashed = pool.submit(digest.update, b"")
+        for part in parts:
+            hashed.result()  # so that no more than two parts are held
+            hashed = pool.submit(digest.update, part)
+            file.write(part)
+    _NOTED[path.stat().st_ino, path.stat().st_mtime_ns] = digest.hexdigest()
 
 
 def checksum_of(path: Path) -> str:

@@ -1,5 +1,7 @@
 """Cutting each record's tokens into rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged, bounds_of
@@ -56,6 +58,16 @@ def token_starts(tokens: Tokens, records: Array, wanted: Array) -> Array:
     if tokens.offsets is not None:
         return np.asarray(tokens.offsets[wanted, 0], np.int64)
     return _starts_from_steps(tokens.ids.values, tokens.steps, tokens.ids.bounds[records], wanted)
+
+
+def with_whole_characters(rows: RowTable, text: Ragged) -> RowTable:
+    """Move each row's `start` back and its `end` on, where they lie within a UTF-8 character."""
+    origins, start, end = text.bounds[rows.record], rows.start.copy(), rows.end.copy()
+    for _ in range(3):
+        start -= text.values[origins + start] & 0xC0 == 0x80
+        following = text.values.take(origins + end, mode="clip")
+        end += (following & 0xC0 == 0x80) & (origins + end < len(text.values))
+    return replace(rows, start=start, end=end)
 
 
 def only_unknown(sequence: Ragged, rows: RowTable, unknown: int) -> Array:

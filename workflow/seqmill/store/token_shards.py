@@ -16,6 +16,7 @@ from seqmill.store.tokens import Tokens
 
 FORMAT = "seqmill tokens"
 VERSION = 5
+WHOLE_CHARACTERS = "whole_characters"  # in a header: offsets take in the characters they cut
 TOKEN = "token_"  # before a track's name, for its means in a packed shard
 
 
@@ -93,6 +94,15 @@ class Vocabulary:
         spelt = self.spellings
         is_longer = np.array([len(text) > 1 and text.isalpha() for text in spelt.to_bytes()])
         return None if is_longer.any() else spelt.values.take(spelt.bounds[:-1], mode="clip")
+
+    @cached_property
+    def may_cut_characters(self) -> Array:
+        """For each id, False if its bytes are sure to be whole UTF-8 characters."""
+        spelt, bounds = np.pad(self.spellings.values, (3, 1)), self.spellings.bounds + 3
+        cuts: Array = spelt[bounds[:-1]] & 0xC0 == 0x80
+        for back, least in enumerate((0xC0, 0xE0, 0xF0), 1):  # the first bytes of 2, 3 and 4
+            cuts |= spelt[bounds[1:] - back] >= least
+        return cuts
 
     def spell(self, ids: Array) -> Array:
         """Return the bytes of text that these ids stand for, end to end."""

@@ -6,8 +6,9 @@ the common words, which come early, share few lines of the CPU's cache.
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged, bounds_of, read_only, uint64_view
-from seqmill.base.intrinsics import prefetch
+from seqmill.base.arrays import Array, Ragged, read_only
+from seqmill.base.bulk_bytes import gather
+from seqmill.base.intrinsics import prefetch, read_8_bytes
 from seqmill.base.kernels import hot_loop, inline, kernel
 
 MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -18,7 +19,9 @@ AHEAD = 64  # words whose slots are fetched from memory before the first of them
 SHORT = 15
 LONG = np.uint64(0xFF << 56)
 HEAD, TAIL, SLOT = range(3)
-MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)  # by bytes kept
+# By a word's length: the bits of its first 8 bytes, and of its next 8.
+MASKS = np.array([(1 << 8 * min(size, 8)) - 1 for size in range(SHORT + 1)], np.uint64)
+TAIL_MASKS = MASKS[np.maximum(np.arange(SHORT + 1) - 8, 0)]
 
 
 class WordIndex:
@@ -28,22 +31,19 @@ class WordIndex:
 
     def __init__(self, text: Array) -> None:
         self._text = read_only(text if len(text) >= 8 else np.pad(text, (0, 8)))
-        self._chunks = uint64_view(self._text)
         # Room for about as many words as prose of this length has, by Heaps' law.
         self._make_table(4 * AHEAD << int(len(text) ** 0.72 / AHEAD / 2).bit_length())
 
-    def of(self, starts: Array, ends: Array, shift: int = 0) -> Array:
+    def of(self, starts: Array, ends: Array, shift: int = 0, out: Array | None = None) -> Array:
         """Return the number of each word `text[shift:][start:end]`. A new word gets the next.
 
         The words `to be or to` give `[0, 1, 2, 0]`.
         """
-        numbers = np.empty(len(starts), np.uint32)
+        numbers = np.empty(len(starts), np.uint32) if out is None else out
         spans, done = (read_only(starts), read_only(ends), shift), 0
         while True:
             table = (self._slots, self._keys, self._firsts)
-            done, self._found = _number_words(
-                self._chunks, spans, table, self._found, numbers, done
-            )
+            done, self._found = _number_words(self._text, spans, table, self._found, numbers, done)
             if done == len(starts):
                 return numbers
             old_starts, old_ends = self._first_spans()
@@ -52,9 +52,7 @@ class WordIndex:
 
     def words(self) -> Ragged:
         """Return the distinct words seen so far, in the order of their numbers."""
-        starts, ends = self._first_spans()
-        bounds = bounds_of(ends - starts)
-        return Ragged(_copy_spans(self._text, starts, bounds), bounds)
+        return gather(self._text, *self._first_spans())
 
     def _first_spans(self) -> Array:
         return np.ascontiguousarray(self._firsts[: self._found].T)
@@ -67,10 +65,10 @@ class WordIndex:
 
 
 @inline
-def _chunk(chunks: Array, at: int, size: int) -> np.uint64:
+def _chunk(text: Array, at: int, size: int) -> np.uint64:
     """The `size` bytes from `at` on, or 8 of them if there are more."""
-    inside = min(at, len(chunks) - 1)  # the text's last 7 bytes start no chunk
-    chunk = chunks[np.uint64(inside)] >> np.uint64(8 * (at - inside) & 63)
+    inside = min(at, len(text) - 8)  # the text's last 7 bytes start no chunk
+    chunk = read_8_bytes(text, inside) >> np.uint64(8 * (at - inside) & 63)
     return np.uint64(chunk & MASKS[np.uint64(min(size, 8))])
 
 
@@ -80,9 +78,20 @@ def _hash_step(state: np.uint64, chunk: np.uint64) -> np.uint64:
     return np.uint64(product ^ product >> np.uint64(32))
 
 
+@hot_loop
+def _any_key(text: Array, start: int, length: int) -> tuple[np.uint64, np.uint64]:
+    """Make a word's key, even if it is long or at the text's end."""
+    head, tail = _chunk(text, start, length), _chunk(text, start + 8, max(length - 8, 0))
+    if length <= SHORT:
+        return head, tail | np.uint64(length << 56)
+    for at in range(16, length, 8):
+        tail = _hash_step(_hash_step(tail, head), _chunk(text, start + at, length - at))
+    return head, _hash_step(tail, np.uint64(length)) | LONG
+
+
 @kernel
 def _number_words(
-    chunks: Array,
+    text: Array,
     spans: tuple[Array, Array, int],
     table: tuple[Array, Array, Array],
     found: int,
@@ -98,28 +107,27 @@ def _number_words(
     while done < len(starts) and found + AHEAD <= len(keys):
         block = slice(done, done + AHEAD)
         block_spans = (starts[block], ends[block], shift)
-        _make_keys(chunks, block_spans, slots, keys, wanted)
-        found = _find_or_insert(chunks, block_spans, wanted, table, found, numbers[block])
+        _make_keys(text, block_spans, slots, keys, wanted)
+        found = _find_or_insert(text, block_spans, wanted, table, found, numbers[block])
         done = min(done + AHEAD, len(starts))
     return done, found
 
 
 @hot_loop
 def _make_keys(
-    chunks: Array, spans: tuple[Array, Array, int], slots: Array, keys: Array, wanted: Array
+    text: Array, spans: tuple[Array, Array, int], slots: Array, keys: Array, wanted: Array
 ) -> None:
     """Write each word's key and first slot into `wanted`, and prefetch what the search reads."""
     starts, ends, shift = spans
     for word in range(len(starts)):
         start, length = starts[word] + shift, ends[word] - starts[word]
-        head, tail = _chunk(chunks, start, length), _chunk(chunks, start + 8, max(length - 8, 0))
-        if length > SHORT:
-            for at in range(16, length, 8):
-                tail = _hash_step(_hash_step(tail, head), _chunk(chunks, start + at, length - at))
-            tail = _hash_step(tail, np.uint64(length)) | LONG
-        else:
+        if length <= SHORT and start <= len(text) - 16:
+            head = read_8_bytes(text, start) & MASKS[np.uint64(length)]
+            tail = read_8_bytes(text, start + 8) & TAIL_MASKS[np.uint64(length)]
             tail |= np.uint64(length << 56)
-        state = _hash_step(_hash_step(np.uint64(0), tail), head)
+        else:
+            head, tail = _any_key(text, start, length)
+        state = _hash_step(tail * MULTIPLIER ^ tail >> np.uint64(32), head)
         slot = (state * MULTIPLIER >> np.uint64(32)) & np.uint64(len(slots) - 1)
         prefetch(slots, np.int64(slot))
         wanted[word, HEAD], wanted[word, TAIL], wanted[word, SLOT] = head, tail, slot
@@ -129,7 +137,7 @@ def _make_keys(
 
 @hot_loop
 def _find_or_insert(
-    chunks: Array,
+    text: Array,
     spans: tuple[Array, Array, int],
     wanted: Array,
     table: tuple[Array, Array, Array],
@@ -151,8 +159,8 @@ def _find_or_insert(
                 first = firsts[number, 0]
                 differs = np.uint64(firsts[number, 1] - first != length)
                 for at in range(8, length, 8):
-                    known_chunk = _chunk(chunks, first + at, length - at)
-                    differs |= _chunk(chunks, start + at, length - at) ^ known_chunk
+                    known_chunk = _chunk(text, first + at, length - at)
+                    differs |= _chunk(text, start + at, length - at) ^ known_chunk
             if not differs:
                 break
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
@@ -162,13 +170,3 @@ def _find_or_insert(
             slots[slot] = found = found + 1
         numbers[word] = slots[slot] - 1
     return found
-
-
-@kernel
-def _copy_spans(values: Array, starts: Array, bounds: Array) -> Array:
-    gathered = np.empty(bounds[-1], values.dtype)
-    for span in range(len(starts)):
-        shift = starts[span] - bounds[span]
-        for at in range(bounds[span], bounds[span + 1]):
-            gathered[np.uint64(at)] = values[np.uint64(at + shift)]
-    return gathered

@@ -114,6 +114,11 @@ class Model(ABC):
         """
         return self.names
 
+    @property
+    def spans_whole_characters(self) -> bool:
+        """Whether its tokens spell the text, but their offsets take in the characters they cut."""
+        return False
+
     @cached_property
     def roles(self) -> dict[str, int]:
         """The id for each role that a token plays, such as `{"unk": 0, "pad": 3}`."""
@@ -178,8 +183,10 @@ class Model(ABC):
 
     def tokens_with_offsets(self, ids: Ragged, offsets: Array) -> Tokens:
         """Wrap ids as `Tokens` with explicit offsets, for types whose ids do not imply them."""
-        unused = np.zeros(len(self.tokens), np.int64)
-        return Tokens(ids, unused, unused, offsets)
+        # A split's reader takes these from its first shard, and the others may have no offsets.
+        spelt = self.spellings if self.spans_whole_characters else None
+        widths = np.zeros(len(self.tokens), np.int64) if spelt is None else spelt.lengths
+        return Tokens(ids, widths, widths, offsets)
 
     @property
     def id_type(self) -> "np.dtype[np.unsignedinteger]":

@@ -39,8 +39,13 @@ class AnyFile(Model):
             return reason
 
     @cached_property
-    def spellings(self) -> None:
-        return None
+    def spellings(self) -> Ragged | None:
+        encoder = self.own_encoder
+        return encoder.exact_spellings if isinstance(encoder, ByteLevelEncoder) else None
+
+    @property
+    def spans_whole_characters(self) -> bool:
+        return self.spellings is not None
 
     @cached_property
     def tokens(self) -> list[str]:
@@ -97,6 +102,11 @@ class AnyFile(Model):
                 "added token, a change by the normalizer, or a character that needs it.",
             )
         return self.tokens_with_offsets(*self._library.encode_some(sequence, refused, encode_own))
+
+    def encode_ids(self, sequence: Ragged) -> Ragged:
+        if self.spans_whole_characters and isinstance(self.own_encoder, ByteLevelEncoder):
+            return self.own_encoder.ids(sequence)
+        return super().encode_ids(sequence)
 
     def encode_text(self, text: str, alphabet: str) -> list[int]:
         if len(text) > 10 * self.short_text:

@@ -41,6 +41,13 @@ class ByteLevelEncoder:
         self._merges = Merges(spec, np.where(self._lacks, id_of[BLANK], id_of), model.id_type)
         self._spellings = byte_names.spelled([name if name in ids else "" for name in model.tokens])
 
+    @property
+    def exact_spellings(self) -> Ragged | None:
+        """The bytes of each id, if they spell any text as it is, and no offset is trimmed."""
+        added = any(not token["special"] for token in self._spec["added_tokens"])
+        changes = added or self._spec["normalizer"] or self._adds_space or self._lacks.any()
+        return None if changes or self._trims else self._spellings
+
     def refused(self, sequence: Ragged) -> Array:
         refused = changed_records(self._spec["normalizer"], sequence)
         return refused | records_with(sequence, self._lacks) if self._lacks.any() else refused

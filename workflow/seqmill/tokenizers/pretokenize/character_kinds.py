@@ -7,7 +7,8 @@ Python and `tokenizers` follow different versions of Unicode, so each character 
 import numpy as np
 from tokenizers import Regex, normalizers, pre_tokenizers
 
-from seqmill.base.arrays import Array
+from seqmill.base.arrays import Array, read_only
+from seqmill.base.bulk_bytes import places_of
 from seqmill.base.kernels import hot_loop, kernel
 
 UNCLASSIFIED, LETTER, NUMBER, SPACE, OTHER = range(5)
@@ -17,11 +18,20 @@ _KINDS = np.zeros(0x110000, np.uint8)
 _IS_DIGIT = np.zeros(0x110000, np.bool_)
 
 
-def kinds_for(text: Array) -> Array:
-    """Give a table from code point to kind, filled in at least for this UTF-8 text."""
+def wide_starts(text: Array) -> Array:
+    """Give the places in UTF-8 text at which a character of several bytes starts."""
+    return places_of(text >= 0xC0, True)
+
+
+def kinds_for(text: Array, wide: Array | None = None) -> Array:
+    """Give a table from code point to kind, filled in at least for this UTF-8 text.
+
+    A caller that has the text's `wide_starts` may pass them.
+    """
     if not _KINDS[0]:
         _classify(np.arange(0x80))
-    if text.max(initial=0) >= 0x80 and len(new := _unclassified(text, _KINDS)):
+    wide = wide_starts(text) if wide is None else wide
+    if len(new := _unclassified(read_only(text), wide, _KINDS)):
         _classify(np.unique(new))
     return _KINDS
 
@@ -56,12 +66,11 @@ def code_point_at(text: Array, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _unclassified(text: Array, kinds: Array) -> Array:
-    points, found = np.empty(len(text) // 2, np.int32), 0
-    for at in range(len(text)):
-        if text[at] >= 0xC0:
-            points[found], _ = code_point_at(text, at)
-            found += kinds[points[found]] == UNCLASSIFIED
+def _unclassified(text: Array, wide: Array, kinds: Array) -> Array:
+    points, found = np.empty(len(wide), np.int32), 0
+    for at in wide:
+        points[found], _ = code_point_at(text, at)
+        found += kinds[points[found]] == UNCLASSIFIED
     return points[:found]
 
 

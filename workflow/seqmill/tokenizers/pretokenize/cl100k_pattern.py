@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged
+from seqmill.base.bulk_bytes import places_of
 from seqmill.base.kernels import hot_loop, kernel
 from seqmill.tokenizers.pretokenize.character_kinds import (
     LETTER,
@@ -46,12 +47,11 @@ def cut(sequence: Ragged, digits: int = 3) -> WordSpans:
     """Cut each record into words. A word has at most `digits` digits."""
     text = sequence.values
     kind_of, starts = kinds_for(text), np.zeros(len(text) + 1, np.bool_)
-    apostrophes = np.flatnonzero(text == APOSTROPHE)
+    apostrophes = places_of(text, APOSTROPHE)
     _mark_starts(
         text, sequence.bounds, apostrophes, kind_of, _ascii(), _transitions(digits), starts
     )
-    edges = np.flatnonzero(starts)
-    return WordSpans(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
+    return WordSpans.of_marks(sequence, starts)
 
 
 @cache

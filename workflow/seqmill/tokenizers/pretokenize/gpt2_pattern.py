@@ -5,31 +5,36 @@ r"""Cutting UTF-8 text as GPT-2's pattern does:
 
 import numpy as np
 
-from seqmill.base.arrays import Array, Ragged
+from seqmill.base.arrays import Array, Ragged, read_only
+from seqmill.base.bulk_bytes import places_of
 from seqmill.base.kernels import hot_loop, kernel
-from seqmill.tokenizers.pretokenize.character_kinds import SPACE, code_point_at, kinds_for
+from seqmill.tokenizers.pretokenize.character_kinds import (
+    LETTER,
+    NUMBER,
+    OTHER,
+    SPACE,
+    code_point_at,
+    kinds_for,
+    wide_starts,
+)
 from seqmill.tokenizers.pretokenize.words import WordSpans
 
-BLANK, APOSTROPHE = map(ord, " '")
+BLANK, APOSTROPHE, TAB, ZERO, A = map(ord, " '\t0a")
 S, T, M, D, R, V, E, L = map(ord, "stmdrvel")
 
 
 def cut(sequence: Ragged) -> WordSpans:
     """Cut each record into words: `"it's a cat"` gives `"it"`, `"'s"`, `" a"` and `" cat"`."""
-    text = sequence.values
-    starts = _mark_starts(
-        text, sequence.bounds, np.flatnonzero(text == APOSTROPHE), kinds_for(text)
-    )
-    # A space of several bytes is marked at its last, not its first.
-    inside = np.flatnonzero(starts[:-1] & (text.view(np.int8) < -0x40))
-    starts[inside] = False
-    starts[inside - np.where(text[inside - 1] >= 0xC0, 1, 2)] = True
-    edges = np.flatnonzero(starts)
-    return WordSpans(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
+    text, bounds = read_only(sequence.values), read_only(sequence.bounds)
+    apostrophes, wide = places_of(text, APOSTROPHE), wide_starts(text)
+    starts = _mark_starts(text, bounds, apostrophes, wide, kinds_for(text, wide))
+    return WordSpans.of_marks(sequence, starts)
 
 
 @kernel
-def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array) -> Array:
+def _mark_starts(
+    text: Array, bounds: Array, apostrophes: Array, wide: Array, kind_of: Array
+) -> Array:
     """Return a mask that is true at each byte where a word starts, and at the text's end.
 
     Scanning word by word would mispredict a branch at every word's end. So the rule that holds
@@ -37,7 +42,7 @@ def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array)
     """
     kinds = np.zeros(len(text) + 2, np.uint8)  # by byte, shifted by one
     starts = np.ones(len(text) + 1, np.bool_)
-    _fill_kinds(text, kind_of, kinds[1:])
+    _fill_kinds(text, wide, kind_of, kinds[1:])
     earlier, kind, later = kinds[1:], kinds[2:], kinds[3:]
     following = starts[1:]
     for at in range(len(text) - 1):
@@ -46,20 +51,26 @@ def _mark_starts(text: Array, bounds: Array, apostrophes: Array, kind_of: Array)
         last_space = (kind[at] == SPACE) & (later[at] != SPACE)
         following[at] = ((kind[at] != earlier[at]) & ~joined) | last_space
     _fix_special_cases(text, bounds, apostrophes, kinds[1:], starts)
+    for at in wide:  # a space of several bytes was marked at its last, not its first
+        last = at + 1 + (text[at] >= 0xE0)
+        if kinds[at + 1] == SPACE and starts[last]:
+            starts[at], starts[last] = True, False
     return starts
 
 
 @hot_loop
-def _fill_kinds(text: Array, kind_of: Array, kinds: Array) -> None:
+def _fill_kinds(text: Array, wide: Array, kind_of: Array, kinds: Array) -> None:
     """Write each character's kind into `kinds`, at every one of its UTF-8 bytes."""
-    for at in range(len(text)):
+    for at in range(len(text)):  # without a table, the compiler takes many bytes at a time
         byte = text[at]
-        if byte < 0x80:
-            kinds[at] = kind_of[byte]
-        elif byte >= 0xC0:
-            point, width = code_point_at(text, at)
-            for position in range(at, at + width):
-                kinds[position] = kind_of[point]
+        is_letter = np.uint8((byte | 32) - A) < 26
+        is_number = np.uint8(byte - ZERO) < 10
+        is_space = (byte == BLANK) | (np.uint8(byte - TAB) < 5)
+        kinds[at] = LETTER if is_letter else NUMBER if is_number else SPACE if is_space else OTHER
+    for at in wide:
+        point, width = code_point_at(text, at)
+        for position in range(at, at + width):
+            kinds[position] = kind_of[point]
 
 
 @hot_loop

@@ -1,6 +1,5 @@
 """The byte-level pre-tokenizers that seqmill has kernels for, and how a file spells each."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -8,10 +7,8 @@ import numpy as np
 from seqmill.base.arrays import Ragged
 from seqmill.tokenizers.pretokenize import cl100k_pattern, gpt2_pattern
 from seqmill.tokenizers.pretokenize.character_kinds import digit_spans
-from seqmill.tokenizers.pretokenize.words import WordSpans
+from seqmill.tokenizers.pretokenize.words import Cut, WordSpans
 from seqmill.tokenizers.spec import Spec
-
-Cut = Callable[[Ragged], WordSpans]
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 CL100K = (

@@ -9,13 +9,14 @@ from itertools import pairwise
 import numpy as np
 
 from seqmill.base.arrays import Array, Ragged, bounds_of, downcast, read_only
-from seqmill.base.intrinsics import prefetch
+from seqmill.base.bulk_bytes import places_of
+from seqmill.base.intrinsics import copy_bytes, prefetch
 from seqmill.base.kernels import kernel
 from seqmill.store.word_counts import WordCounts, count_occurrences
 from seqmill.store.word_index import WordIndex
 
 BLOCK = 1 << 18  # bytes cut at a time, so that their scratch arrays stay in the cache
-USUAL_VALUES = 4  # few words have more tokens
+USUAL_BYTES = 16  # few words' values take more
 AHEAD = 16  # how many words ahead to prefetch
 
 
@@ -26,6 +27,15 @@ class WordSpans:
     starts: Array
     ends: Array
     bounds: Array  # each record's words
+
+    @classmethod
+    def of_marks(cls, sequence: Ragged, is_start: Array) -> "WordSpans":
+        """Cut where `is_start` is true. It has an item for each byte, and a true one at the end."""
+        edges = places_of(is_start, True)
+        return cls(edges[:-1], edges[1:], np.searchsorted(edges, sequence.bounds))
+
+
+Cut = Callable[[Ragged], WordSpans]
 
 
 def cut_by_pattern(sequence: Ragged, pattern: re.Pattern[str]) -> WordSpans:
@@ -38,7 +48,7 @@ def cut_by_pattern(sequence: Ragged, pattern: re.Pattern[str]) -> WordSpans:
     return WordSpans(edges[:-1], edges[1:], bounds_of(np.asarray(counts)))
 
 
-def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[Ragged, Ragged]:
+def index_words(sequence: Ragged, cut: Cut) -> tuple[Ragged, Ragged]:
     """Cut records into words. Return the distinct words, and each record as indexes into them.
 
     A record cut into `to`, `be`, `to` gives the words `to`, `be` and the indexes `[0, 1, 0]`.
@@ -50,7 +60,7 @@ def index_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> tuple[R
     for first, stop in pairwise(np.unique([0, *marks, len(sequence)]).tolist()):
         cuts, shift = cut(sequence.part(first, stop)), int(sequence.bounds[first])
         bounds[first : stop + 1] = bounds[first] + cuts.bounds
-        numbers[bounds[first] : bounds[stop]] = numbering.of(cuts.starts, cuts.ends, shift)
+        numbering.of(cuts.starts, cuts.ends, shift, numbers[bounds[first] : bounds[stop]])
     return numbering.words(), Ragged(numbers[: bounds[-1]], bounds)
 
 
@@ -70,7 +80,7 @@ def _records_with(text: Array, bounds: Array, is_wanted: Array) -> Array:
     return found
 
 
-def count_cut_words(sequence: Ragged, cut: Callable[[Ragged], WordSpans]) -> WordCounts:
+def count_cut_words(sequence: Ragged, cut: Cut) -> WordCounts:
     """Cut the records into words with `cut`, and count each distinct word."""
     words, numbers = index_words(sequence, cut)
     return count_occurrences(words, numbers.values)
@@ -81,10 +91,10 @@ def expand(per_word: Ragged, numbers: Ragged) -> Ragged:
 
     With `[[7, 8], [9]]` for the words, the record `[0, 1, 0]` becomes `[7, 8, 9, 7, 8]`.
     """
-    values = np.append(per_word.values, np.zeros(USUAL_VALUES, per_word.values.dtype))
+    values = np.append(per_word.values, np.zeros(USUAL_BYTES, per_word.values.dtype))
     counts, bounds = downcast(per_word.lengths), np.zeros_like(numbers.bounds)
     _sum_counts(counts, numbers.values, numbers.bounds, bounds)
-    expanded = np.empty(bounds[-1] + USUAL_VALUES, values.dtype)
+    expanded = np.empty(bounds[-1] + USUAL_BYTES, values.dtype)
     _expand(values, per_word.bounds, numbers.values, expanded)
     return Ragged(expanded[: bounds[-1]], bounds)
 
@@ -100,7 +110,7 @@ def _sum_counts(counts: Array, numbers: Array, record_bounds: Array, bounds: Arr
 
 @kernel
 def _expand(values: Array, word_bounds: Array, numbers: Array, expanded: Array) -> None:
-    """Copy each word's values into `expanded`. It and `values` end in USUAL_VALUES spares."""
+    """Copy each word's values into `expanded`. It and `values` end in USUAL_BYTES spares."""
     written, last = 0, len(numbers) - 1
     for at in range(len(numbers)):
         prefetch(word_bounds, np.int64(numbers[np.uint64(min(at + 2 * AHEAD, last))]))
@@ -108,10 +118,9 @@ def _expand(values: Array, word_bounds: Array, numbers: Array, expanded: Array) 
         number = np.uint64(numbers[at])
         first = word_bounds[number]
         count = word_bounds[number + np.uint64(1)] - first
-        # A fixed count needs no branch. The next word overwrites what is too much.
-        for step in range(USUAL_VALUES):
-            expanded[np.uint64(written + step)] = values[np.uint64(first + step)]
-        if count > USUAL_VALUES:
-            for step in range(USUAL_VALUES, count):
-                expanded[np.uint64(written + step)] = values[np.uint64(first + step)]
+        # A fixed size needs no loop. The next word overwrites what is too much.
+        if count * values.itemsize <= USUAL_BYTES:
+            copy_bytes(expanded, written, values, first, USUAL_BYTES)
+        else:
+            copy_bytes(expanded, written, values, first, count * values.itemsize)
         written += count

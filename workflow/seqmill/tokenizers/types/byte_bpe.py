@@ -21,7 +21,7 @@ from seqmill.tokenizers.foreign.library import require_short
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.pretokenize import patterns
 from seqmill.tokenizers.pretokenize.normalizing import library_parts, normalizer_for, training_text
-from seqmill.tokenizers.pretokenize.words import count_cut_words, expand, index_words
+from seqmill.tokenizers.pretokenize.words import Cut, count_cut_words, expand, index_words
 from seqmill.tokenizers.spec import Merge, Spec
 from seqmill.tokenizers.specials import TEXT_SPECIALS, Specials
 from seqmill.tokenizers.training import bpe_common
@@ -107,7 +107,7 @@ def load(spec: Spec) -> Model:
 class ByteBpe(Model):
     """Encodes text by cutting it into words, then merging bytes within each word."""
 
-    def __init__(self, spec: Spec, cut: patterns.Cut) -> None:
+    def __init__(self, spec: Spec, cut: Cut) -> None:
         super().__init__(spec)
         self._cut = cut
 
