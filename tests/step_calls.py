@@ -31,6 +31,8 @@ class Steps:
         config = {"outdir": str(folder / "results"), "datasets": every, **top}
         if tokenizer:
             config["tokenizers"] = {"t": tokenizer}
+            if isinstance(base := tokenizer.get("from"), dict):
+                config["tokenizers"] = {"base": base, "t": tokenizer | {"from": "base"}}
             config["outputs"] = {"o": {"dataset": "d", "tokenizer": "t", **(output or {})}}
         self.config = load_config(config)
         planned = Plan.of_config(self.config)

@@ -161,16 +161,32 @@ def pretrained():
     return NOTES, {"type": "pretrained", "path": written(HERE, "vocab.txt", "\n".join(tokens))}, {}
 
 
-def gone_on():
+def byte_level():
     model = tokenizers.ByteLevelBPETokenizer()
     model.train_from_iterator(["the tokens of the text"] * 2, 270, show_progress=False)
     model.save("base.json")
-    return NOTES, {"type": "byte_bpe", "from": "base.json", "vocab_size": 300}, {"max_length": 64}
+    return NOTES, {"type": "pretrained", "path": "base.json"}, {"max_length": 64}
+
+
+def gone_on():
+    dataset, base, output = byte_level()
+    return dataset, {"type": "byte_bpe", "from": base, "vocab_size": 300}, output
 
 
 CASES = [
     *(genes, peaks, variants, drawn_windows, hdf5, workbook, json_lines, parquet, residues),
-    *(background, codons, glycans, iupac, pairs, packed_text, words, pretrained, gone_on),
+    *(
+        background,
+        codons,
+        glycans,
+        iupac,
+        pairs,
+        packed_text,
+        words,
+        pretrained,
+        byte_level,
+        gone_on,
+    ),
 ]
 
 
