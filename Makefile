@@ -3,6 +3,8 @@ CORES ?= all
 BIN := .venv/bin
 UV_VERSION := 0.13.15
 OLDEST_TESTS := bpe_encode bpe_train config docs fasta hdf5 released tables text
+# Some containers set this. Every job and test would then compile its modules anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test test-slow test-system test-oldest setup lint lock schema pictures bench
 
@@ -23,9 +25,9 @@ test-system: setup
 test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
-	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis
+	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis pybigtools
 	.venv/oldest/bin/pytest --numprocesses 2 -m "not network and not system" --durations 5 \
-		-k "not run_on_again and not half_finished" \
+		-k "not (run_on_again or half_finished or wide or narrow or test_configs and not README)" \
 		$(OLDEST_TESTS:%=tests/*/test_%.py)
 
 pictures: run

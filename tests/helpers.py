@@ -40,6 +40,8 @@ def snakemake(folder, config=None, *options, cores=2, check=True):
     if config is not None:
         (folder / "config.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
         command += ["--configfile", "config.yaml"]
+    # Snakemake's own scheduler starts a solver for each job. Tests with no config still use it.
+    command += ["--scheduler", "greedy"] if config else []
     return run(folder, *command, *(["--cores", str(cores)] if cores else []), check=check)
 
 

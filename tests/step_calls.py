@@ -53,7 +53,7 @@ class Steps:
 
     def jobs(self, *steps, **values):
         """The jobs of these steps in order, with one for each shard."""
-        for job in (job for step in steps for job in self.plan.jobs.values() if job.step == step):
+        for job in (job for job in self.plan.jobs.values() if job.step in steps):
             if isinstance(job, Export):
                 yield job.started({"suffix": self.plan.suffix_of(job, self.index_of)})
             elif "shard" in job.late_fields():

@@ -34,26 +34,22 @@ def install(folder, requirement):
 
 
 def run_example(folder, environment, *options):
-    """With no cache of kernels, and with the environment's programs not on PATH."""
+    """With the environment's programs not on PATH. Gives what it printed, and the results."""
     seqmill = [*OBEYING_MODES, environment / "bin/seqmill"]
     clean = {"PATH": "/usr/bin:/bin", "HOME": str(folder)}
     run(folder, *seqmill, "init", "demo", env=clean)
     said = run(folder / "demo", *seqmill, "run", "config.yaml", *options, env=clean).stdout
-    assert "train with vocab_size 1024, max_length 512" in said
-    assert (
-        "match the manifest"
-        in run(folder / "demo", *seqmill, "verify", "results", env=clean).stdout
-    )
-    return result_bytes(folder / "demo/results")
+    return said, result_bytes(folder / "demo/results")
 
 
-def test_a_read_only_wheel_runs_the_example(tmp_path, example):
+def test_a_read_only_wheel_compiles_its_kernels_elsewhere(tmp_path, example):
     run(tmp_path, UV, "build", "--out-dir", "dist", REPOSITORY)
     environment = install(tmp_path, next(tmp_path.glob("dist/*.whl")))
     run(tmp_path, "find", environment, "-type", "d", "-exec", "chmod", "a-w", "{}", "+")
     assert run(tmp_path, *OBEYING_MODES, "touch", environment / "new", check=False).returncode
     try:
-        assert run_example(tmp_path, environment) == result_bytes(example)
+        _, made = run_example(tmp_path, environment, "results/outputs/splice_k6/stats.json")
+        assert len(made) > 10 and made.items() <= result_bytes(example).items()
     finally:
         run(tmp_path, "find", environment, "-type", "d", "-exec", "chmod", "u+w", "{}", "+")
     assert list(tmp_path.glob(".cache/numba/**/*.nbc"))
@@ -61,12 +57,14 @@ def test_a_read_only_wheel_runs_the_example(tmp_path, example):
 
 def test_a_git_install_gives_the_same_bytes_on_one_core(tmp_path, example):
     environment = install(tmp_path, f"seqmill @ git+{REPOSITORY.as_uri()}")
-    # The wheel's test compiles the kernels anew, which need not be done twice.
+    # The wheel's test and conda's compile kernels anew, which need not be done again.
     (package,) = environment.glob("lib/*/site-packages/seqmill")
     for kernel in (REPOSITORY / "workflow/seqmill").rglob("*.nbc"):
         shutil.copy(kernel, package / kernel.relative_to(REPOSITORY / "workflow/seqmill"))
-    made = run_example(tmp_path, environment, "--profile", "profiles/laptop", "--cores", "1")
-    assert made == result_bytes(example)
+    said, made = run_example(tmp_path, environment, "--profile", "profiles/laptop", "--cores", "1")
+    assert made == result_bytes(example) and "train with vocab_size 1024, max_length 512" in said
+    verified = run(tmp_path / "demo", environment / "bin/seqmill", "verify", "results")
+    assert "match the manifest" in verified.stdout
 
 
 def with_module(folder, snakefile):
@@ -113,7 +111,7 @@ def test_a_module_from_git_runs_the_code_of_its_tag(tmp_path, source):
         "GIT_CONFIG_KEY_0": f"url.{tagged.as_uri()}.insteadOf",
         "GIT_CONFIG_VALUE_0": "https://github.com/lab/seqmill",
     }
-    command = [sys.executable, "-m", "snakemake", "--cores", "2"]
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--scheduler", "greedy"]
     run(tmp_path, *command, env=environment)
     assert rows_of(tmp_path / "results")[0]["sequence"] == random_dna(500)
     manifest = json.loads((tmp_path / "results/manifest.json").read_text())
@@ -123,7 +121,7 @@ def test_a_module_from_git_runs_the_code_of_its_tag(tmp_path, source):
 
 def test_the_workflow_is_a_module_of_another(tmp_path):
     with_module(tmp_path, repr(str(REPOSITORY / "workflow/Snakefile")))
-    command = [sys.executable, "-m", "snakemake", "--cores", "2"]
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--scheduler", "greedy"]
     run(tmp_path, *command)
     assert rows_of(tmp_path / "results")[0]["sequence"] == random_dna(500)
     assert (tmp_path / "done").exists()

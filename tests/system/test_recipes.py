@@ -2,13 +2,14 @@
 
 import gzip
 import re
+import runpy
 import sys
 
 import pytest
 import yaml
 
 import seqmill
-from helpers import run, seqmill_run, stats_of
+from helpers import seqmill_run, stats_of
 from manual import blocks, configs_by_page, write_inputs
 from shared_data import REPOSITORY, shared_file
 
@@ -107,7 +108,7 @@ def test_a_recipes_batches_train_a_model(folder, name, monkeypatch):
 
 
 @pytest.mark.parametrize(("options", "kind"), [([], "BertModel"), (["--causal"], "LlamaModel")])
-def test_the_readmes_two_commands_give_a_model(tmp_path, folder, options, kind):
+def test_the_readmes_two_commands_give_a_model(tmp_path, folder, options, kind, monkeypatch, capfd):
     import transformers as hf
 
     if not (folder / "my_results").exists():
@@ -121,7 +122,9 @@ def test_the_readmes_two_commands_give_a_model(tmp_path, folder, options, kind):
         "--learning-rate=0.02",
     ]
     script, output = REPOSITORY / "scripts/pretrain.py", folder / "my_results/outputs/genome"
-    said = run(tmp_path, sys.executable, script, output, "model", *small, *options).stdout
+    monkeypatch.setattr(sys, "argv", ["", str(output), str(tmp_path / "model"), *small, *options])
+    runpy.run_path(str(script), run_name="__main__")  # here, where PyTorch is already imported
+    said = capfd.readouterr().out
     first, _, last = map(float, re.findall(r"'eval_loss': '?([\d.]+)", said))
     assert last < first
     tokenizer, model = (

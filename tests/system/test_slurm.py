@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import yaml
 from cluster import cluster
 
 from helpers import fasta, random_dna, result_bytes, snakemake, spec_of
@@ -27,8 +28,15 @@ def finished_jobs():
 
 
 def test_the_example_runs_on_both_nodes_and_gives_the_same_bytes(finished_jobs, example, tmp_path):
-    said = snakemake(tmp_path, None, *ON_SLURM, cores=None).stdout
-    assert result_bytes(tmp_path / "results") == result_bytes(example)
+    """Two of its outputs, which between them have a job of each kind."""
+    config = yaml.safe_load((REPOSITORY / "config/config.yaml").read_text())
+    names = {"splice", "notes", "k6", "bytes", "splice_k6"}
+    for section in ("datasets", "tokenizers", "outputs"):
+        config[section] = {name: keys for name, keys in config[section].items() if name in names}
+    (tmp_path / "config").symlink_to(REPOSITORY / "config")
+    said = snakemake(tmp_path, config, *ON_SLURM, cores=None).stdout
+    expected = {p: own for p, own in result_bytes(example).items() if p.split("/")[1] in names}
+    assert result_bytes(tmp_path / "results") == expected
     assert set(re.findall(r"NodeList=(\w+)", finished_jobs.read_text())) == {"n1", "n2"}
     submitted = set(re.findall(r"slurm_logs/rule_(\w+)", said))
     before_exports = {"extract", "leakage", "count", "train", "encode"}

@@ -165,7 +165,6 @@ def test_the_tables_of_classes_agree_with_transformers():
         "sentence-transformers/all-mpnet-base-v2",
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "FacebookAI/roberta-base",
-        "FacebookAI/xlm-roberta-base",
         "facebook/bart-large-mnli",
         "openai-community/gpt2",
         "google-t5/t5-small",

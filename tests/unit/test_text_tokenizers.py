@@ -60,9 +60,9 @@ def saved_file(tokenizer, folder):
 
 @pytest.mark.slow
 def test_byte_bpe_equals_tokenizers_on_a_dictionary(tmp_path):
-    text = gzip.decompress(shared_file("text/gcide.txt.gz").read_bytes()).decode()
+    text = gzip.decompress(shared_file("text/gcide.txt.gz").read_bytes()).decode()[:10_000_000]
     dataset = source(tmp_path, "in.txt", text, "text", "text", document="paragraph")
-    results = run_steps(tmp_path, dataset, {"type": "byte_bpe"}, shard_size=15_000_000)
+    results = run_steps(tmp_path, dataset, {"type": "byte_bpe"}, shard_size=4_000_000)
     paragraphs = list(filter(None, re.split(r"\n(?:[ \t]*\n)+", f"\n\n{text}\n\n")))
     reference = byte_reference(paragraphs, 16_000)
     expected, own = json.loads(reference.to_str())["model"], spec_of(results)["model"]

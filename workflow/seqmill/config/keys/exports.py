@@ -104,6 +104,7 @@ class Parquet(ExportFormat, name="parquet"):
 
 class Nanogpt(ExportFormat, name="nanogpt"):
     module = "seqmill.exports.nanogpt"
+    environment = "tokenize"
     suffix = ".bin"
     companion_suffix = ".json"
 
@@ -120,6 +121,7 @@ class Nanogpt(ExportFormat, name="nanogpt"):
 
 class Megatron(ExportFormat, name="megatron"):
     module = "seqmill.exports.megatron"
+    environment = "tokenize"
     suffix = ".bin"
     companion_suffix = ".idx"
 
