@@ -247,7 +247,7 @@ def test_memory_does_not_follow_the_corpus(tmp_path, monkeypatch):
         tracemalloc.stop()
         return most
 
-    assert all(peak(900, pack) < 1.5 * peak(300, pack) for pack in (False, True))
+    assert all(peak(1500, pack) < 1.5 * peak(300, pack) for pack in (False, True))
 
 
 @pytest.mark.parametrize(
