@@ -22,11 +22,12 @@ test-system: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m "network or system or slow" --durations 10
 
 # The oldest release of each library that pyproject.toml allows, on the tests that reach them.
+# One process, since a second would compile the same kernels again.
 test-oldest: | $(BIN)/uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable .
-	$(BIN)/uv pip install --quiet --python .venv/oldest pytest pytest-xdist hypothesis pybigtools
-	.venv/oldest/bin/pytest --numprocesses 2 -m "not network and not system" --durations 5 \
+	$(BIN)/uv pip install --quiet --python .venv/oldest pytest hypothesis pybigtools
+	.venv/oldest/bin/pytest -m "not network and not system" --durations 5 \
 		-k "not (run_on_again or half_finished or wide or narrow or test_configs and not README)" \
 		$(OLDEST_TESTS:%=tests/*/test_%.py)
 

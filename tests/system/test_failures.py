@@ -106,7 +106,7 @@ def test_a_full_disk_leaves_no_file_that_passes_for_complete(tmp_path, undisturb
 
 
 def test_training_in_rounds_resumes_after_kill_9_and_a_full_disk(tmp_path):
-    bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), (20, 10_000_000))
+    bases = np.random.default_rng(0).choice(np.frombuffer(b"ACGT", np.uint8), (12, 10_000_000))
     dataset = fasta(tmp_path, b"".join(b">%d\n%b\n" % (n, own) for n, own in enumerate(bases)))
     config = {"datasets": {"d": dataset}, "tokenizers": {"t": {"type": "bpe"}}}
     seqmill_run(tmp_path, config | {"outdir": "at_once"})

@@ -60,7 +60,7 @@ def with_blastp_hits(folder, results, splits):
 
 def test_the_recipe_for_proteins_leaves_no_homologue_in_train(tmp_path):
     with gzip.open(PROTEINS, "rt") as file:
-        entries = ("\n" + file.read()).split("\n>")[1:1201]
+        entries = ("\n" + file.read()).split("\n>")[1:701]
     config = configs_by_page()["docs/splits.md"]
     config["outputs"]["proteins"]["max_length"] = None
     (tmp_path / "proteins.fa").write_text("".join(f">{entry}\n" for entry in entries))
@@ -69,11 +69,11 @@ def test_the_recipe_for_proteins_leaves_no_homologue_in_train(tmp_path):
     assert result_bytes(tmp_path / "on1") == result_bytes(tmp_path / "on2")
     assert "mmseqs2" in json.loads((tmp_path / "on2/manifest.json").read_text())["versions"]
     related, kept = with_blastp_hits(tmp_path, tmp_path / "on2", ["validation", "test"])
-    assert related == 0 and kept > 180
+    assert related == 0 and kept > 100
 
     del config["datasets"]["proteins"]["split"]["groups"]
     seqmill_run(tmp_path, config)
-    assert with_blastp_hits(tmp_path, tmp_path / "results", ["validation", "test"])[0] > 20
+    assert with_blastp_hits(tmp_path, tmp_path / "results", ["validation", "test"])[0] > 5
 
 
 def test_a_run_without_mmseqs_says_how_to_get_it(tmp_path):

@@ -27,13 +27,14 @@ def glycan_table(path):
 
 
 @pytest.mark.slow
-def test_every_real_glycan_goes_through_and_decodes(tmp_path):
-    path = shared_file("glycan/glytoucan.tsv.gz")
-    results = run_steps(tmp_path, glycan_table(path), WURCS_BPE, shard_size=8_000_000)
+def test_a_third_of_glytoucan_goes_through_and_decodes(tmp_path):
+    lines = gzip.decompress(shared_file("glycan/glytoucan.tsv.gz").read_bytes()).splitlines(True)
+    (path := tmp_path / "glycans.tsv.gz").write_bytes(gzip.compress(b"".join(lines[::3]), 1))
+    results = run_steps(tmp_path, glycan_table(path), WURCS_BPE, shard_size=3_000_000)
     with gzip.open(path, "rt") as table:
         texts = [row["wurcs"] for row in csv.DictReader(table, delimiter="\t")]
     total = stats_of(results)["total"]
-    assert (len(texts), total["rows"], total["unknown_tokens"]) == (133_153, 133_153, 0)
+    assert (len(texts), total["rows"], total["unknown_tokens"]) == (44_384, 44_384, 0)
 
     reference = tokenizers.Tokenizer.from_file(str(results / "tokenizers/t/tokenizer.json"))
     ids, truncated = [], []

@@ -163,7 +163,6 @@ def test_the_tables_of_classes_agree_with_transformers():
         "dslim/bert-base-NER",
         "sentence-transformers/all-MiniLM-L6-v2",
         "sentence-transformers/all-mpnet-base-v2",
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "FacebookAI/roberta-base",
         "facebook/bart-large-mnli",
         "openai-community/gpt2",

@@ -1,9 +1,11 @@
 """A byte-level model's shards store no text or offsets, and its rows have those of `tokenizers`."""
 
 import json
+import pickle
 from itertools import accumulate
 
 import h5py
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import tokenizers
@@ -58,3 +60,16 @@ def test_rows_that_cut_characters_equal_tokenizers(
         assert [(row["sequence"], row["offsets"].tolist()) for row in found] == expected
     table = pq.read_table(results / "outputs/o/parquet/train-00000.parquet").to_pylist()
     assert [(row["sequence"], row["offsets"]) for row in table] == expected
+
+
+def test_nanogpts_meta_spells_a_special_token_that_was_added_to_the_vocabulary(tmp_path):
+    model = tokenizers.ByteLevelBPETokenizer()
+    model.train_from_iterator(["a text"], show_progress=False)
+    model.add_special_tokens(["<|end|>"])
+    model.save(str(tmp_path / "model.json"))
+    keys = {"type": "pretrained", "path": str(tmp_path / "model.json"), "eos_token": "<|end|>"}
+    dataset = source(tmp_path, "in.txt", "a text\nmore", "text", "text")
+    folder = run_steps(tmp_path, dataset, keys, {"export": ["nanogpt"]}) / "outputs/o/nanogpt"
+    texts = pickle.loads((folder / "meta.pkl").read_bytes())["itos"]
+    ids = np.fromfile(folder / "train.bin", "<u2").tolist()
+    assert "".join(map(texts.get, ids)) == "a text<|end|>more<|end|>"

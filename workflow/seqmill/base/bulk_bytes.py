@@ -9,7 +9,7 @@ from seqmill.base.kernels import kernel
 
 def places_of(values: Array, byte: int) -> Array:
     """Give `np.flatnonzero(values == byte)`, for an array of bytes or of booleans."""
-    return _places_of(read_only(values.view(np.uint8)), byte)
+    return _places_of(read_only(values.view(np.uint8)), int(byte))
 
 
 @kernel

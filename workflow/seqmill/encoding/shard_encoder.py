@@ -19,7 +19,7 @@ from seqmill.tokenizers import folder
 from seqmill.tokenizers.model import Model
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=8)
 def _loaded(path: Path, *contents: bytes) -> tuple[folder.TrainedTokenizer, Model, Any]:
     """Load a tokenizer, by seqmill and by `tokenizers`. Its files' contents key the cache."""
     trained = folder.read(path)

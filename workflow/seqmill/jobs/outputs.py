@@ -59,6 +59,7 @@ class SplitOfOutput(Job):
 
 @dataclass(frozen=True, kw_only=True)
 class Encode(SplitOfOutput, step="encode"):
+    version = 2
     wildcards = "{output},{split},{prefix}{shard}"
     title = "the rows of {output} ({split}, shard {prefix}{shard})"
 

@@ -12,6 +12,7 @@ from seqmill.base.errors import SeqmillError
 from seqmill.base.progress import LOG
 from seqmill.store.alphabets import RARE_RESIDUES
 from seqmill.store.tokens import Tokens
+from seqmill.tokenizers import byte_names
 from seqmill.tokenizers.foreign import OwnEncoder, Unsupported
 from seqmill.tokenizers.foreign.byte_level import ByteLevelEncoder
 from seqmill.tokenizers.foreign.dropped_letters import refusal
@@ -41,7 +42,8 @@ class AnyFile(Model):
     @cached_property
     def spellings(self) -> Ragged | None:
         encoder = self.own_encoder
-        return encoder.exact_spellings if isinstance(encoder, ByteLevelEncoder) else None
+        is_exact = isinstance(encoder, ByteLevelEncoder) and encoder.spells_exactly
+        return byte_names.spelled(self.tokens) if is_exact else None
 
     @property
     def spans_whole_characters(self) -> bool:

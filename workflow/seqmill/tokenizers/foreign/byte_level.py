@@ -42,11 +42,11 @@ class ByteLevelEncoder:
         self._spellings = byte_names.spelled([name if name in ids else "" for name in model.tokens])
 
     @property
-    def exact_spellings(self) -> Ragged | None:
-        """The bytes of each id, if they spell any text as it is, and no offset is trimmed."""
+    def spells_exactly(self) -> bool:
+        """Whether the tokens' bytes spell any text as it is, and no offset is trimmed."""
         added = any(not token["special"] for token in self._spec["added_tokens"])
         changes = added or self._spec["normalizer"] or self._adds_space or self._lacks.any()
-        return None if changes or self._trims else self._spellings
+        return not (changes or self._trims)
 
     def refused(self, sequence: Ragged) -> Array:
         refused = changed_records(self._spec["normalizer"], sequence)
