@@ -19,10 +19,12 @@ def _typed_intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
 
-def _element_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Emit the address of `array[index]`, where those are the intrinsic's first two arguments."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [arguments[1]])
+def _element_address(
+    context: Any, builder: Any, signature: Any, arguments: Any, first: int = 0
+) -> Any:
+    """Emit the address of `array[index]`, which are the intrinsic's arguments from `first` on."""
+    array = context.make_array(signature.args[first])(context, builder, arguments[first])
+    return builder.gep(array.data, [arguments[first + 1]])
 
 
 @_typed_intrinsic
@@ -57,13 +59,7 @@ def copy_bytes(_: Any, target: Any, at: Any, source: Any, start: Any, size: Any)
     """Copy `size` bytes from `source[start]` on to `target[at]` on. The two must not overlap."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        to, of = (
-            builder.gep(
-                context.make_array(signature.args[n])(context, builder, arguments[n]).data,
-                [arguments[n + 1]],
-            )
-            for n in (0, 2)
-        )
+        to, of = (_element_address(context, builder, signature, arguments, n) for n in (0, 2))
         cgutils.raw_memcpy(builder, to, of, arguments[4], 1)
 
     return types.void(target, types.intp, source, types.intp, types.intp), emit

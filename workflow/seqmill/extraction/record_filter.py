@@ -65,8 +65,9 @@ class RecordFilter:
             self._note_labels(batch, records.label_text, kept)
         if self._state.options.alphabet == "glycan":
             self._note_notations(batch, kept)
-        masks = self._splitter.assign(batch)
-        records = self._splitter.with_groups(batch, records)
+        masks, groups = self._splitter.assign(batch)
+        if groups is not None:
+            records = replace(records, split_group=groups)
         named = self._splitter.named(batch, masks)
         if self._marks is not None and records.metadata is not None:
             watched = (
@@ -97,7 +98,7 @@ class RecordFilter:
 
         protein = self._state.options.alphabet == "protein"
         cells, letters = cells.select(kept), letters[kept]
-        if columns := self._state.options.label_columns[1:] and self._state.options.label_columns:
+        if len(columns := self._state.options.label_columns) > 1:
             note_columns(self._state.facts, columns, batch.label_type, cells, place)
         else:
             note_labels(self._state.facts, batch.label_type, cells, letters, protein, place)

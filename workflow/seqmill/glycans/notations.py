@@ -18,11 +18,9 @@ def notation_of(text: str) -> str:
     return IUPAC if is_iupac else WURCS
 
 
-def check(text: str) -> str:
-    """Parse a glycan and give its notation, or raise a `NotationError`."""
-    notation = notation_of(text)
-    (iupac if notation == IUPAC else wurcs).parse(text)
-    return notation
+def check(text: str) -> None:
+    """Raise a `NotationError` unless a glycan parses in its notation."""
+    (iupac if notation_of(text) == IUPAC else wurcs).parse(text)
 
 
 def same_for_every_spelling(text: bytes) -> bytes:

@@ -23,6 +23,5 @@ def widen(
         ends += is_within[ends]
     rows = np.column_stack((starts[own_bounds[:-1]], ends[own_bounds[1:] - 1]))
     text = Ragged(spelt.values, rows.ravel()).take(np.arange(0, rows.size, 2)).values
-    return np.column_stack((starts, ends)) + np.repeat(row_starts - rows[:, 0], counts)[
-        :, None
-    ], text
+    shifts = np.repeat(row_starts - rows[:, 0], counts)
+    return np.column_stack((starts + shifts, ends + shifts)), text

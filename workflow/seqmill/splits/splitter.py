@@ -2,7 +2,6 @@
 
 import hashlib
 from bisect import bisect_right
-from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -14,7 +13,6 @@ from seqmill.sources.base import Batch
 from seqmill.splits.groups.keys import KeySplits
 from seqmill.splits.record_names import NamePatterns
 from seqmill.splits.sequence_digests import comparable
-from seqmill.store.records import Records
 
 
 class Splitter:
@@ -30,7 +28,6 @@ class Splitter:
         split = options.split
         self.source = source
         self._by_group, self._options = by_group, options
-        self._looked_up: tuple[Batch, Array] | None = None
         self.patterns = {
             key: NamePatterns(patterns) for key, patterns in options.name_lists.items()
         }
@@ -63,12 +60,17 @@ class Splitter:
         lists = ((split, self.patterns[f"split.records.{split}"]) for split in self._by_name)
         return next((split for split, names in lists if names.match([name])[0]), self.source)
 
-    def assign(self, batch: Batch) -> dict[str, Array]:
-        """Return, for each split, a mask of the batch's records that go to it."""
+    def assign(self, batch: Batch) -> tuple[dict[str, Array], Array | None]:
+        """Return a mask of each split's records and, if there are groups, each record's."""
         if self._by_group:
-            masks = self._by_group.masks(self._entries_of(batch), batch.are_pairs)
-        else:
-            masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
+            entries = self._by_group.entries_of(batch, self._options)
+            masks = self._by_group.masks(entries, batch.are_pairs)
+            return self._with_stated(batch, masks), self._by_group.groups_at(entries)
+        masks = self._assign_by_hash(batch) if self._by_hash else self._assign_by_name(batch)
+        return self._with_stated(batch, masks), None
+
+    def _with_stated(self, batch: Batch, masks: dict[str, Array]) -> dict[str, Array]:
+        """Move the records whose split the file itself decides."""
         if batch.splits is not None:  # `split` then divides only what the file calls `train`
             stated = np.array([split or self.source for split in batch.splits])
             masks = {name: mask & (stated == self.source) for name, mask in masks.items()}
@@ -78,19 +80,6 @@ class Splitter:
         for mask in masks.values():
             rest &= ~mask
         return masks | {self.source: rest | masks.get(self.source, False)}
-
-    def with_groups(self, batch: Batch, records: Records) -> Records:
-        """Give a batch's records the numbers of their groups, if there are any."""
-        if not self._by_group:
-            return records
-        entries, self._looked_up = self._entries_of(batch), None
-        return replace(records, split_group=self._by_group.groups_at(entries))
-
-    def _entries_of(self, batch: Batch) -> Array:
-        assert self._by_group
-        if not self._looked_up or self._looked_up[0] is not batch:
-            self._looked_up = batch, self._by_group.entries_of(batch, self._options)
-        return self._looked_up[1]
 
     def named(self, batch: Batch, masks: dict[str, Array]) -> Array:
         """Mark the records that the user held out by field or name. `masks` is from `assign`."""

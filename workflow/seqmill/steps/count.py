@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from seqmill.base.errors import RecordError, SeqmillError
-from seqmill.glycans.notations import require_one_notation
+from seqmill.glycans.notations import TOKENIZER_OF, require_one_notation
 from seqmill.jobs.tokenizers import CountWords
 from seqmill.store import indexes
 from seqmill.store.records import read_records
@@ -14,8 +14,9 @@ from seqmill.tokenizers.training.any_type import count_words
 
 def run(job: CountWords) -> None:
     source = read_records(Path(job.records))
-    facts = indexes.read_index(Path(job.paths.record_index(job.dataset, job.split)))["facts"]
-    require_one_notation(f"datasets.{job.dataset}", facts, job.keys.type)
+    if job.keys.type in TOKENIZER_OF.values():
+        index = indexes.read_index(Path(job.paths.record_index(job.dataset, job.split)))
+        require_one_notation(f"datasets.{job.dataset}", index["facts"], job.keys.type)
     base = folder.read(Path(job.paths.tokenizer(job.keys.base))) if job.keys.base else None
     try:
         write_words(

@@ -145,3 +145,7 @@ def template_processor(before: Sequence[str], after: Sequence[str], ids: dict[st
             for token in (*before, *after)
         },
     }
+
+
+def is_byte_level(spec: Spec) -> bool:
+    return any(step["type"] == "ByteLevel" for step in steps_of(spec["pre_tokenizer"]))

@@ -20,7 +20,7 @@ from seqmill.tokenizers.foreign.letters import LetterEncoder
 from seqmill.tokenizers.foreign.library import Encoded, LibraryEncoder
 from seqmill.tokenizers.model import Model, normalize_sequences
 from seqmill.tokenizers.pretokenize.normalizing import library_parts
-from seqmill.tokenizers.spec import Spec, by_character, steps_of
+from seqmill.tokenizers.spec import Spec, by_character, is_byte_level, steps_of
 
 
 class AnyFile(Model):
@@ -31,7 +31,7 @@ class AnyFile(Model):
     @cached_property
     def own_encoder(self) -> OwnEncoder | Unsupported:
         kind = self.spec["model"]["type"]
-        on_bytes = any(step["type"] == "ByteLevel" for step in steps_of(self.spec["pre_tokenizer"]))
+        on_bytes = is_byte_level(self.spec)
         if kind == "Unigram" or (on_bytes and kind != "BPE"):
             return Unsupported(f"its model is {kind}")
         try:

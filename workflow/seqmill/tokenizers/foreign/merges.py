@@ -11,6 +11,12 @@ from seqmill.tokenizers.foreign import Unsupported
 from seqmill.tokenizers.spec import Spec
 
 
+def unsupported_key(spec: Spec) -> str | None:
+    """Give the first key that makes a file's BPE do more than apply its merges, if it sets any."""
+    keys = ("continuing_subword_prefix", "end_of_word_suffix", "byte_fallback")
+    return next(filter(spec["model"].get, keys), None)
+
+
 class Merges:
     """Applies a file's BPE merges to words.
 
@@ -19,9 +25,8 @@ class Merges:
 
     def __init__(self, spec: Spec, id_of: Array, id_type: "np.dtype[np.unsignedinteger]") -> None:
         model, self._id_type = spec["model"], id_type
-        for key in ("continuing_subword_prefix", "end_of_word_suffix", "byte_fallback"):
-            if model.get(key):
-                raise Unsupported(f"its model sets `{key}`")
+        if key := unsupported_key(spec):
+            raise Unsupported(f"its model sets `{key}`")
         pairs = model["merges"]  # as lists, since `tokenizers` has written the file anew
         columns = (map(itemgetter(0), pairs), map(itemgetter(1), pairs), map("".join, pairs))
         ids = (np.fromiter(map(model["vocab"].get, column), np.int64) for column in columns)

@@ -15,8 +15,9 @@ from seqmill.tokenizers import byte_names
 from seqmill.tokenizers.folder import TrainedTokenizer
 from seqmill.tokenizers.foreign import Unsupported
 from seqmill.tokenizers.foreign.letters import LetterEncoder
+from seqmill.tokenizers.foreign.merges import unsupported_key
 from seqmill.tokenizers.model import byte_table
-from seqmill.tokenizers.spec import Merge, Spec, merges_of, steps_of
+from seqmill.tokenizers.spec import Merge, Spec, is_byte_level, merges_of, steps_of
 from seqmill.tokenizers.training.bpe_common import RECORD_FILE, learn_goal, warn_if_short
 from seqmill.tokenizers.training.corpus import Corpus, TrainingText
 from seqmill.tokenizers.training.word_text import Words
@@ -33,12 +34,11 @@ def require_growable(base: TrainedTokenizer, type_name: str, where: str) -> None
         refuse(f"it is of the type {base.type}, and not {type_name}")
     if model["type"] != "BPE":
         refuse(f"its model is {model['type']}, and not BPE")
-    for key in ("continuing_subword_prefix", "end_of_word_suffix", "byte_fallback"):
-        if model.get(key):
-            refuse(f"its model sets `{key}`")
+    if key := unsupported_key(spec):
+        refuse(f"its model sets `{key}`")
     if model.get("ignore_merges") or not _are_in_order(merges_of(spec)):
         refuse("its merges only rank its tokens, and are not the steps of a training")
-    on_bytes = any(step["type"] == "ByteLevel" for step in steps_of(spec["pre_tokenizer"]))
+    on_bytes = is_byte_level(spec)
     if on_bytes != (type_name == "byte_bpe"):
         refuse(
             "it is a BPE of bytes: use `type: byte_bpe`" if on_bytes else "it is no BPE of bytes"

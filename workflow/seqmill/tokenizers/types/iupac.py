@@ -15,6 +15,7 @@ from seqmill.store.tokens import Tokens
 from seqmill.store.word_counts import WordCounts
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.folder import TrainedTokenizer
+from seqmill.tokenizers.glycan_model import GlycanModel
 from seqmill.tokenizers.model import Model
 from seqmill.tokenizers.pretokenize.normalizing import training_text
 from seqmill.tokenizers.pretokenize.words import count_cut_words, cut_by_pattern
@@ -67,10 +68,8 @@ def load(spec: Spec) -> Model:
     return IupacUnits(spec)
 
 
-class IupacUnits(Model):
+class IupacUnits(GlycanModel):
     """Looks each unit up. One that training did not see is the unknown token."""
-
-    takes_excerpts = False
 
     @cached_property
     def spellings(self) -> None:
@@ -90,9 +89,3 @@ class IupacUnits(Model):
 
     def decode(self, ids: Array) -> str:
         return self.names.take(self.without_specials(ids)).values.tobytes().decode()
-
-    def encode_text(self, text: str, alphabet: str) -> list[int]:
-        return self.reference_ids(text.strip())
-
-    def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
-        return [self.encode_text(text, alphabet) for text in texts]

@@ -16,6 +16,7 @@ from seqmill.store.tokens import Tokens
 from seqmill.store.word_counts import WordCounts
 from seqmill.tokenizers import spec as specs
 from seqmill.tokenizers.folder import TrainedTokenizer
+from seqmill.tokenizers.glycan_model import GlycanModel
 from seqmill.tokenizers.model import Model, byte_table
 from seqmill.tokenizers.pretokenize.normalizing import training_text
 from seqmill.tokenizers.pretokenize.words import (
@@ -90,10 +91,8 @@ def load(spec: Spec) -> Model:
     return WurcsBpe(spec)
 
 
-class WurcsBpe(Model):
+class WurcsBpe(GlycanModel):
     """Encodes WURCS strings by merging characters within each unit of the notation."""
-
-    takes_excerpts = False
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -102,13 +101,3 @@ class WurcsBpe(Model):
     def encode(self, sequence: Ragged) -> Tokens:
         words, numbers = index_words(sequence, cut)
         return self.contiguous_tokens(expand(self._encoder.encode(words), numbers))
-
-    def encode_text(self, text: str, alphabet: str) -> list[int]:
-        """Encode with `tokenizers`, which unlike `cut` also takes a fragment of a glycan."""
-        return self.reference_ids(text.strip())
-
-    def encode_texts(self, texts: list[str], alphabet: str) -> list[list[int]]:
-        encodings = self._reference.encode_batch_fast(
-            [*map(str.strip, texts)], add_special_tokens=False
-        )
-        return [encoding.ids for encoding in encodings]
